@@ -1,0 +1,3 @@
+//! The `holo-gen` command.
+
+fn main() {}

@@ -1,0 +1,8 @@
+//! Computer-generated holography, fast and with a stated error, on any GPU or none.
+
+mod optics;
+pub mod point_cloud;
+
+pub use ndarray;
+pub use num_complex::Complex32;
+pub use optics::{Error, Field, Grid, Monitor, Optics, Place, Result};

@@ -1,0 +1,63 @@
+//! A complex field in host memory.
+
+use ndarray::{Array3, ArrayView3, ArrayViewMut3};
+use num_complex::Complex32;
+
+use super::{Error, Optics, Result};
+
+/// A complex field in host memory, indexed `[channel, row, col]`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Field {
+    optics: Optics,
+    /// Always in standard layout.
+    values: Array3<Complex32>,
+}
+
+impl Field {
+    /// A dark field.
+    pub fn zeros(optics: &Optics) -> Self {
+        Self { optics: optics.clone(), values: Array3::zeros(optics.shape()) }
+    }
+
+    /// A field with these values, whose shape must be [`Optics::shape`].
+    pub fn new(optics: &Optics, values: Array3<Complex32>) -> Result<Self> {
+        if values.shape() != optics.shape() {
+            let (got, want) = (values.shape(), optics.shape());
+            let reason = format!("the shape is {got:?}; [channel, row, col] must be {want:?}");
+            return Err(Error::invalid("field", reason));
+        }
+        let values = match values.is_standard_layout() {
+            true => values,
+            false => values.as_standard_layout().into_owned(),
+        };
+        Ok(Self { optics: optics.clone(), values })
+    }
+
+    /// The grid and the wavelengths.
+    pub fn optics(&self) -> &Optics {
+        &self.optics
+    }
+
+    /// The values.
+    pub fn view(&self) -> ArrayView3<'_, Complex32> {
+        self.values.view()
+    }
+
+    /// The values, to change in place.
+    pub fn view_mut(&mut self) -> ArrayViewMut3<'_, Complex32> {
+        self.values.view_mut()
+    }
+
+    /// The values, without a copy.
+    pub fn into_array(self) -> Array3<Complex32> {
+        self.values
+    }
+
+    pub(crate) fn as_slice(&self) -> &[Complex32] {
+        self.values.as_slice().expect("a field is in standard layout")
+    }
+
+    pub(crate) fn as_mut_slice(&mut self) -> &mut [Complex32] {
+        self.values.as_slice_mut().expect("a field is in standard layout")
+    }
+}

@@ -1,0 +1,15 @@
+//! Plain values that every other module speaks in: the grid, the wavelengths, a field, errors.
+
+pub(crate) mod color;
+mod error;
+mod field;
+mod grid;
+mod monitor;
+pub(crate) mod random;
+mod tolerance;
+
+pub use error::{Error, Place, Result};
+pub use field::Field;
+pub use grid::{Grid, Optics};
+pub use monitor::Monitor;
+pub(crate) use tolerance::Tolerance;

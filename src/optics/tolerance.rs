@@ -1,0 +1,25 @@
+//! The error that a caller accepts.
+
+use super::{Error, Result};
+
+/// The L2 error of a field against its definition in f64, relative to the field's norm.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Tolerance(f64);
+
+impl Tolerance {
+    /// Rounding a phase to 8 bits costs 7e-3, so this is not seen on a panel.
+    pub(crate) const DEFAULT: f64 = 1e-3;
+
+    pub(crate) fn new(value: f64) -> Result<Self> {
+        // Below 1e-5 the rounding of f32 itself takes over.
+        if !(1e-5..=0.1).contains(&value) {
+            let reason = format!("{value:e} is not between 1e-5 and 0.1");
+            return Err(Error::invalid("tolerance", reason));
+        }
+        Ok(Self(value))
+    }
+
+    pub(crate) fn get(self) -> f64 {
+        self.0
+    }
+}

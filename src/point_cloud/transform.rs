@@ -1,0 +1,82 @@
+//! Moving a scene into place.
+
+/// An affine map of space, built step by step: each step acts after the ones before it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Transform {
+    matrix: [[f64; 3]; 3],
+    offset: [f64; 3],
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Transform {
+    /// The map that moves nothing.
+    pub fn new() -> Self {
+        Self { matrix: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]], offset: [0.0; 3] }
+    }
+
+    /// Then scales x, y and z about the origin.
+    #[must_use]
+    pub fn scale(self, [x, y, z]: [f64; 3]) -> Self {
+        self.then([[x, 0.0, 0.0], [0.0, y, 0.0], [0.0, 0.0, z]])
+    }
+
+    /// Then rotates about the x, the y and the z axis, in that order, by these angles in radians.
+    /// A positive angle is anticlockwise seen from the axis's positive end.
+    #[must_use]
+    pub fn rotate(self, angles: [f64; 3]) -> Self {
+        let [(sx, cx), (sy, cy), (sz, cz)] = angles.map(f64::sin_cos);
+        self.then([[1.0, 0.0, 0.0], [0.0, cx, -sx], [0.0, sx, cx]])
+            .then([[cy, 0.0, sy], [0.0, 1.0, 0.0], [-sy, 0.0, cy]])
+            .then([[cz, -sz, 0.0], [sz, cz, 0.0], [0.0, 0.0, 1.0]])
+    }
+
+    /// Then adds `[x, y, z]`.
+    #[must_use]
+    pub fn shift(self, by: [f64; 3]) -> Self {
+        Self { offset: [0, 1, 2].map(|i| self.offset[i] + by[i]), ..self }
+    }
+
+    /// Where a point goes.
+    pub fn apply(&self, point: [f64; 3]) -> [f64; 3] {
+        [0, 1, 2].map(|i| dot(self.matrix[i], point) + self.offset[i])
+    }
+
+    fn then(self, next: [[f64; 3]; 3]) -> Self {
+        let columns = [0, 1, 2].map(|j| self.matrix.map(|row| row[j]));
+        Self {
+            matrix: next.map(|row| columns.map(|column| dot(row, column))),
+            offset: next.map(|row| dot(row, self.offset)),
+        }
+    }
+}
+
+fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::FRAC_PI_2;
+
+    use super::*;
+
+    #[test]
+    fn steps_act_in_order_and_rotations_are_right_handed() {
+        let cases = [
+            (Transform::new().rotate([FRAC_PI_2, 0.0, 0.0]), [1.0, -3.0, 2.0]),
+            (Transform::new().rotate([0.0, FRAC_PI_2, 0.0]), [3.0, 2.0, -1.0]),
+            (Transform::new().rotate([0.0, 0.0, FRAC_PI_2]), [-2.0, 1.0, 3.0]),
+            (Transform::new().rotate([FRAC_PI_2, FRAC_PI_2, 0.0]), [2.0, -3.0, -1.0]),
+            (Transform::new().shift([1.0; 3]).scale([2.0, 3.0, 4.0]), [4.0, 9.0, 16.0]),
+        ];
+        for (transform, expected) in cases {
+            let moved = transform.apply([1.0, 2.0, 3.0]);
+            assert!((0..3).all(|i| (moved[i] - expected[i]).abs() < 1e-14), "{moved:?}");
+        }
+    }
+}
