@@ -1,8 +1,11 @@
 //! Computer-generated holography, fast and with a stated error, on any GPU or none.
 
+pub mod engine;
 mod optics;
 pub mod point_cloud;
 
+pub use engine::Device;
 pub use ndarray;
 pub use num_complex::Complex32;
+pub use ocl;
 pub use optics::{Error, Field, Grid, Monitor, Optics, Place, Result};

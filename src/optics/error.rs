@@ -137,6 +137,10 @@ impl Error {
     pub(crate) fn device(reason: impl Into<String>) -> Self {
         Self::Device { reason: reason.into() }
     }
+
+    pub(crate) fn kernel(kernel: &str, reason: impl Into<String>) -> Self {
+        Self::Kernel { kernel: kernel.into(), reason: reason.into() }
+    }
 }
 
 #[cfg(feature = "files")]

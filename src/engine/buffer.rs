@@ -1,0 +1,180 @@
+//! Typed arrays in device memory.
+
+use std::marker::PhantomData;
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+use ocl::ffi::{self, cl_command_queue, cl_event, cl_int, cl_mem};
+
+use super::memory::Memory;
+use super::status::check;
+use super::{Element, Engine, Event};
+use crate::{Error, Result};
+
+/// An array in device memory. Offsets and lengths count elements.
+///
+/// Its operations run on the engine's queue, in order with the launches there.
+#[derive(Debug)]
+pub struct Buffer<T: Element> {
+    pub(super) memory: Arc<Memory>,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Element> Buffer<T> {
+    /// `len` zeros, ready for use on any queue.
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`] if it is more than the device can hold.
+    #[track_caller]
+    pub fn zeros(engine: &Arc<Engine>, len: usize) -> Result<Self> {
+        Self::new(engine, len, |memory, bytes| {
+            let queue = engine.transfer_queue().as_ptr();
+            Event::of("clear a new buffer", |event| zero::<T>(queue, memory, bytes, event))?.wait()
+        })
+    }
+
+    /// A copy of `values`, ready for use on any queue.
+    #[track_caller]
+    pub fn from_slice(engine: &Arc<Engine>, values: &[T]) -> Result<Self> {
+        Self::new(engine, values.len(), |memory, _| {
+            upload(engine.transfer_queue(), memory, 0, values)
+        })
+    }
+
+    #[track_caller]
+    fn new(
+        engine: &Arc<Engine>,
+        len: usize,
+        initialize: impl FnOnce(cl_mem, usize) -> Result<()>,
+    ) -> Result<Self> {
+        let context = engine.context().as_core().as_ptr();
+        // SAFETY: the context is alive, and no host memory is given.
+        let allocate = |bytes, status: &mut cl_int| unsafe {
+            ffi::clCreateBuffer(context, ffi::CL_MEM_READ_WRITE, bytes, null_mut(), status)
+        };
+        let memory = Memory::new::<T>(engine, len, allocate, initialize)?;
+        Ok(Self { memory, len, element: PhantomData })
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The engine that it lives on.
+    pub fn engine(&self) -> &Arc<Engine> {
+        &self.memory.engine
+    }
+
+    /// The buffer as `ocl` knows it.
+    pub fn native(&self) -> &ocl::core::Mem {
+        &self.memory.native
+    }
+
+    /// Copies `values` in at `offset`, after the work queued so far, and waits.
+    #[track_caller]
+    pub fn write(&mut self, offset: usize, values: &[T]) -> Result<()> {
+        let start = self.locate(offset, values.len())?;
+        upload(self.engine().queue(), self.memory.raw(), start, values)
+    }
+
+    /// Like [`Self::write`], but beside the queued work, none of which may use this buffer.
+    #[track_caller]
+    pub(crate) fn write_aside(&mut self, offset: usize, values: &[T]) -> Result<()> {
+        let start = self.locate(offset, values.len())?;
+        upload(self.engine().transfer_queue(), self.memory.raw(), start, values)
+    }
+
+    /// Fills `values` from `offset` on, after the work queued so far, and waits.
+    #[track_caller]
+    pub fn read(&self, offset: usize, values: &mut [T]) -> Result<()> {
+        let start = self.locate(offset, values.len())?;
+        self.engine().staging.read(&self.memory, start, bytemuck::cast_slice_mut(values))
+    }
+
+    /// Every element, after the work queued so far.
+    #[track_caller]
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let mut values = vec![T::zeroed(); self.len];
+        self.read(0, &mut values).map(|()| values)
+    }
+
+    /// Queues the zeroing of every element.
+    #[track_caller]
+    pub fn fill_zero(&mut self) -> Result<()> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        let (queue, bytes) = (self.memory.queue(), self.len * size_of::<T>());
+        check(zero::<T>(queue, self.memory.raw(), bytes, null_mut()), "clear a buffer")
+    }
+
+    /// Queues a copy of `len` elements from `source_offset` in `source` to `offset` here.
+    #[track_caller]
+    pub fn copy_from(
+        &mut self,
+        offset: usize,
+        source: &Self,
+        source_offset: usize,
+        len: usize,
+    ) -> Result<()> {
+        if !Arc::ptr_eq(self.engine(), source.engine()) {
+            return Err(Error::invalid("source", "it belongs to another start of the engine"));
+        }
+        let (to, from) = (self.locate(offset, len)?, source.locate(source_offset, len)?);
+        if len == 0 {
+            return Ok(());
+        }
+        let (queue, bytes) = (self.memory.queue(), len * size_of::<T>());
+        let (source, target) = (source.memory.raw(), self.memory.raw());
+        // SAFETY: both ranges lie within live buffers, which differ as one is borrowed mutably.
+        let status = unsafe {
+            ffi::clEnqueueCopyBuffer(queue, source, target, from, to, bytes, 0, null(), null_mut())
+        };
+        check(status, "copy a buffer")
+    }
+
+    /// The byte at which a range starts, if the range lies within the buffer.
+    fn locate(&self, offset: usize, len: usize) -> Result<usize> {
+        if offset.checked_add(len).is_none_or(|end| end > self.len) {
+            let reason = format!("{len} elements at {offset} overrun a buffer of {}", self.len);
+            return Err(Error::invalid("offset", reason));
+        }
+        Ok(offset * size_of::<T>())
+    }
+}
+
+fn zero<T: Element>(
+    queue: cl_command_queue,
+    memory: cl_mem,
+    bytes: usize,
+    event: *mut cl_event,
+) -> cl_int {
+    let zero = T::zeroed();
+    let pattern = (&raw const zero).cast();
+    // SAFETY: the objects are alive, the driver checks the range, and it copies the pattern.
+    unsafe {
+        ffi::clEnqueueFillBuffer(queue, memory, pattern, size_of::<T>(), 0, bytes, 0, null(), event)
+    }
+}
+
+/// A blocking write may return while the data is still on its way, so its event is awaited too:
+/// only then does another queue see it.
+#[track_caller]
+fn upload<T: Element>(queue: &ocl::Queue, to: cl_mem, start: usize, values: &[T]) -> Result<()> {
+    if values.is_empty() {
+        return Ok(());
+    }
+    let (queue, bytes, from) = (queue.as_ptr(), size_of_val(values), values.as_ptr().cast());
+    // SAFETY: `values` holds `bytes` bytes, and the call blocks until it has taken them.
+    Event::of(format_args!("write {bytes} bytes to a buffer"), |event| unsafe {
+        ffi::clEnqueueWriteBuffer(queue, to, ffi::CL_TRUE, start, bytes, from, 0, null(), event)
+    })?
+    .wait()
+}

@@ -1,0 +1,38 @@
+//! What a caller can tell the engine before it starts.
+
+use super::Device;
+
+/// The engine's settings, for [`Engine::configure`](super::Engine::configure).
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Config {
+    pub(super) device: Device,
+    panels: Vec<[usize; 2]>,
+}
+
+impl Config {
+    /// The defaults: [`Device::Auto`], and no panel sizes.
+    pub const fn new() -> Self {
+        Self { device: Device::Auto, panels: Vec::new() }
+    }
+
+    /// The device to start on, which [`Device::Auto`] then means everywhere.
+    pub fn device(mut self, device: Device) -> Self {
+        self.device = device;
+        self
+    }
+
+    /// Declares a `[width, height]` that will be worked at, so that kernels can be specialised for
+    /// it. Repeat it for several; sizes that were not declared work too.
+    pub fn panel(mut self, size: [usize; 2]) -> Self {
+        if let Err(place) = self.panels.binary_search(&size) {
+            self.panels.insert(place, size);
+        }
+        self
+    }
+
+    /// Sorted, and each once.
+    pub(crate) fn panels(&self) -> &[[usize; 2]] {
+        &self.panels
+    }
+}

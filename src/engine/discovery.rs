@@ -1,0 +1,264 @@
+//! The OpenCL devices on this machine.
+
+use std::sync::{Mutex, PoisonError};
+use std::{fmt, ptr};
+
+use ocl::core::{DeviceId, PlatformId};
+use ocl::ffi::{self, c_void, cl_int};
+
+use super::status::{NO_PLATFORM, check, query};
+use crate::Result;
+
+/// What sort of processor an OpenCL device is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A graphics processor.
+    Gpu,
+    /// The host's processor, through a driver or a simulator.
+    Cpu,
+    /// Anything else.
+    Other,
+}
+
+impl fmt::Display for DeviceKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Gpu => "gpu",
+            Self::Cpu => "cpu",
+            Self::Other => "other",
+        })
+    }
+}
+
+/// An OpenCL device and its limits. It displays as `opencl:N (name)`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct DeviceInfo {
+    id: DeviceId,
+    platform_id: PlatformId,
+    index: usize,
+    name: String,
+    vendor: String,
+    platform: String,
+    driver_version: String,
+    language: String,
+    kind: DeviceKind,
+    available: bool,
+    shares_host_memory: bool,
+    compute_units: usize,
+    clock_mhz: u32,
+    max_work_group_size: usize,
+    max_work_item_sizes: [usize; 3],
+    local_memory: u64,
+    global_memory: u64,
+    max_allocation: u64,
+    max_image_size: Option<[usize; 2]>,
+    extensions: Vec<String>,
+}
+
+/// Every OpenCL device of every platform, in the drivers' order. The list is empty on a machine
+/// without OpenCL, and leaves out a platform or device that does not answer.
+#[track_caller]
+pub fn devices() -> Result<Vec<DeviceInfo>> {
+    // Drivers set themselves up at the first query, and PoCL fails if two threads make it at once.
+    static DISCOVERY: Mutex<()> = Mutex::new(());
+    let _alone = DISCOVERY.lock().unwrap_or_else(PoisonError::into_inner);
+
+    // `ocl`'s own listing sleeps for ten seconds when there is no driver.
+    // SAFETY: `list` passes room for as many as it says.
+    let platforms = list(|room, ids, count| unsafe { ffi::clGetPlatformIDs(room, ids, count) })?;
+    let mut found = Vec::new();
+    for platform in platforms {
+        // SAFETY: as above, and the driver has just given the platform.
+        let ids = list(|room, ids, count| unsafe {
+            ffi::clGetDeviceIDs(platform, ffi::CL_DEVICE_TYPE_ALL, room, ids, count)
+        });
+        for id in ids.unwrap_or_default() {
+            found.extend(DeviceInfo::describe(platform, id, found.len()));
+        }
+    }
+    Ok(found)
+}
+
+#[track_caller]
+fn list(call: impl Fn(u32, *mut *mut c_void, *mut u32) -> cl_int) -> Result<Vec<*mut c_void>> {
+    let mut count = 0;
+    match call(0, ptr::null_mut(), &mut count) {
+        NO_PLATFORM => return Ok(Vec::new()),
+        status => check(status, "count the devices")?,
+    }
+    let mut ids = vec![ptr::null_mut(); count as usize];
+    if count > 0 {
+        check(call(count, ids.as_mut_ptr(), ptr::null_mut()), "list the devices")?;
+    }
+    ids.retain(|id| !id.is_null());
+    Ok(ids)
+}
+
+impl DeviceInfo {
+    fn describe(
+        platform: ffi::cl_platform_id,
+        id: ffi::cl_device_id,
+        index: usize,
+    ) -> Result<Self> {
+        let ask = |key| query!("describe a device", clGetDeviceInfo(id, key));
+        // Some keys are newer than some drivers, and some are deprecated.
+        let flag = |key| ask(key).is_ok_and(|answer| answer.value::<u32>() != 0);
+        let kind = match ask(ffi::CL_DEVICE_TYPE)?.value::<u64>() {
+            // A simulator claims to be every type at once.
+            bits if bits & ffi::CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
+            bits if bits & ffi::CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
+            _ => DeviceKind::Other,
+        };
+        let item_sizes: Vec<usize> = ask(ffi::CL_DEVICE_MAX_WORK_ITEM_SIZES)?.list().collect();
+        let image_size = [
+            ask(ffi::CL_DEVICE_IMAGE2D_MAX_WIDTH)?.value(),
+            ask(ffi::CL_DEVICE_IMAGE2D_MAX_HEIGHT)?.value(),
+        ];
+        let extensions = ask(ffi::CL_DEVICE_EXTENSIONS)?.text();
+        let platform_name =
+            query!("describe a platform", clGetPlatformInfo(platform, ffi::CL_PLATFORM_NAME))?;
+        Ok(Self {
+            // SAFETY: the driver gave it, and it lives as long as the process.
+            id: unsafe { DeviceId::from_raw(id) },
+            // SAFETY: likewise.
+            platform_id: unsafe { PlatformId::from_raw(platform) },
+            index,
+            name: ask(ffi::CL_DEVICE_NAME)?.text(),
+            vendor: ask(ffi::CL_DEVICE_VENDOR)?.text(),
+            platform: platform_name.text(),
+            driver_version: ask(ffi::CL_DRIVER_VERSION)?.text(),
+            language: ask(ffi::CL_DEVICE_OPENCL_C_VERSION)
+                .map_or_else(|_| "OpenCL C 1.0".into(), |answer| answer.text()),
+            kind,
+            available: flag(ffi::CL_DEVICE_AVAILABLE) && flag(ffi::CL_DEVICE_COMPILER_AVAILABLE),
+            shares_host_memory: flag(ffi::CL_DEVICE_HOST_UNIFIED_MEMORY),
+            compute_units: ask(ffi::CL_DEVICE_MAX_COMPUTE_UNITS)?.value::<u32>() as usize,
+            clock_mhz: ask(ffi::CL_DEVICE_MAX_CLOCK_FREQUENCY)?.value(),
+            max_work_group_size: ask(ffi::CL_DEVICE_MAX_WORK_GROUP_SIZE)?.value(),
+            max_work_item_sizes: [0, 1, 2].map(|axis| item_sizes.get(axis).copied().unwrap_or(1)),
+            local_memory: ask(ffi::CL_DEVICE_LOCAL_MEM_SIZE)?.value(),
+            global_memory: ask(ffi::CL_DEVICE_GLOBAL_MEM_SIZE)?.value(),
+            max_allocation: ask(ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE)?.value(),
+            max_image_size: flag(ffi::CL_DEVICE_IMAGE_SUPPORT).then_some(image_size),
+            extensions: extensions.split_whitespace().map(String::from).collect(),
+        })
+    }
+
+    /// Why the engine cannot run here, if it cannot.
+    pub(super) fn obstacle(&self) -> Option<&'static str> {
+        if !self.available {
+            Some("it is unavailable, or its driver has no compiler")
+        } else if ["OpenCL C 1.0", "OpenCL C 1.1"].iter().any(|old| self.language.starts_with(old))
+        {
+            Some("its driver is older than OpenCL C 1.2")
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn platform_id(&self) -> PlatformId {
+        self.platform_id
+    }
+
+    /// The position in [`devices`]: the N of `opencl:N`.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// The device's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The device's maker.
+    pub fn vendor(&self) -> &str {
+        &self.vendor
+    }
+
+    /// The name of the OpenCL platform that offers the device.
+    pub fn platform(&self) -> &str {
+        &self.platform
+    }
+
+    /// The driver's version, in the maker's own format.
+    pub fn driver_version(&self) -> &str {
+        &self.driver_version
+    }
+
+    /// What sort of processor it is.
+    pub fn kind(&self) -> DeviceKind {
+        self.kind
+    }
+
+    /// Whether it is a GPU with memory of its own.
+    pub fn is_discrete(&self) -> bool {
+        self.kind == DeviceKind::Gpu && !self.shares_host_memory
+    }
+
+    /// The number of cores or multiprocessors.
+    pub fn compute_units(&self) -> usize {
+        self.compute_units
+    }
+
+    /// The highest clock rate, in MHz.
+    pub fn clock_mhz(&self) -> u32 {
+        self.clock_mhz
+    }
+
+    /// The most work-items in a work-group.
+    pub fn max_work_group_size(&self) -> usize {
+        self.max_work_group_size
+    }
+
+    /// The most work-items along each axis of a work-group.
+    pub fn max_work_item_sizes(&self) -> [usize; 3] {
+        self.max_work_item_sizes
+    }
+
+    /// Bytes of local memory for a work-group.
+    pub fn local_memory(&self) -> u64 {
+        self.local_memory
+    }
+
+    /// Bytes of memory in all.
+    pub fn global_memory(&self) -> u64 {
+        self.global_memory
+    }
+
+    /// Bytes in the largest buffer.
+    pub fn max_allocation(&self) -> u64 {
+        self.max_allocation
+    }
+
+    /// Whether kernels can use images.
+    pub fn supports_images(&self) -> bool {
+        self.max_image_size.is_some()
+    }
+
+    /// The width and height of the largest 2-D image, if there can be any.
+    pub fn max_image_size(&self) -> Option<[usize; 2]> {
+        self.max_image_size
+    }
+
+    /// The names of the device's extensions.
+    pub fn extensions(&self) -> &[String] {
+        &self.extensions
+    }
+
+    /// Whether the device has the extension of exactly this name.
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions.iter().any(|extension| extension == name)
+    }
+
+    /// The device as `ocl` knows it.
+    pub fn native(&self) -> ocl::Device {
+        self.id.into()
+    }
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "opencl:{} ({})", self.index, self.name)
+    }
+}

@@ -1,0 +1,212 @@
+//! A started engine: its context, queues and programs.
+
+use std::sync::Arc;
+use std::{fmt, panic, ptr, thread};
+
+use ocl::ffi;
+
+use super::program_set::Source;
+use super::staging::Staging;
+use super::status::{check, create, failure};
+use super::{DeviceInfo, DeviceKind, Kernel, Program};
+use crate::{Error, Result};
+
+/// The process-wide owner of the OpenCL context, the queues and the built-in programs.
+///
+/// [`Engine::get`] starts it on first use. Any number of threads can share it.
+pub struct Engine {
+    device: DeviceInfo,
+    programs: Vec<Program>,
+    pub(super) staging: Staging,
+    queue: ocl::Queue,
+    transfer_queue: ocl::Queue,
+    context: ocl::Context,
+}
+
+impl Engine {
+    #[track_caller]
+    pub(super) fn start(device: DeviceInfo, sources: &[Source]) -> Result<Self> {
+        let id = device.native().as_raw();
+        let properties =
+            [ffi::CL_CONTEXT_PLATFORM as isize, device.platform_id().as_ptr() as isize, 0];
+        // SAFETY: the properties end in zero, and there is one device.
+        let context = create(format_args!("open {device}"), |status| unsafe {
+            ffi::clCreateContext(properties.as_ptr(), 1, &id, None, ptr::null_mut(), status)
+        })?;
+        // SAFETY: it has just been made, and has no other owner.
+        let context = unsafe { ocl::core::Context::from_raw_create_ptr(context) }.into();
+        Ok(Self {
+            queue: new_queue(&context, &device)?,
+            transfer_queue: new_queue(&context, &device)?,
+            programs: build_all(&context, &device, sources)?,
+            staging: Staging::default(),
+            context,
+            device,
+        })
+    }
+
+    /// The device, with its limits.
+    pub fn device(&self) -> &DeviceInfo {
+        &self.device
+    }
+
+    /// The OpenCL context.
+    pub fn context(&self) -> &ocl::Context {
+        &self.context
+    }
+
+    /// The in-order queue on which kernels run and buffers are read and written.
+    pub fn queue(&self) -> &ocl::Queue {
+        &self.queue
+    }
+
+    /// A second in-order queue, on which uploads overlap the work of the first.
+    pub fn transfer_queue(&self) -> &ocl::Queue {
+        &self.transfer_queue
+    }
+
+    /// A further in-order queue with profiling, for [`Kernel::enqueue_on`]. The caller finishes it.
+    #[track_caller]
+    pub fn new_queue(&self) -> Result<ocl::Queue> {
+        new_queue(&self.context, &self.device)
+    }
+
+    /// The built-in programs.
+    pub fn programs(&self) -> &[Program] {
+        &self.programs
+    }
+
+    /// The names of the built-in kernels, sorted and each once.
+    pub fn kernel_names(&self) -> Vec<&str> {
+        let mut names: Vec<_> = self.programs.iter().flat_map(Program::kernel_names).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// The number of built-in kernels.
+    pub fn kernel_count(&self) -> usize {
+        self.kernel_names().len()
+    }
+
+    /// The most work-items in a work-group.
+    pub fn max_work_group_size(&self) -> usize {
+        self.device.max_work_group_size()
+    }
+
+    /// The most work-items along each axis of a work-group.
+    pub fn max_work_item_sizes(&self) -> [usize; 3] {
+        self.device.max_work_item_sizes()
+    }
+
+    /// A new handle to a built-in kernel, from the first program that has one of this name.
+    #[track_caller]
+    pub fn kernel<'a>(self: &Arc<Self>, name: &str) -> Result<Kernel<'a>> {
+        match self.programs.iter().find(|program| program.signature(name).is_some()) {
+            Some(program) => self.kernel_in(program, name),
+            None => Err(no_such_kernel(name, "the engine", &self.kernel_names())),
+        }
+    }
+
+    /// A new handle to a kernel of one of this engine's programs, built-in or not.
+    #[track_caller]
+    pub fn kernel_in<'a>(self: &Arc<Self>, program: &Program, name: &str) -> Result<Kernel<'a>> {
+        if !program.belongs_to(&self.context) {
+            let reason = "its program was built by another start of the engine: build it again";
+            return Err(Error::kernel(name, reason));
+        }
+        let Some(signature) = program.signature(name) else {
+            return Err(no_such_kernel(name, "the program", &program.kernel_names()));
+        };
+        Kernel::new(self, program, signature)
+    }
+
+    /// Builds OpenCL C and gives its kernel `name`. For several kernels, use [`Self::build`].
+    #[track_caller]
+    pub fn kernel_from_source<'a>(
+        self: &Arc<Self>,
+        name: &str,
+        source: &str,
+        options: &str,
+    ) -> Result<Kernel<'a>> {
+        self.kernel_in(&self.build(name, source, options)?, name)
+    }
+
+    /// Builds OpenCL C with compiler options such as `-D SIZE=16`. The language is version 1.2
+    /// unless they hold a `-cl-std`. `name` is for messages.
+    ///
+    /// # Errors
+    /// [`Error::Build`], with the compiler's log.
+    #[track_caller]
+    pub fn build(&self, name: &str, source: &str, options: &str) -> Result<Program> {
+        Program::build(&self.context, &self.device, name, source, options)
+    }
+
+    /// Waits for everything on both queues. Call it before the process exits with work queued:
+    /// some drivers crash if they are still compiling then.
+    #[track_caller]
+    pub fn finish(&self) -> Result<()> {
+        let transfers = finish(&self.transfer_queue);
+        finish(&self.queue).and(transfers)
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.staging.unmap(&self.queue);
+        // Nobody is left to hear of a failure.
+        let _ = self.finish();
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Engine on {}", self.device)
+    }
+}
+
+#[track_caller]
+pub(super) fn finish(queue: &ocl::Queue) -> Result<()> {
+    // SAFETY: the queue is alive.
+    check(unsafe { ffi::clFinish(queue.as_ptr()) }, "finish the queued work")
+}
+
+#[track_caller]
+fn new_queue(context: &ocl::Context, device: &DeviceInfo) -> Result<ocl::Queue> {
+    match ocl::Queue::new(context, device.native(), Some(ocl::flags::QUEUE_PROFILING_ENABLE)) {
+        Ok(queue) => Ok(queue),
+        Err(error) => Err(match error.api_status() {
+            Some(status) => failure(status as i32, format_args!("make a queue on {device}")),
+            None => Error::device(format!("{device} cannot be used: {error}")),
+        }),
+    }
+}
+
+/// GPU drivers compile several programs at once. Those for CPUs take a global lock, or lack one.
+fn build_all(
+    context: &ocl::Context,
+    device: &DeviceInfo,
+    sources: &[Source],
+) -> Result<Vec<Program>> {
+    let build = |s: &Source| Program::build(context, device, &s.name, &s.text, &s.options);
+    if sources.len() < 2 || device.kind() != DeviceKind::Gpu {
+        return sources.iter().map(build).collect();
+    }
+    // Not rayon: a worker that waits here could take up a job that asks for the engine.
+    thread::scope(|scope| {
+        // Compilers recurse deeply, so they get as much stack as a main thread has.
+        let builder = || thread::Builder::new().stack_size(8 << 20);
+        let threads: Vec<_> =
+            sources.iter().map(|source| builder().spawn_scoped(scope, || build(source))).collect();
+        let programs = threads.into_iter().zip(sources).map(|(thread, source)| match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
+            Err(_) => build(source),
+        });
+        programs.collect()
+    })
+}
+
+fn no_such_kernel(name: &str, holder: &str, names: &[&str]) -> Error {
+    let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+    Error::kernel(name, format!("{holder} has no such kernel; it has {names}"))
+}

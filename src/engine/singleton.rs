@@ -1,0 +1,142 @@
+//! The process's one engine: configuring, starting and releasing it.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::{Config, Device, DeviceInfo, DeviceKind, Engine, device, devices, program_set};
+use crate::{Error, Result};
+
+struct State {
+    config: Config,
+    running: Option<Arc<Engine>>,
+}
+
+/// Held throughout a start, so threads that arrive together share one engine.
+fn state() -> MutexGuard<'static, State> {
+    static STATE: Mutex<State> = Mutex::new(State { config: Config::new(), running: None });
+    // Each change is one assignment, so a panic cannot leave the state half made.
+    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl State {
+    /// The OpenCL device that `wanted` means just now, or `None` for the native CPU path.
+    #[track_caller]
+    fn resolve(&self, wanted: Device) -> Result<Option<DeviceInfo>> {
+        let wanted = if wanted == Device::Auto { self.config.device } else { wanted };
+        match (wanted, self.running.as_deref().map(Engine::device)) {
+            (Device::Cpu, _) => Ok(None),
+            (Device::Auto, Some(running)) => {
+                Ok((running.kind() == DeviceKind::Gpu).then(|| running.clone()))
+            }
+            // A broken OpenCL installation offers no GPU, and the native path does not need it.
+            (Device::Auto, None) => Ok(device::best_gpu(&devices().unwrap_or_default()).cloned()),
+            (named, _) => Ok(Some(device::named(named, &devices()?)?.clone())),
+        }
+    }
+
+    #[track_caller]
+    fn engine_on(&mut self, device: DeviceInfo) -> Result<Arc<Engine>> {
+        match &self.running {
+            Some(engine) if engine.device().index() == device.index() => Ok(engine.clone()),
+            Some(engine) => Err(Error::device(format!(
+                "{device} was asked for, but the engine is running on {}: release it first",
+                engine.device()
+            ))),
+            None => {
+                let sources = program_set::sources(&device, &self.config);
+                let engine = Arc::new(Engine::start(device, &sources)?);
+                Ok(self.running.insert(engine).clone())
+            }
+        }
+    }
+
+    /// Whether a running engine is the one that `config` would start.
+    fn agrees(&self, engine: &Engine, config: &Config) -> bool {
+        let same_device = match config.device {
+            Device::Auto | Device::Cpu => config.device == self.config.device,
+            named => matches!(self.resolve(named),
+                Ok(Some(device)) if device.index() == engine.device().index()),
+        };
+        same_device && config.panels() == self.config.panels()
+    }
+}
+
+impl Engine {
+    /// Sets how the engine will start, until it is configured again. This does not start it.
+    ///
+    /// # Errors
+    /// If a panel is empty, or the engine is running with a different configuration.
+    pub fn configure(config: Config) -> Result<()> {
+        if let Some([width, height]) = config.panels().iter().find(|size| size.contains(&0)) {
+            return Err(Error::invalid("panel", format!("{width}x{height} has no pixels")));
+        }
+        let mut state = state();
+        if let Some(engine) = state.running.as_deref().filter(|e| !state.agrees(e, &config)) {
+            return Err(Error::device(format!(
+                "the engine is running on {} with a different configuration: \
+                 configure it before its first use, or release it first",
+                engine.device()
+            )));
+        }
+        state.config = config;
+        Ok(())
+    }
+
+    /// The running engine, started now if need be: on the configured device, or else on the best
+    /// OpenCL device of any type.
+    ///
+    /// # Errors
+    /// If the device is missing or fails to start. Nothing is kept, so the call can be repeated.
+    #[track_caller]
+    pub fn get() -> Result<Arc<Self>> {
+        let mut state = state();
+        if let Some(engine) = &state.running {
+            return Ok(engine.clone());
+        }
+        let wanted = match state.config.device {
+            Device::Auto => Device::OpenCl,
+            named => named,
+        };
+        let device = state.resolve(wanted)?.ok_or_else(|| {
+            Error::device("the engine is configured for the device `cpu`, which uses no OpenCL")
+        })?;
+        state.engine_on(device)
+    }
+
+    /// The OpenCL device that work on `device` would take, or `None` for the native CPU path.
+    /// This does not start the engine.
+    ///
+    /// # Errors
+    /// If a device that is named is missing or cannot be used.
+    #[track_caller]
+    pub fn resolve(device: Device) -> Result<Option<DeviceInfo>> {
+        if device == Device::Cpu { Ok(None) } else { state().resolve(device) }
+    }
+
+    /// The engine for work on `device`, or `None` for the native CPU path.
+    #[track_caller]
+    pub(crate) fn select(device: Device) -> Result<Option<Arc<Self>>> {
+        // Without the lock, which another thread may hold for as long as a start takes.
+        if device == Device::Cpu {
+            return Ok(None);
+        }
+        let mut state = state();
+        match state.resolve(device)? {
+            Some(device) => state.engine_on(device).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Lets go of the running engine, so that the next use starts a new one with the same
+    /// configuration. Handles, buffers and kernels keep the old one working; when the last of them
+    /// is dropped, its queues are finished and it is freed.
+    pub fn release() {
+        // Dropped after the lock, as it may wait for the device.
+        let engine = state().running.take();
+        drop(engine);
+    }
+
+    /// Whether the engine has started and has not been released since.
+    pub fn is_running() -> bool {
+        state().running.is_some()
+    }
+}
