@@ -90,12 +90,31 @@ impl PointCloud {
 
     /// Moves every point. If one would leave the range of f64, none moves.
     pub fn transform(&mut self, transform: &Transform) -> Result<()> {
-        if let Some(index) = self.positions.iter().position(|&p| !is_finite(&transform.apply(p))) {
+        self.move_points(|p| transform.apply(p))
+    }
+
+    /// [`Self::transform`] for any map.
+    pub(crate) fn move_points(&mut self, to: impl Fn([f64; 3]) -> [f64; 3]) -> Result<()> {
+        if let Some(index) = self.positions.iter().position(|&p| !is_finite(&to(p))) {
             let reason = format!("it takes point {index} to no finite position");
             return Err(Error::invalid("transform", reason));
         }
-        self.positions.iter_mut().for_each(|p| *p = transform.apply(*p));
+        self.positions.iter_mut().for_each(|p| *p = to(*p));
         Ok(())
+    }
+
+    /// Removes the points whose flag is false.
+    pub(crate) fn retain(&mut self, keep: &[bool]) {
+        fn filter<T>(values: Option<&mut Vec<T>>, keep: &[bool]) {
+            let mut keep = keep.iter();
+            if let Some(values) = values {
+                values.retain(|_| keep.next() == Some(&true));
+            }
+        }
+        filter(Some(&mut self.positions), keep);
+        filter(self.colors.as_mut(), keep);
+        filter(self.amplitudes.as_mut(), keep);
+        filter(self.phases.as_mut(), keep);
     }
 
     /// A point's amplitude in one of `channels` channels.
