@@ -1,6 +1,8 @@
 //! Computer-generated holography, fast and with a stated error, on any GPU or none.
 
 pub mod engine;
+#[cfg(feature = "files")]
+pub mod io;
 mod optics;
 pub mod point_cloud;
 

@@ -1,0 +1,210 @@
+//! What every model reader does with its vertices: find their attributes by name, drop those
+//! that are not finite, and bring colours to the range 0 to 1.
+
+use std::path::Path;
+
+use super::Model;
+use crate::point_cloud::PointCloud;
+use crate::{Error, Result};
+
+/// One vertex: x, y, z, red, green, blue, amplitude, phase. What a file lacks stays 0.
+pub(super) type Vertex = [f64; 8];
+/// For each value of a [`Vertex`], the property or column that holds it.
+pub(super) type Sources = [Option<usize>; 8];
+
+pub(super) const RED: usize = 3;
+pub(super) const AMPLITUDE: usize = 6;
+pub(super) const PHASE: usize = 7;
+
+/// The names of each value of a [`Vertex`], the preferred one first.
+const NAMES: [&[&str]; 8] = [
+    &["x"],
+    &["y"],
+    &["z"],
+    &["red", "diffuse_red", "r", "rf"],
+    &["green", "diffuse_green", "g", "gf"],
+    &["blue", "diffuse_blue", "b", "bf"],
+    &["amplitude"],
+    &["phase"],
+];
+
+/// A value, or a fault for the reader to give a place.
+pub(super) type Checked<T> = std::result::Result<T, String>;
+
+/// Finds the values of a vertex among lower-case names.
+pub(super) fn sources(names: &[&str], warnings: &mut Vec<String>) -> Checked<Sources> {
+    let mut sources = Sources::default();
+    for (source, aliases) in sources.iter_mut().zip(NAMES) {
+        let Some(name) = aliases.iter().find(|alias| names.contains(alias)) else { continue };
+        *source = names.iter().position(|other| other == name);
+        if *source != names.iter().rposition(|other| other == name) {
+            return Err(format!("`{name}` is named twice"));
+        }
+    }
+    if let Some(axis) = sources[..RED].iter().position(Option::is_none) {
+        return Err(format!("a point needs x, y and z, and `{}` is missing", NAMES[axis][0]));
+    }
+    let color = &mut sources[RED..AMPLITUDE];
+    if color.contains(&None) {
+        // A lone `r` is as likely to be a radius.
+        let others = ["red", "rgb", "rgba", "color", "colour"];
+        if color[1..].iter().any(Option::is_some) || others.iter().any(|n| names.contains(n)) {
+            warnings.push("colour is ignored: it needs separate red, green and blue".into());
+        }
+        color.fill(None);
+    }
+    Ok(sources)
+}
+
+/// What a file says about the range of its colours.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum ColorRange {
+    Bits8,
+    Bits16,
+    Unstated,
+}
+
+/// A model being read.
+pub(super) struct Vertices {
+    positions: Vec<[f64; 3]>,
+    colors: Option<Vec<[f32; 3]>>,
+    amplitudes: Option<Vec<f32>>,
+    phases: Option<Vec<f64>>,
+    dropped: usize,
+    pub(super) color_range: ColorRange,
+    pub(super) warnings: Vec<String>,
+}
+
+impl Vertices {
+    /// Vertices with a position and those attributes that have a source.
+    pub(super) fn new(sources: &Sources) -> Self {
+        Self {
+            positions: Vec::new(),
+            colors: sources[RED].map(|_| Vec::new()),
+            amplitudes: sources[AMPLITUDE].map(|_| Vec::new()),
+            phases: sources[PHASE].map(|_| Vec::new()),
+            dropped: 0,
+            color_range: ColorRange::Unstated,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Makes room for a count that the file has been found large enough to hold.
+    pub(super) fn reserve(&mut self, count: u64) -> Checked<()> {
+        fn room<T>(values: Option<&mut Vec<T>>, count: u64) -> bool {
+            values.is_none_or(|values| values.try_reserve_exact(count as usize).is_ok())
+        }
+        check_count(count)?;
+        let fits = room(Some(&mut self.positions), count)
+            && room(self.colors.as_mut(), count)
+            && room(self.amplitudes.as_mut(), count)
+            && room(self.phases.as_mut(), count);
+        if fits { Ok(()) } else { Err(format!("{count} points do not fit in memory")) }
+    }
+
+    /// How many vertices were pushed, dropped ones included.
+    pub(super) fn count(&self) -> u64 {
+        (self.positions.len() + self.dropped) as u64
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, vertex: Vertex) -> Checked<()> {
+        check_count(self.count() + 1)?;
+        if !vertex.iter().all(|value| value.is_finite()) {
+            self.dropped += 1;
+            return Ok(());
+        }
+        let [x, y, z, red, green, blue, amplitude, phase] = vertex;
+        let max = PointCloud::MAX_AMPLITUDE;
+        if (amplitude as f32).abs() > max {
+            return Err(format!("the amplitude {amplitude:e} is not within ±{max:e}"));
+        }
+        self.positions.push([x, y, z]);
+        if let Some(colors) = &mut self.colors {
+            colors.push([red as f32, green as f32, blue as f32]);
+        }
+        if let Some(amplitudes) = &mut self.amplitudes {
+            amplitudes.push(amplitude as f32);
+        }
+        if let Some(phases) = &mut self.phases {
+            phases.push(phase);
+        }
+        Ok(())
+    }
+
+    /// Starts to keep colours, with this one for the vertices so far.
+    pub(super) fn start_colors(&mut self, color: [f32; 3]) {
+        self.colors.get_or_insert_with(|| vec![color; self.positions.len()]);
+    }
+
+    /// The colours so far, as the file has them, for a reader to revise.
+    pub(super) fn colors_mut(&mut self) -> &mut Option<Vec<[f32; 3]>> {
+        &mut self.colors
+    }
+
+    pub(super) fn finish(self, path: &Path, format: impl Into<String>) -> Result<Model> {
+        let Self { positions, dropped, mut warnings, .. } = self;
+        if positions.is_empty() {
+            let reason = match dropped {
+                0 => "the file holds no points".into(),
+                _ => format!("each of its {dropped} points has a missing, NaN or infinite value"),
+            };
+            return Err(Error::format(path, None, reason));
+        }
+        let mut cloud = PointCloud::new(positions)?;
+        if let Some(mut colors) = self.colors {
+            normalize(colors.as_flattened_mut(), self.color_range, &mut warnings);
+            if self.amplitudes.is_none() && colors.iter().all(|color| *color == [0.0; 3]) {
+                warnings.push("every point is black, and so gives no light".into());
+            }
+            cloud = cloud.with_colors(colors)?;
+        }
+        if let Some(amplitudes) = self.amplitudes {
+            cloud = cloud.with_amplitudes(amplitudes)?;
+        }
+        if let Some(phases) = self.phases {
+            cloud = cloud.with_phases(phases)?;
+        }
+        Ok(Model { cloud, dropped, format: format.into(), warnings })
+    }
+}
+
+#[inline]
+fn check_count(count: u64) -> Checked<()> {
+    if count > Model::MAX_POINTS as u64 {
+        return Err(format!("{count} points are over the limit of {}", Model::MAX_POINTS));
+    }
+    Ok(())
+}
+
+/// Divides colour components by their full scale, and clips them.
+fn normalize(values: &mut [f32], range: ColorRange, warnings: &mut Vec<String>) {
+    let largest = values.iter().copied().fold(0.0, f32::max);
+    let fractions = || values.iter().any(|value| value.fract() != 0.0);
+    let full = match range {
+        _ if largest < 2.0 && fractions() => 1.0,
+        ColorRange::Unstated if largest <= 1.0 => 1.0,
+        ColorRange::Bits8 => 255.0,
+        _ if largest < 256.0 => 255.0,
+        _ => 65535.0,
+    };
+    let expected = match range {
+        ColorRange::Bits8 => full == 255.0,
+        ColorRange::Bits16 => full == 65535.0,
+        ColorRange::Unstated => full <= 255.0,
+    };
+    if !expected && largest > 0.0 {
+        warnings
+            .push(format!("colours reach {largest}, so they are taken to run from 0 to {full}"));
+    }
+    let mut clipped = 0;
+    for value in values {
+        let scaled = *value / full;
+        // Writers that round by adding a half overshoot a little, which is not worth a word.
+        clipped += usize::from(!(-0.004..=1.004).contains(&scaled));
+        *value = scaled.clamp(0.0, 1.0);
+    }
+    if clipped > 0 {
+        warnings.push(format!("colour values outside 0 to {full} were clipped: {clipped} in all"));
+    }
+}
