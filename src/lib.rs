@@ -1,13 +1,16 @@
 //! Computer-generated holography, fast and with a stated error, on any GPU or none.
 
+mod backend;
+pub mod encode;
 pub mod engine;
 #[cfg(feature = "files")]
 pub mod io;
 mod optics;
 pub mod point_cloud;
 
+pub use backend::DeviceField;
 pub use engine::Device;
 pub use ndarray;
 pub use num_complex::Complex32;
 pub use ocl;
-pub use optics::{Error, Field, Grid, Monitor, Optics, Place, Result};
+pub use optics::{Error, Field, Grid, Monitor, Optics, Phase, Place, Result};

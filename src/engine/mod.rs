@@ -35,6 +35,7 @@ mod signature;
 mod singleton;
 mod staging;
 mod status;
+mod tuning;
 mod work_size;
 
 pub use arg::{Arg, ArgKey, ArgList, IntoArg};
@@ -49,4 +50,5 @@ pub use instance::Engine;
 pub use kernel::Kernel;
 pub use program::Program;
 pub use signature::{AddressSpace, ArgInfo, WorkGroupInfo};
+pub(crate) use tuning::Tuning;
 pub use work_size::WorkSize;

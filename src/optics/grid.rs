@@ -1,5 +1,6 @@
 //! Where the samples are, and which light they describe.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 
 use super::{Error, Result};
@@ -124,6 +125,14 @@ impl Optics {
 
     pub(crate) fn shortest_wavelength(&self) -> f64 {
         self.wavelengths.iter().copied().fold(f64::INFINITY, f64::min)
+    }
+}
+
+impl fmt::Display for Optics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Grid { size: [width, height], pitch: [px, py] } = self.grid;
+        let wavelengths: Vec<_> = self.wavelengths.iter().map(|w| format!("{w:e}")).collect();
+        write!(f, "{width}x{height} pixels of {px:e} x {py:e} m at {} m", wavelengths.join(", "))
     }
 }
 

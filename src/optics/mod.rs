@@ -12,4 +12,5 @@ pub use error::{Error, Place, Result};
 pub use field::Field;
 pub use grid::{Grid, Optics};
 pub use monitor::Monitor;
+pub use random::Phase;
 pub(crate) use tolerance::Tolerance;

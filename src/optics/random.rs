@@ -1,5 +1,20 @@
 //! Random phase as a pure function, so that it depends on neither order nor device.
 
+/// Where a scene's phase comes from.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Phase {
+    /// The scene's own if it has any, else random.
+    #[default]
+    Auto,
+    /// Zero everywhere.
+    Zero,
+    /// A fixed hash of the seed, the point's or pixel's index and the channel.
+    Random,
+    /// The scene's own. It is an error if it has none.
+    Given,
+}
+
 /// A phase in units of 2⁻³² turn: a fixed hash of the seed, a point's or pixel's index, and the
 /// channel. Users' results depend on it, so it must never change.
 pub(crate) fn phase(seed: u64, index: u64, channel: usize) -> u32 {

@@ -1,10 +1,47 @@
 //! Holograms of point clouds.
+//!
+//! ```
+//! use holo_gen::point_cloud::{self, Options, PointCloud};
+//! use holo_gen::{Grid, Optics};
+//!
+//! let optics = Optics::new(Grid::new([256, 192], [8e-6; 2])?, &[520e-9])?;
+//! let cloud = PointCloud::new(vec![[0.0, 0.0, 0.1]])?;
+//! let field = point_cloud::hologram(&cloud, &optics, &Options::new())?;
+//!
+//! // On its axis, a point's wave has the amplitude px·py/λ|Z|.
+//! let expected = 8e-6 * 8e-6 / (520e-9 * 0.1);
+//! assert!((field.view()[[0, 96, 128]].norm() / expected - 1.0).abs() < 1e-3);
+//! # Ok::<(), holo_gen::Error>(())
+//! ```
 
 mod cloud;
 mod fit;
+mod options;
+mod plan;
+mod source;
 mod strays;
 mod transform;
 
 pub use cloud::PointCloud;
 pub use fit::{Fit, fit};
+pub use options::{Method, Model, Options};
+pub use plan::{Plan, Report};
 pub use transform::Transform;
+
+use crate::{Field, Monitor, Optics, Result};
+
+/// The hologram of one cloud, whose positions are in metres. For many, or to keep the field on the
+/// device, use a [`Plan`].
+pub fn hologram(cloud: &PointCloud, optics: &Optics, options: &Options) -> Result<Field> {
+    let mut plan = Plan::new(optics, options)?;
+    let mut field = plan.field()?;
+    plan.run(cloud, &mut field, &Monitor::new())?;
+    field.into_field()
+}
+
+/// W·px²/λ for the shortest wavelength: the nearest distance at which a point on the axis uses the
+/// panel's whole width.
+pub fn default_distance(optics: &Optics) -> f64 {
+    let grid = optics.grid();
+    grid.width() as f64 * grid.pitch()[0].powi(2) / optics.shortest_wavelength()
+}

@@ -18,3 +18,9 @@ pub(crate) fn opencl() -> bool {
     writeln!(std::io::stderr(), "skipped, for want of an OpenCL device: {test}").unwrap();
     false
 }
+
+/// The native CPU path and, if there is one, the best OpenCL device.
+pub(crate) fn devices() -> Vec<holo_gen::Device> {
+    use holo_gen::Device::{Cpu, OpenCl};
+    if opencl() { vec![Cpu, OpenCl] } else { vec![Cpu] }
+}

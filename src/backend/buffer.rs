@@ -1,0 +1,77 @@
+//! Memory on either back end.
+
+use super::Backend;
+use crate::engine::{self, Element};
+use crate::{Error, Result};
+
+/// An array where a back end can work on it.
+#[derive(Debug)]
+pub(crate) enum Buffer<T: Element> {
+    Host(Vec<T>),
+    Device(engine::Buffer<T>),
+}
+
+impl<T: Element> Buffer<T> {
+    pub(crate) fn zeros(backend: &Backend, len: usize) -> Result<Self> {
+        Ok(match backend {
+            Backend::Cpu => Self::Host(host_zeros(len)?),
+            Backend::OpenCl(engine) => Self::Device(engine::Buffer::zeros(engine, len)?),
+        })
+    }
+
+    pub(crate) fn write(&mut self, offset: usize, values: &[T]) -> Result<()> {
+        match self {
+            Self::Host(data) => data[offset..][..values.len()].copy_from_slice(values),
+            Self::Device(data) => data.write(offset, values)?,
+        }
+        Ok(())
+    }
+
+    pub(crate) fn read(&self, offset: usize, values: &mut [T]) -> Result<()> {
+        match self {
+            Self::Host(data) => values.copy_from_slice(&data[offset..][..values.len()]),
+            Self::Device(data) => data.read(offset, values)?,
+        }
+        Ok(())
+    }
+
+    pub(crate) fn fill_zero(&mut self) -> Result<()> {
+        match self {
+            Self::Host(data) => data.fill(T::zeroed()),
+            Self::Device(data) => data.fill_zero()?,
+        }
+        Ok(())
+    }
+
+    // A primitive meets only buffers of its own back end: `DeviceField::check` sees to that for
+    // the ones that come from callers.
+
+    pub(super) fn host(&self) -> &[T] {
+        match self {
+            Self::Host(data) => data,
+            Self::Device(_) => unreachable!("a device buffer on the CPU back end"),
+        }
+    }
+
+    pub(super) fn host_mut(&mut self) -> &mut [T] {
+        match self {
+            Self::Host(data) => data,
+            Self::Device(_) => unreachable!("a device buffer on the CPU back end"),
+        }
+    }
+
+    pub(super) fn device(&self) -> &engine::Buffer<T> {
+        match self {
+            Self::Device(data) => data,
+            Self::Host(_) => unreachable!("a host buffer on the OpenCL back end"),
+        }
+    }
+}
+
+/// Zeroed host memory, or an error where `vec!` would abort.
+pub(crate) fn host_zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| {
+        let bytes = len as u128 * size_of::<T>() as u128;
+        Error::device(format!("the host cannot spare {bytes} bytes of memory"))
+    })
+}

@@ -1,0 +1,127 @@
+//! A field that stays where it is computed.
+
+use std::sync::Arc;
+
+use ndarray::Array3;
+use num_complex::Complex32;
+
+use super::buffer::host_zeros;
+use super::{Backend, Buffer};
+use crate::engine::{Arg, Engine, IntoArg};
+use crate::{Device, Error, Field, Optics, Result};
+
+/// A field in the memory of the device that computes it, so that it passes from one plan to the
+/// next without a copy. On the CPU path that memory is the host's.
+#[derive(Debug)]
+pub struct DeviceField {
+    optics: Optics,
+    backend: Backend,
+    values: Buffer<Complex32>,
+}
+
+impl DeviceField {
+    /// A dark field.
+    pub fn zeros(optics: &Optics, device: Device) -> Result<Self> {
+        Self::zeros_on(optics, &Backend::open(device)?)
+    }
+
+    /// A copy of a field in host memory.
+    pub fn from_field(field: &Field, device: Device) -> Result<Self> {
+        let mut copy = Self::zeros(field.optics(), device)?;
+        copy.write(field)?;
+        Ok(copy)
+    }
+
+    /// The grid and the wavelengths.
+    pub fn optics(&self) -> &Optics {
+        &self.optics
+    }
+
+    /// Replaces the values by those of a field with the same optics.
+    pub fn write(&mut self, field: &Field) -> Result<()> {
+        check_optics(field.optics(), &self.optics)?;
+        self.values.write(0, field.as_slice())
+    }
+
+    /// Copies the values into a field with the same optics, once queued work is done.
+    pub fn read(&self, field: &mut Field) -> Result<()> {
+        check_optics(field.optics(), &self.optics)?;
+        self.values.read(0, field.as_mut_slice())
+    }
+
+    /// A copy in host memory.
+    pub fn to_field(&self) -> Result<Field> {
+        let mut values = host_zeros(self.optics.samples())?;
+        self.values.read(0, &mut values)?;
+        shaped(&self.optics, values)
+    }
+
+    /// The field in host memory, without a copy if it is there already.
+    pub fn into_field(self) -> Result<Field> {
+        match self.values {
+            Buffer::Host(values) => shaped(&self.optics, values),
+            Buffer::Device(_) => self.to_field(),
+        }
+    }
+
+    /// Waits for the work queued on the field's device. Only timing needs this: plans and reads
+    /// run in order.
+    pub fn finish(&self) -> Result<()> {
+        self.backend.finish()
+    }
+
+    pub(crate) fn zeros_on(optics: &Optics, backend: &Backend) -> Result<Self> {
+        let values = Buffer::zeros(backend, optics.samples())?;
+        Ok(Self { optics: optics.clone(), backend: backend.clone(), values })
+    }
+
+    /// The values, if the field suits a plan with these optics on this back end.
+    pub(crate) fn values(&self, optics: &Optics, backend: &Backend) -> Result<&Buffer<Complex32>> {
+        self.check(optics, backend)?;
+        Ok(&self.values)
+    }
+
+    pub(crate) fn values_mut(
+        &mut self,
+        optics: &Optics,
+        backend: &Backend,
+    ) -> Result<&mut Buffer<Complex32>> {
+        self.check(optics, backend)?;
+        Ok(&mut self.values)
+    }
+
+    fn check(&self, optics: &Optics, backend: &Backend) -> Result<()> {
+        check_optics(&self.optics, optics)?;
+        backend.check_same(&self.backend)
+    }
+}
+
+/// As a kernel's argument, a field is a `global float2 *` indexed `[channel][row][col]`.
+impl<'a> IntoArg<'a> for &DeviceField {
+    fn into_arg(self, engine: &Arc<Engine>) -> Result<Arg<'a>> {
+        match &self.values {
+            Buffer::Device(values) => values.into_arg(engine),
+            Buffer::Host(_) => {
+                Err(Error::invalid("field", "it is on the CPU path: make it on `Device::OpenCl`"))
+            }
+        }
+    }
+}
+
+impl<'a> IntoArg<'a> for &mut DeviceField {
+    fn into_arg(self, engine: &Arc<Engine>) -> Result<Arg<'a>> {
+        (&*self).into_arg(engine)
+    }
+}
+
+fn check_optics(given: &Optics, expected: &Optics) -> Result<()> {
+    if given == expected {
+        return Ok(());
+    }
+    Err(Error::invalid("field", format!("it has {given}, where {expected} is needed")))
+}
+
+fn shaped(optics: &Optics, values: Vec<Complex32>) -> Result<Field> {
+    let values = Array3::from_shape_vec(optics.shape(), values).expect("one value a sample");
+    Field::new(optics, values)
+}

@@ -1,0 +1,66 @@
+//! The seam between the algorithms and the hardware: a few primitives, each written once for
+//! OpenCL and once for the CPU. Nothing above this module knows which of the two runs.
+
+mod buffer;
+mod field;
+pub(crate) mod fringes;
+pub(crate) mod phase;
+pub(crate) mod wave_sum;
+
+use std::sync::Arc;
+
+pub(crate) use buffer::Buffer;
+pub use field::DeviceField;
+
+use crate::engine::Engine;
+use crate::{Device, Error, Result};
+
+/// Where work runs.
+#[derive(Debug, Clone)]
+pub(crate) enum Backend {
+    Cpu,
+    OpenCl(Arc<Engine>),
+}
+
+impl Backend {
+    pub(crate) fn open(device: Device) -> Result<Self> {
+        Ok(Engine::select(device)?.map_or(Self::Cpu, Self::OpenCl))
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::OpenCl(engine) => engine.device().name(),
+        }
+    }
+
+    /// Waits for all queued work.
+    pub(crate) fn finish(&self) -> Result<()> {
+        match self {
+            Self::Cpu => Ok(()),
+            Self::OpenCl(engine) => engine.finish(),
+        }
+    }
+
+    /// Fails unless a field on `other` can be used by a plan on `self`.
+    fn check_same(&self, other: &Self) -> Result<()> {
+        match (self, other) {
+            (Self::Cpu, Self::Cpu) => Ok(()),
+            (Self::OpenCl(a), Self::OpenCl(b)) if Arc::ptr_eq(a, b) => Ok(()),
+            (Self::OpenCl(_), Self::OpenCl(_)) => {
+                Err(Error::invalid("field", "the engine was released between it and the plan"))
+            }
+            _ => {
+                let reason = format!("it is on {}, and the plan on {}", other.name(), self.name());
+                Err(Error::invalid("field", reason))
+            }
+        }
+    }
+}
+
+impl Device {
+    /// Starts whatever this choice stands for now rather than at first use, and returns its name.
+    pub fn start(self) -> Result<String> {
+        Ok(Backend::open(self)?.name().to_owned())
+    }
+}

@@ -1,0 +1,242 @@
+//! The sum of many spherical or parabolic waves on a grid.
+//!
+//! Waves stream through in batches, so that the memory needed does not depend on their number. The
+//! grid is cut into tiles, on each of which a wave is a few products of a row factor and a column
+//! factor ([`expansion`]): the sum is then a matrix product, with no sine per pixel.
+
+mod cpu;
+mod expansion;
+mod opencl;
+mod schedule;
+
+use std::ops::Range;
+
+use expansion::Accuracy;
+use num_complex::Complex32;
+
+use super::{Backend, Buffer};
+use crate::optics::Tolerance;
+use crate::{Grid, Result};
+
+/// A larger grid is summed in bands of rows, which bounds the scratch memory.
+const BAND_PIXELS: usize = 1 << 24;
+/// Every tile examines every wave of a batch, so a batch is bounded even if its waves are tiny.
+const BATCH_WAVES: usize = 1 << 15;
+
+/// The form of a wave at a distance ρ from its axis, with d its depth, σ the sign of d and lengths
+/// in wavelengths.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shape {
+    /// (d/r)²·exp(2πi·σ(r − |d|)), where r² = ρ² + d².
+    Spherical,
+    /// exp(2πi·ρ²/2d).
+    Parabolic,
+}
+
+/// One wave. Lengths are in wavelengths.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Wave {
+    /// Where its axis meets the grid: to the right of and below pixel (0, 0).
+    pub position: [f64; 2],
+    /// The distance from its source to the grid, negative if it converges.
+    pub depth: f64,
+    /// Its amplitude on its axis.
+    pub amplitude: f32,
+    /// Its fixed-point phase on its axis.
+    pub phase: u32,
+    /// The pixels that it is added to.
+    pub reach: Block,
+}
+
+/// A rectangle of pixels, as `[column, row]`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Block {
+    pub first: [u32; 2],
+    pub end: [u32; 2],
+}
+
+impl Block {
+    fn overlap(self, other: Self) -> Option<Self> {
+        let first = [0, 1].map(|i| self.first[i].max(other.first[i]));
+        let end = [0, 1].map(|i| self.end[i].min(other.end[i]));
+        (first[0] < end[0] && first[1] < end[1]).then_some(Self { first, end })
+    }
+
+    fn span(self, axis: usize) -> Range<usize> {
+        self.first[axis] as usize..self.end[axis] as usize
+    }
+}
+
+/// The part of a field that is being summed, cut into tiles.
+#[derive(Debug, Clone, Copy)]
+struct Band {
+    /// Whole rows of the grid.
+    pixels: Block,
+    tile: [u32; 2],
+    /// The index in the field of the channel's first value.
+    plane: usize,
+    /// In wavelengths.
+    pitch: [f64; 2],
+}
+
+impl Band {
+    /// The columns or rows of tiles that a block within the band touches.
+    fn tiles_under(&self, block: Block, axis: usize) -> Range<usize> {
+        let (start, size) = (self.pixels.first[axis], self.tile[axis]);
+        let first = (block.first[axis] - start) / size;
+        first as usize..(block.end[axis] - start).div_ceil(size) as usize
+    }
+
+    fn tile_counts(&self) -> [usize; 2] {
+        [0, 1].map(|axis| self.tiles_under(self.pixels, axis).end)
+    }
+
+    /// The pixels of a tile, counted row by row.
+    fn tile(&self, index: usize) -> Block {
+        let across = self.tile_counts()[0];
+        let place = [index % across, index / across];
+        let first = [0, 1].map(|i| self.pixels.first[i] + place[i] as u32 * self.tile[i]);
+        Block { first, end: [0, 1].map(|i| (first[i] + self.tile[i]).min(self.pixels.end[i])) }
+    }
+}
+
+/// How a wave is evaluated.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Route {
+    Separable,
+    /// Pixel by pixel: for a wave that curves too much within a tile.
+    Direct,
+}
+
+/// What each back end provides.
+trait Summer: std::fmt::Debug + Send {
+    /// The number of (wave, tile) pairs that makes a good batch.
+    fn batch_pairs(&self, route: Route) -> usize;
+
+    /// Adds waves that lie within `band` to the field. `carry` holds what the band's floats have
+    /// rounded away so far, so that the error does not grow with the number of batches.
+    fn add(
+        &mut self,
+        waves: &[Wave],
+        route: Route,
+        band: &Band,
+        field: &mut Buffer<Complex32>,
+        carry: &mut Buffer<Complex32>,
+    ) -> Result<()>;
+}
+
+#[derive(Debug)]
+struct Batch {
+    waves: Vec<Wave>,
+    pairs: usize,
+}
+
+/// Sums waves of one shape on one grid, to a tolerance.
+#[derive(Debug)]
+pub(crate) struct WaveSum {
+    grid: Grid,
+    tile: [u32; 2],
+    band_rows: usize,
+    accuracy: Accuracy,
+    summer: Box<dyn Summer>,
+    /// One for each [`Route`].
+    batches: [Batch; 2],
+    carry: Buffer<Complex32>,
+}
+
+impl WaveSum {
+    pub(crate) fn new(
+        backend: &Backend,
+        grid: Grid,
+        shape: Shape,
+        tolerance: Tolerance,
+    ) -> Result<Self> {
+        let accuracy = Accuracy::new(shape, tolerance);
+        let band_rows = grid.height().min(BAND_PIXELS / grid.width());
+        let (tile, summer): (_, Box<dyn Summer>) = match backend {
+            Backend::Cpu => (cpu::TILE, Box::new(cpu::Summer::new(accuracy))),
+            Backend::OpenCl(engine) => {
+                let summer = opencl::Summer::new(engine, [grid.width(), band_rows], accuracy)?;
+                (summer.tile(), Box::new(summer))
+            }
+        };
+        let batches = [(); 2].map(|()| Batch { waves: Vec::with_capacity(BATCH_WAVES), pairs: 0 });
+        let carry = Buffer::zeros(backend, grid.width() * band_rows)?;
+        Ok(Self { grid, tile, band_rows, accuracy, summer, batches, carry })
+    }
+
+    /// Adds `wave(0)` to `wave(count − 1)` to one channel of a field. `progress` hears the share
+    /// done after each batch, and stops the sum by failing.
+    pub(crate) fn add(
+        &mut self,
+        field: &mut Buffer<Complex32>,
+        channel: usize,
+        wavelength: f64,
+        count: usize,
+        wave: impl Fn(usize) -> Option<Wave>,
+        progress: impl Fn(f64) -> Result<()>,
+    ) -> Result<()> {
+        let [width, height] = self.grid.size();
+        for top in (0..height).step_by(self.band_rows) {
+            let rows = self.band_rows.min(height - top);
+            let band = Band {
+                pixels: Block { first: [0, top as u32], end: [width as u32, (top + rows) as u32] },
+                tile: self.tile,
+                plane: channel * self.grid.pixels(),
+                pitch: self.grid.pitch().map(|pitch| pitch / wavelength),
+            };
+            let progress = |share| progress((top as f64 + share * rows as f64) / height as f64);
+            self.add_to_band(field, &band, count, &wave, progress)?;
+        }
+        Ok(())
+    }
+
+    fn add_to_band(
+        &mut self,
+        field: &mut Buffer<Complex32>,
+        band: &Band,
+        count: usize,
+        wave: impl Fn(usize) -> Option<Wave>,
+        progress: impl Fn(f64) -> Result<()>,
+    ) -> Result<()> {
+        self.carry.fill_zero()?;
+        // A cancelled run leaves waves behind.
+        self.batches.iter_mut().for_each(Batch::clear);
+        for index in 0..count {
+            let Some(mut wave) = wave(index) else { continue };
+            let Some(reach) = wave.reach.overlap(band.pixels) else { continue };
+            wave.reach = reach;
+            let route = self.accuracy.route(&wave, band);
+            let pairs = band.tiles_under(reach, 0).len() * band.tiles_under(reach, 1).len();
+            let batch = &self.batches[route as usize];
+            if batch.waves.len() == BATCH_WAVES
+                || batch.pairs + pairs > self.summer.batch_pairs(route)
+            {
+                self.flush(route, band, field)?;
+                progress(index as f64 / count as f64)?;
+            }
+            let batch = &mut self.batches[route as usize];
+            batch.waves.push(wave);
+            batch.pairs += pairs;
+        }
+        self.flush(Route::Separable, band, field)?;
+        self.flush(Route::Direct, band, field)?;
+        progress(1.0)
+    }
+
+    fn flush(&mut self, route: Route, band: &Band, field: &mut Buffer<Complex32>) -> Result<()> {
+        let batch = &mut self.batches[route as usize];
+        if !batch.waves.is_empty() {
+            self.summer.add(&batch.waves, route, band, field, &mut self.carry)?;
+        }
+        batch.clear();
+        Ok(())
+    }
+}
+
+impl Batch {
+    fn clear(&mut self) {
+        self.waves.clear();
+        self.pairs = 0;
+    }
+}

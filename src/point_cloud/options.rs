@@ -1,0 +1,81 @@
+//! How a point cloud's hologram is computed.
+
+use crate::optics::Tolerance;
+use crate::{Device, Phase};
+
+/// The wave that a point sends to the hologram. With d = −Z, a point of amplitude a and phase φ
+/// adds a·e^(iφ)·px·py times the term below to the pixels where its fringes do not alias.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Model {
+    /// The spherical wave d/(iλr²)·exp(i·sgn(d)·kr), out to |d|·tan(asin(λ/2p)) in x and in y.
+    #[default]
+    RayleighSommerfeld,
+    /// Its paraxial form 1/(iλd)·exp(ik(d + (dx² + dy²)/2d)), out to |d|·λ/2p in x and in y.
+    Fresnel,
+}
+
+/// The way that the waves are added up.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// The fastest way that meets the tolerance.
+    #[default]
+    Auto,
+    /// Every wave on every pixel that it reaches.
+    Sum,
+}
+
+/// How a point cloud's hologram is computed.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[must_use]
+pub struct Options {
+    pub(super) device: Device,
+    tolerance: Option<f64>,
+    pub(super) model: Model,
+    pub(super) method: Method,
+    pub(super) phase: Phase,
+    pub(super) seed: u64,
+}
+
+impl Options {
+    /// Spherical waves, to a tolerance of 1e-3, on the best device.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Where to compute.
+    pub fn device(self, device: Device) -> Self {
+        Self { device, ..self }
+    }
+
+    /// The L2 error allowed against the [`Model`]'s formula in f64, from 1e-5 to 0.1. It is
+    /// relative to the field's norm or, where waves cancel, to the root sum of squares of theirs.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance: Some(tolerance), ..self }
+    }
+
+    /// The wave that a point sends out.
+    pub fn model(self, model: Model) -> Self {
+        Self { model, ..self }
+    }
+
+    /// The way that the waves are added up.
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Where the points' phases come from.
+    pub fn phase(self, phase: Phase) -> Self {
+        Self { phase, ..self }
+    }
+
+    /// Which random phases.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    pub(super) fn checked_tolerance(&self) -> crate::Result<Tolerance> {
+        Tolerance::new(self.tolerance.unwrap_or(Tolerance::DEFAULT))
+    }
+}

@@ -1,0 +1,94 @@
+//! Fringe images against their definitions, on both back ends.
+
+mod common;
+
+use std::f64::consts::TAU;
+
+use common::devices;
+use holo_gen::encode::{Encoding, Options, fringes};
+use holo_gen::{Complex32, Field, Grid, Optics};
+use num_complex::Complex64;
+
+const WAVELENGTHS: [f64; 3] = [638e-9, 520e-9, 450e-9];
+const TILT: [f64; 2] = [0.02, -0.011];
+
+/// Random phases, and amplitudes up to 1, 2 and 3 in the three channels.
+fn speckle() -> Field {
+    let optics = Optics::new(Grid::new([37, 22], [8e-6, 6e-6]).unwrap(), &WAVELENGTHS).unwrap();
+    let (mut field, mut rng) = (Field::zeros(&optics), fastrand::Rng::with_seed(1));
+    for ((channel, row, col), u) in field.view_mut().indexed_iter_mut() {
+        let size = if row + col == 0 { 1.0 } else { 0.5 + 0.5 * rng.f32() };
+        *u = Complex32::from_polar((channel + 1) as f32 * size, 7.0 * rng.f32());
+    }
+    field
+}
+
+/// The field times the conjugate of the reference wave.
+fn against_reference(field: &Field, tilt: [f64; 2], index: (usize, usize, usize)) -> Complex64 {
+    let (grid, u) = (field.optics().grid(), field.view()[index]);
+    let path = grid.x(index.2) * tilt[0].sin() + grid.y(index.1) * tilt[1].sin();
+    Complex64::new(u.re.into(), u.im.into()) * Complex64::cis(-TAU * path / WAVELENGTHS[index.0])
+}
+
+#[test]
+fn a_phase_level_is_the_nearest_of_256_and_powers_follow_the_channels() {
+    let field = speckle();
+    let view = field.view();
+    let energies: Vec<f32> =
+        view.outer_iter().map(|u| u.iter().map(|u| u.norm_sqr()).sum()).collect();
+    for device in devices() {
+        for tilt in [[0.0; 2], TILT] {
+            let image =
+                fringes(&field, &Options::new().device(device).reference_angle(tilt)).unwrap();
+            for (index, &level) in image.levels().indexed_iter() {
+                let shown = Complex64::cis(TAU * f64::from(level) / 256.0);
+                let off = (against_reference(&field, tilt, index) / shown).arg() / TAU * 256.0;
+                assert!(off.abs() < 0.501, "{device}, {index:?}");
+            }
+            for (power, energy) in image.powers().iter().zip(&energies) {
+                assert!((power - f64::from(energy / energies[2])).abs() < 1e-5);
+            }
+        }
+    }
+}
+
+#[test]
+fn bipolar_levels_are_the_interference_term_about_mid_grey() {
+    let field = speckle();
+    for device in devices() {
+        let options =
+            Options::new().device(device).encoding(Encoding::Bipolar).reference_angle(TILT);
+        let image = fringes(&field, &options).unwrap();
+        for (index, &level) in image.levels().indexed_iter() {
+            let term = against_reference(&field, TILT, index).re / (index.0 + 1) as f64;
+            assert!((f64::from(level) - 127.5 * (1.0 + term)).abs() < 0.501, "{device}, {index:?}");
+        }
+        let powers = image.powers().iter().zip([1.0, 4.0, 9.0]);
+        assert!(powers.into_iter().all(|(power, peak)| (power - peak / 9.0).abs() < 1e-5));
+    }
+}
+
+#[test]
+fn a_dark_field_is_blank_and_a_broken_one_refused() {
+    let mut field = Field::zeros(speckle().optics());
+    for device in devices() {
+        for (encoding, blank) in [(Encoding::Phase, 0), (Encoding::Bipolar, 128)] {
+            let options = Options::new().device(device).encoding(encoding).reference_angle(TILT);
+            assert!(
+                fringes(&field, &options).unwrap().levels().iter().all(|&level| level == blank)
+            );
+        }
+    }
+    field.view_mut()[[2, 21, 36]].im = f32::NAN;
+    for device in devices() {
+        assert!(fringes(&field, &Options::new().device(device)).is_err());
+    }
+}
+
+#[test]
+fn a_reference_wave_that_would_alias_is_refused_with_the_limit() {
+    for angle in [0.03, -0.03, f64::NAN] {
+        let error = fringes(&speckle(), &Options::new().reference_angle([angle, 0.0])).unwrap_err();
+        assert!(error.to_string().contains("±1.612°"), "{error}");
+    }
+}
