@@ -77,8 +77,8 @@ int own_row(int j) {
     return (int)get_local_id(0) / LANES * OWN_ROWS + j;
 }
 
-void store_tile(global float4 *slots, float2 sums[OWN_ROWS][OWN_COLS]) {
-    global float4 *slot = slots + get_group_id(0) * (TILE_WIDTH * TILE_HEIGHT / 2);
+void store_tile(global float2 *slots, float2 sums[OWN_ROWS][OWN_COLS]) {
+    global float4 *slot = (global float4 *)(slots + get_group_id(0) * (TILE_WIDTH * TILE_HEIGHT));
     #pragma unroll
     for (int j = 0; j < OWN_ROWS; j++) {
         #pragma unroll
@@ -181,7 +181,7 @@ void add_term(local const float4 *across, local const float4 *down, float2 sums[
 // A task is (the tile's first column, its first row, the first wave, the step between waves).
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void sum_separable_waves(global const uint4 *waves, uint count, global const uint4 *tasks, float4 pitch,
-                         uint spherical, float2 rank_limits, global float4 *slots) {
+                         uint spherical, float2 rank_limits, global float2 *slots) {
     local Axis across[WAVE_ROUND], down[WAVE_ROUND];
     local uint counts[WAVE_ROUND], row_counts[WAVE_ROUND / 16];
     local ushort terms[WAVE_ROUND * MAX_RANK];  // 4 * wave + order
@@ -251,7 +251,7 @@ void add_spherical_wave(Wave wave, int4 box, int2 tile, float4 pitch, float2 sum
 // For spherical waves that curve too much within a tile to separate.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void sum_direct_waves(global const uint4 *waves, uint count, global const uint4 *tasks, float4 pitch,
-                      global float4 *slots) {
+                      global float2 *slots) {
     local uint counts[WAVE_ROUND], row_counts[WAVE_ROUND / 16], hits[WAVE_ROUND];
     uint id = get_local_id(0);
     uint4 task = tasks[get_group_id(0)];

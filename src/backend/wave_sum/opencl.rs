@@ -29,7 +29,7 @@ pub(super) struct Summer {
     separable: Kernel<'static>,
     direct: Kernel<'static>,
     fold: Kernel<'static>,
-    slots: engine::Buffer<[f32; 4]>,
+    slots: engine::Buffer<Complex32>,
     packed: Vec<[u32; 4]>,
     /// One is filled while the device works on the other.
     inputs: [Input; 2],
@@ -68,7 +68,7 @@ impl Summer {
             separable: engine.kernel("sum_separable_waves")?,
             direct: engine.kernel("sum_direct_waves")?,
             fold: engine.kernel("fold_tiles")?,
-            slots: engine::Buffer::zeros(engine, slots * tile_pixels / 2)?,
+            slots: engine::Buffer::zeros(engine, slots * tile_pixels)?,
             packed: Vec::with_capacity(3 * BATCH_WAVES),
             inputs,
         })
