@@ -49,6 +49,11 @@ fn read_binary(path: &Path, mut input: impl Read, count: u64, size: u64) -> Resu
              it is cut short, or is not STL"
         )));
     }
+    if count == 0 && size > needed {
+        return Err(fault(format!(
+            "the header counts no triangles, yet the file has {size} bytes"
+        )));
+    }
     let mut vertices = Vertices::new(&Sources::default());
     vertices.reserve(3 * count).map_err(fault)?;
     let mut triangle = [0; TRIANGLE as usize];
@@ -63,9 +68,7 @@ fn read_binary(path: &Path, mut input: impl Read, count: u64, size: u64) -> Resu
         }
     }
     if size > needed {
-        let warning =
-            format!("the data from byte {needed} on is ignored: the header does not count it");
-        vertices.warnings.push(warning);
+        vertices.warn_of_surplus(Place::Byte(needed));
     }
     vertices.finish(path, "STL, binary")
 }

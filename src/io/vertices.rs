@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Model;
 use crate::point_cloud::PointCloud;
-use crate::{Error, Result};
+use crate::{Error, Place, Result};
 
 /// One vertex: x, y, z, red, green, blue, amplitude, phase. What a file lacks stays 0.
 pub(super) type Vertex = [f64; 8];
@@ -71,6 +71,8 @@ pub(super) struct Vertices {
     amplitudes: Option<Vec<f32>>,
     phases: Option<Vec<f64>>,
     dropped: usize,
+    /// For each value of a vertex, whether it was finite in any dropped one.
+    seen: [bool; 8],
     pub(super) color_range: ColorRange,
     pub(super) warnings: Vec<String>,
 }
@@ -84,6 +86,7 @@ impl Vertices {
             amplitudes: sources[AMPLITUDE].map(|_| Vec::new()),
             phases: sources[PHASE].map(|_| Vec::new()),
             dropped: 0,
+            seen: [false; 8],
             color_range: ColorRange::Unstated,
             warnings: Vec::new(),
         }
@@ -112,6 +115,7 @@ impl Vertices {
         check_count(self.count() + 1)?;
         if !vertex.iter().all(|value| value.is_finite()) {
             self.dropped += 1;
+            self.seen.iter_mut().zip(vertex).for_each(|(seen, value)| *seen |= value.is_finite());
             return Ok(());
         }
         let [x, y, z, red, green, blue, amplitude, phase] = vertex;
@@ -132,6 +136,12 @@ impl Vertices {
         Ok(())
     }
 
+    /// Notes data past the end of what a header announces.
+    pub(super) fn warn_of_surplus(&mut self, place: Place) {
+        let warning = format!("the data from {place} on is ignored: the header does not count it");
+        self.warnings.push(warning);
+    }
+
     /// Starts to keep colours, with this one for the vertices so far.
     pub(super) fn start_colors(&mut self, color: [f32; 3]) {
         self.colors.get_or_insert_with(|| vec![color; self.positions.len()]);
@@ -145,9 +155,12 @@ impl Vertices {
     pub(super) fn finish(self, path: &Path, format: impl Into<String>) -> Result<Model> {
         let Self { positions, dropped, mut warnings, .. } = self;
         if positions.is_empty() {
-            let reason = match dropped {
-                0 => "the file holds no points".into(),
-                _ => format!("each of its {dropped} points has a missing, NaN or infinite value"),
+            let reason = match self.seen.iter().position(|seen| !seen) {
+                _ if dropped == 0 => "the file holds no points".into(),
+                Some(at) => {
+                    format!("`{}` is missing, NaN or infinite in every point", NAMES[at][0])
+                }
+                None => "every point has a missing, NaN or infinite value".into(),
             };
             return Err(Error::format(path, None, reason));
         }

@@ -26,8 +26,8 @@ pub(super) fn read(path: &Path) -> Result<Model> {
     };
     let guessed = table.header().is_none();
     let mut vertices = Vertices::new(&sources);
-    // Whether x has so far been the row's number, and could be that with three columns to spare.
-    let mut numbered = guessed && table.preview().first().is_some_and(|row| row.len() > 3);
+    // Whether x has so far counted the rows, in a table that has a column to spare for that.
+    let mut numbered = guessed && table.preview().first().is_some_and(|row| row.len() % 3 != 0);
     let mut first_x = None;
     while table.advance()? {
         let mut vertex = Vertex::default();
@@ -38,7 +38,7 @@ pub(super) fn read(path: &Path) -> Result<Model> {
         }
         vertex[PHASE] *= radians;
         let start = *first_x.get_or_insert(vertex[0]);
-        numbered &= (start == 0.0 || start == 1.0) && vertex[0] == start + vertices.count() as f64;
+        numbered &= start.fract() == 0.0 && vertex[0] == start + vertices.count() as f64;
         vertices.push(vertex).map_err(|fault| table.error(fault))?;
     }
     if numbered && vertices.count() > 3 {

@@ -96,7 +96,9 @@ impl Header {
         while lines.advance()? {
             let line = lines.line().to_ascii_lowercase();
             match words(&line).collect::<Vec<_>>()[..] {
-                [b"comment" | b"obj_info", ..] | [[b'#', ..], ..] => {}
+                _ if ["comment", "obj_info", "#"]
+                    .iter()
+                    .any(|s| line.starts_with(s.as_bytes())) => {}
                 [b"format", name, ..] => encoding = Some(read_encoding(name, lines)?),
                 [b"element", name, records] => elements.push(read_element(name, records, lines)?),
                 [b"property", ref rest @ ..] => match elements.last_mut() {

@@ -114,9 +114,7 @@ fn walk(
         }
     }
     if let Some(place) = body.surplus()? {
-        vertices
-            .warnings
-            .push(format!("the data from {place} on is ignored: the header does not count it"));
+        vertices.warn_of_surplus(place);
     }
     Ok(())
 }

@@ -45,20 +45,31 @@ impl Record {
     /// The text after the marker, if the record is a comment.
     pub(super) fn comment(&self) -> Option<&[u8]> {
         let text = self.text.trim_ascii_start();
-        let rest =
-            ["#", "//", "%"].iter().find_map(|marker| text.strip_prefix(marker.as_bytes()))?;
-        // A spreadsheet's `#N/A` is a cell.
-        (!rest.starts_with(b"N/A")).then_some(rest)
+        let mut markers = ["#", "//", "%"].iter().filter(|_| !starts_with_error(text));
+        markers.find_map(|marker| text.strip_prefix(marker.as_bytes()))
     }
 
     /// The number, if the record is one whole number.
     pub(super) fn count(&self) -> Option<u64> {
-        match split(&self.text, SPACE)[..] {
-            [cell] => text::count(cell.split(|byte| b",;".contains(byte)).next()?).filter(|_| {
-                cell.iter().skip_while(|b| b.is_ascii_digit()).all(|b| b",;".contains(b))
-            }),
-            _ => None,
-        }
+        let mut cells = self.text.split(|byte| SEPARATORS.contains(byte)).filter(|c| !c.is_empty());
+        text::count(cells.next()?).filter(|_| cells.next().is_none())
+    }
+
+    /// Whether the record is a line drawn with dashes.
+    pub(super) fn is_rule(&self) -> bool {
+        self.text.iter().all(|byte| SEPARATORS.contains(byte) || b"-=+:".contains(byte))
+    }
+}
+
+/// Whether the text starts with a spreadsheet's error value in any language, such as `#N/A`,
+/// `#DIV/0!` or `#WERT!`. That is a cell, not a comment.
+fn starts_with_error(text: &[u8]) -> bool {
+    let Some(rest) = text.strip_prefix(b"#") else { return false };
+    let word = rest.split(|byte| SEPARATORS.contains(byte)).next().unwrap_or_default();
+    match word {
+        b"N/A" | b"NV" | b"N/D" | b"N/B" => true,
+        [_, .., b'!' | b'?'] => !word.iter().any(u8::is_ascii_lowercase),
+        _ => false,
     }
 }
 
@@ -109,7 +120,7 @@ pub(super) fn locate(line: &[u8], separator: u8, cells: &mut Vec<Range<usize>>) 
 }
 
 fn starts_comment(text: &[u8]) -> bool {
-    text.starts_with(b"#") && !text.starts_with(b"#N/A")
+    text.starts_with(b"#") && !starts_with_error(text)
 }
 
 /// A line's cells, without the empty ones at its end.
@@ -138,5 +149,6 @@ pub(super) fn number(cell: &[u8]) -> Option<f64> {
 
 /// Whether a cell stands for a missing value, as pandas, R and spreadsheets write it.
 pub(super) fn is_missing(cell: &[u8]) -> bool {
-    ["", "na", "n/a", "#n/a", "null"].iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
+    let words = ["", "na", "n/a", "null"];
+    starts_with_error(cell) || words.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
 }

@@ -16,6 +16,9 @@ const ALIASES: [(&str, [&str; 3]); 3] = [
 const FILLERS: [&str; 7] =
     ["pos", "position", "coord", "coordinate", "point", "vertex", "location"];
 
+/// How many lines that mention x and y are tried as the header.
+const MAX_REMARKS: usize = 8;
+
 /// A column as the header names it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Column {
@@ -62,7 +65,10 @@ impl Layout {
         let is_numeric =
             |record: &Record| any_split(record, |numbers, others| numbers > 1 && others == 0);
         let numeric = records.iter().position(is_numeric).unwrap_or(records.len());
-        let mut headers = (0..numeric).rev().filter_map(|index| Self::below_header(records, index));
+        let named = (0..numeric).rev().filter_map(|index| Some((index, header(&records[index])?)));
+        let mut headers = named
+            .take(MAX_REMARKS)
+            .filter_map(|(index, columns)| Self::below_header(records, index, columns));
         headers.next().or_else(|| {
             // A row with a slip in it must not pass for a title.
             let is_row =
@@ -74,15 +80,10 @@ impl Layout {
         })
     }
 
-    fn below_header(records: &[Record], index: usize) -> Option<Self> {
+    fn below_header(records: &[Record], index: usize, mut columns: Vec<Column>) -> Option<Self> {
         let record = &records[index];
-        let names = record.comment().unwrap_or(&record.text);
-        let mut columns = SEPARATORS.iter().map(|&s| columns(names, s)).find(|columns| {
-            ["x", "y"].iter().all(|axis| columns.iter().any(|column| column.name == *axis))
-        })?;
         let mut below = (index + 1..records.len()).filter(|&i| {
-            let is_rule = records[i].text.iter().all(|byte| b"-=|+: \t".contains(byte));
-            records[i].comment().is_none() && records[i].count().is_none() && !is_rule
+            records[i].comment().is_none() && records[i].count().is_none() && !records[i].is_rule()
         });
         let mut start = below.next()?;
         if take_units(&records[start], &mut columns) {
@@ -90,16 +91,26 @@ impl Layout {
         }
         let width = columns.len();
         let separator = best_separator(&records[start..], Some(width));
-        // A remark may mention x and y too. It seldom has as many words as a row has cells, or
-        // so few that are not names.
+        // A comment or a title may mention x and y too, but seldom has a word for each cell.
         let first = split(&records[start].text, separator);
-        let in_words = SEPARATORS[..4].iter().all(|separator| !names.contains(separator));
+        let in_words = SEPARATORS[..4].iter().all(|separator| !record.text.contains(separator));
         let is_remark = record.comment().is_some() || (in_words && width > first.len() + 1);
         if is_remark && first.len() != width {
             return None;
         }
         Some(Self { header: Some((columns, record.line)), start, separator, width })
     }
+}
+
+/// The columns, if the record names x and y.
+fn header(record: &Record) -> Option<Vec<Column>> {
+    let names = record.comment().map_or(&record.text[..], |comment| {
+        // The names may follow a label, as in `# columns: x y z`.
+        comment.windows(2).position(|pair| pair == b": ").map_or(comment, |at| &comment[at + 2..])
+    });
+    SEPARATORS.iter().map(|&separator| columns(names, separator)).find(|columns| {
+        ["x", "y"].iter().all(|axis| columns.iter().any(|column| column.name == *axis))
+    })
 }
 
 fn columns(line: &[u8], separator: u8) -> Vec<Column> {

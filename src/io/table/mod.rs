@@ -63,7 +63,9 @@ impl<'a> Table<'a> {
         // What looks like a header, or like a row, is not passed over in silence.
         let doubtful = plain.find(|record| {
             let row = cells::split(&record.text, layout.separator);
-            record.count().is_none() && (row.len() == layout.width || starts_with_number(&row))
+            record.count().is_none()
+                && !record.is_rule()
+                && (row.len() == layout.width || starts_with_number(&row))
         });
         let warnings = Vec::from_iter(doubtful.map(|Record { line, text }| {
             let text = quoted(text);
