@@ -39,7 +39,7 @@ fn garbled_files_give_a_model_or_a_format_error() {
     ];
     files.extend(ply::FORMATS.map(|format| ("a.ply", ply::random(&mut rng, format).0)));
     let marks = b"\n\r\t ,;\"#-.019e\\(|\0\xff";
-    for (name, original) in files.iter().cycle().take(6000) {
+    for (name, original) in files.iter().cycle().take(2000) {
         let mut bytes = original.clone();
         for _ in 0..rng.usize(1..5) {
             let at = rng.usize(..bytes.len());

@@ -57,11 +57,10 @@ impl<'a> Table<'a> {
             .ok_or_else(|| lines.error("there is no row of numbers up to this line"))?;
         let above: Vec<_> = sample.drain(..layout.start).collect();
         let header_line = layout.header.as_ref().map_or(0, |(_, line)| *line);
-        let mut plain =
-            above.iter().rev().filter(|r| r.comment().is_none() && r.line > header_line);
+        let plain = above.iter().rev().filter(|r| r.comment().is_none() && r.line > header_line);
         let promise = plain.clone().next().and_then(|r| Some((r.line, r.count()?)));
         // What looks like a header, or like a row, is not passed over in silence.
-        let doubtful = plain.find(|record| {
+        let doubtful = plain.filter(|_| layout.header.is_none()).find(|record| {
             let row = cells::split(&record.text, layout.separator);
             record.count().is_none()
                 && !record.is_rule()
