@@ -5,6 +5,8 @@ pub mod encode;
 pub mod engine;
 #[cfg(feature = "files")]
 pub mod io;
+#[cfg(feature = "files")]
+pub mod job;
 mod optics;
 pub mod point_cloud;
 

@@ -1,13 +1,26 @@
 //! Files to values, and back.
 
+mod atomic;
+mod field;
+mod fringes;
+#[cfg_attr(not(feature = "hdf5"), path = "h5_absent.rs")]
+mod h5;
 mod model;
+mod npy;
+mod npz;
 mod obj;
 mod ply;
+mod record;
 mod stl;
 mod table;
 mod text;
 mod vertices;
 mod xyz;
 
+pub(crate) use atomic::{Batch, probe};
+pub(crate) use field::FieldFormat;
+pub use field::{StoredField, read_field, write_field};
+pub(crate) use fringes::{ImageFormat, is_image, read_fringes};
 pub(crate) use model::is_model;
 pub use model::{Model, read_model};
+pub(crate) use record::Record;

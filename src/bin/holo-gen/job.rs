@@ -1,0 +1,97 @@
+//! The subcommands that are jobs: flags from their settings, and running them on a terminal.
+
+use std::ffi::OsString;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use holo_gen::Monitor;
+use holo_gen::engine::Engine;
+use holo_gen::job::{Job, Message, Setting, SettingKind};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::Failure;
+use crate::console::{self, Progress};
+
+const CONFIG: &str = "config";
+
+/// The subcommand of the job `name`, with a flag for each of its settings.
+pub(crate) fn command(name: &'static str) -> Command {
+    let job = Job::new(name).expect("the library has this command");
+    let config = Arg::new(CONFIG)
+        .long(CONFIG)
+        .value_name("FILE")
+        .value_parser(value_parser!(OsString))
+        .help("TOML file of settings, under the flags' names; flags override it");
+    Command::new(name).arg(config).args(job.settings().map(flag))
+}
+
+fn flag(setting: &'static Setting) -> Arg {
+    let help = match setting.default() {
+        Some(default) => format!("{} [default: {default}]", setting.help()),
+        None => setting.help().to_owned(),
+    };
+    let arg = Arg::new(setting.name()).help(help);
+    if setting.kind() == SettingKind::Input {
+        let arg = arg.value_name(setting.name().to_uppercase()).required_unless_present(CONFIG);
+        return arg.value_parser(value_parser!(OsString));
+    }
+    let arg = arg.long(setting.name()).help_heading(setting.heading());
+    if setting.kind() == SettingKind::Switch {
+        return arg.action(ArgAction::SetTrue);
+    }
+    let arg = arg.value_name(setting.hint()).value_parser(value_parser!(OsString));
+    match setting.kind() {
+        SettingKind::Outputs => arg.short('o').action(ArgAction::Append),
+        // For `--z -200mm`.
+        _ => arg.allow_hyphen_values(true),
+    }
+}
+
+pub(crate) fn run(name: &str, flags: &ArgMatches) -> Result<(), Failure> {
+    let (began, job) = (Instant::now(), job(name, flags)?);
+    let (json, quiet) = (job.is_on("json"), job.is_on("quiet"));
+    let (interrupted, progress) = (watch_signals(), Progress::new(!quiet));
+    let monitor = Monitor::with_callback(|share| {
+        progress.show(share);
+        if interrupted.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    let mut answer = Vec::new();
+    let report = job.run(&monitor, |message| match message {
+        Message::Answer(line) => answer.push(line.to_owned()),
+        Message::Warning(text) => progress.tell(&format!("warning: {text}")),
+        Message::Note(text) if !quiet => progress.tell(text),
+        _ => {}
+    })?;
+    // Here as well as at the exit, so that its time is reported.
+    Engine::release();
+    let report = report.with_total(began.elapsed());
+    Ok(if json { console::print_json(&report.to_json()) } else { console::print(&answer) }?)
+}
+
+fn job(name: &str, flags: &ArgMatches) -> holo_gen::Result<Job> {
+    let mut job = Job::new(name)?;
+    for setting in job.settings() {
+        let name = setting.name();
+        if flags.value_source(&name) == Some(clap::parser::ValueSource::CommandLine) {
+            job.set(&name, flags.get_raw(&name).into_iter().flatten())?;
+        }
+    }
+    if let Some(path) = flags.get_one::<OsString>(CONFIG) {
+        job.load(path)?;
+    }
+    Ok(job)
+}
+
+/// A flag that Ctrl-C or a request to terminate sets. A second Ctrl-C ends the process at once.
+fn watch_signals() -> Arc<AtomicBool> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    // Where a handler cannot be set, the signal ends the process as it would have.
+    let _ = signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&interrupted));
+    for signal in [SIGINT, SIGTERM] {
+        let _ = signal_hook::flag::register(signal, Arc::clone(&interrupted));
+    }
+    interrupted
+}

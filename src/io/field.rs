@@ -1,0 +1,161 @@
+//! Complex fields in files, whatever the format.
+
+use std::io::BufReader;
+use std::path::Path;
+
+use ndarray::{Array3, ArrayView3};
+
+use super::atomic::Batch;
+use super::record::Record;
+use super::text::open;
+use super::{h5, npy, npz};
+use crate::{Complex32, Error, Field, Grid, Optics, Result};
+
+/// Deflate cannot shrink data further than this, so a file that claims more is false.
+pub(super) const MAX_COMPRESSION: u64 = 1032;
+
+/// A format that holds a complex field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FieldFormat {
+    Npy,
+    Npz,
+    H5,
+}
+
+impl FieldFormat {
+    pub(crate) const EXTENSIONS: &str = ".npy, .npz or .h5";
+
+    /// The format that a name's extension stands for.
+    pub(crate) fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "npy" => Some(Self::Npy),
+            "npz" => Some(Self::Npz),
+            "h5" | "hdf5" => Some(Self::H5),
+            _ => None,
+        }
+    }
+
+    fn require(path: &Path) -> Result<Self> {
+        let unknown = || format!("a field's name must end in {}", Self::EXTENSIONS);
+        let format = Self::of(path).ok_or_else(|| Error::format(path, None, unknown()))?;
+        format.check_built_in(path).map(|()| format)
+    }
+
+    /// Fails, saying how to get it, if this build lacks the format.
+    pub(crate) fn check_built_in(self, path: &Path) -> Result<()> {
+        match self {
+            Self::H5 => h5::check_built_in(path),
+            Self::Npy | Self::Npz => Ok(()),
+        }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Npy => "NumPy array",
+            Self::Npz => "NumPy archive",
+            Self::H5 => "HDF5",
+        }
+    }
+
+    pub(crate) fn write(
+        self,
+        batch: &mut Batch,
+        path: &Path,
+        field: &Field,
+        record: &Record,
+    ) -> Result<()> {
+        match self {
+            Self::Npy => batch.write(path, |file| npy::write(file, field.view())),
+            Self::Npz => batch.write(path, |file| npz::write(file, field, record)),
+            Self::H5 => batch.stage(path, |file| h5::write(file.path(), field, record)),
+        }
+    }
+}
+
+/// A field as a file holds it: its values, and its optics if the file gives them.
+#[derive(Debug, Clone)]
+pub struct StoredField {
+    values: Array3<Complex32>,
+    record: Record,
+}
+
+impl StoredField {
+    /// The values, indexed `[channel, row, col]`. All are finite.
+    pub fn view(&self) -> ArrayView3<'_, Complex32> {
+        self.values.view()
+    }
+
+    /// The values, without a copy, for [`Field::new`].
+    pub fn into_array(self) -> Array3<Complex32> {
+        self.values
+    }
+
+    /// The grid and the wavelengths, if the file gives both. A `.npy` file never does.
+    pub fn optics(&self) -> Option<Optics> {
+        let (_, height, width) = self.values.dim();
+        let grid = Grid::new([width, height], self.record.pitch?).ok()?;
+        Optics::new(grid, self.record.wavelengths.as_ref()?).ok()
+    }
+
+    pub(crate) fn record(&self) -> &Record {
+        &self.record
+    }
+}
+
+/// Reads a `.npy`, `.npz` or `.h5` file of complex64 or complex128 values, indexed
+/// `[channel, row, col]` or `[row, col]`.
+pub fn read_field(path: impl AsRef<Path>) -> Result<StoredField> {
+    let path = path.as_ref();
+    let format = FieldFormat::require(path)?;
+    let (file, length) = open(path)?;
+    let file = BufReader::new(file);
+    let read = match format {
+        FieldFormat::Npy => npy::Reader::new(file, length)
+            .and_then(npy::Reader::field)
+            .map(|values| (values, Record::default())),
+        FieldFormat::Npz => npz::read(file, length),
+        FieldFormat::H5 => h5::read(path, length),
+    };
+    let checked = read.and_then(|(values, record)| {
+        record.check(values.dim().into())?;
+        check_finite(values.view())?;
+        Ok(StoredField { values, record })
+    });
+    checked.map_err(|reason| Error::format(path, None, reason))
+}
+
+/// Writes a field atomically, as `.npy` (the bare array), or as `.npz` or `.h5` (with its optics).
+pub fn write_field(path: impl AsRef<Path>, field: &Field) -> Result<()> {
+    let (path, mut batch) = (path.as_ref(), Batch::default());
+    let record = Record::new(field.optics(), serde_json::Map::new());
+    FieldFormat::require(path)?.write(&mut batch, path, field, &record)?;
+    batch.commit()
+}
+
+/// The `[channel, row, col]` shape of a stored array, if a field can have it.
+pub(super) fn field_shape(stored: &[usize]) -> std::result::Result<[usize; 3], String> {
+    let shape @ [channels, height, width] = match *stored {
+        [height, width] => [1, height, width],
+        [channels, height, width] => [channels, height, width],
+        _ => return Err(format!("the shape {stored:?} is not [channel, row, col] or [row, col]")),
+    };
+    let (side, most) = (Grid::MAX_SIDE, Optics::MAX_CHANNELS);
+    if [height, width].iter().any(|n| !(1..=side).contains(n)) || !(1..=most).contains(&channels) {
+        return Err(format!(
+            "the shape is {stored:?}; a field is [channel, row, col], with the channels first, \
+             1 to {most} of them, and 1 to {side} pixels a side"
+        ));
+    }
+    Ok(shape)
+}
+
+fn check_finite(values: ArrayView3<Complex32>) -> std::result::Result<(), String> {
+    if values.iter().all(|value| value.is_finite()) {
+        return Ok(());
+    }
+    let first = values.indexed_iter().find(|(_, value)| !value.is_finite());
+    let (channel, row, col) = first.map(|(index, _)| index).unwrap_or_default();
+    Err(format!(
+        "the value at channel {channel}, row {row}, column {col} is not a finite complex64"
+    ))
+}

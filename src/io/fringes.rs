@@ -1,0 +1,215 @@
+//! Fringe images. A PNG holds its record in a text chunk, and the others in a file beside them.
+
+use std::fs::File;
+use std::io::{self, BufRead, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageReader};
+use ndarray::{Array3, ArrayView3, Axis};
+
+use super::atomic::Batch;
+use super::field::MAX_COMPRESSION;
+use super::record::Record;
+use super::text::open;
+use crate::{Error, Grid, Result};
+
+/// The keyword of a PNG's record.
+const KEYWORD: &str = "holo-gen";
+
+/// A format that keeps every level of a fringe image.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ImageFormat {
+    Png,
+    Bmp,
+    Tiff,
+}
+
+impl ImageFormat {
+    pub(crate) const EXTENSIONS: &str = ".png, .bmp or .tif";
+
+    /// The format that a name's extension stands for.
+    pub(crate) fn of(path: &Path) -> Option<Self> {
+        match image::ImageFormat::from_path(path).ok()? {
+            image::ImageFormat::Png => Some(Self::Png),
+            image::ImageFormat::Bmp => Some(Self::Bmp),
+            image::ImageFormat::Tiff => Some(Self::Tiff),
+            _ => None,
+        }
+    }
+
+    /// The file that holds the record of the image `path`, unless the image itself does.
+    pub(crate) fn record_path(self, path: &Path) -> Option<PathBuf> {
+        (self != Self::Png).then(|| beside(path))
+    }
+
+    /// Writes `[channel, row, col]` levels, grey for one channel and RGB for three.
+    pub(crate) fn write(
+        self,
+        batch: &mut Batch,
+        path: &Path,
+        levels: ArrayView3<u8>,
+        record: &Record,
+    ) -> Result<()> {
+        batch.write(path, |file| self.encode(file, levels, record))?;
+        let Some(path) = self.record_path(path) else { return Ok(()) };
+        batch.write(&path, |file| {
+            serde_json::to_writer_pretty(&mut *file, record)?;
+            writeln!(file)
+        })
+    }
+
+    fn encode(
+        self,
+        file: &mut (impl Write + Seek),
+        levels: ArrayView3<u8>,
+        record: &Record,
+    ) -> io::Result<()> {
+        let (channels, height, width) = levels.dim();
+        let [width, height] = [width as u32, height as u32];
+        let (color, png_color) = match channels {
+            1 => (ExtendedColorType::L8, png::ColorType::Grayscale),
+            3 => (ExtendedColorType::Rgb8, png::ColorType::Rgb),
+            _ => return Err(io::Error::other("an image has one channel or three")),
+        };
+        let by_pixel = levels.permuted_axes([1, 2, 0]);
+        let by_pixel = by_pixel.as_standard_layout();
+        let pixels = by_pixel.as_slice().expect("the layout is standard");
+        match self {
+            Self::Png => {
+                let mut encoder = png::Encoder::new(file, width, height);
+                encoder.set_color(png_color);
+                // Fringes are much like noise: trying harder takes five times as long for nothing.
+                encoder.set_compression(png::Compression::Fast);
+                encoder.add_itxt_chunk(KEYWORD.into(), serde_json::to_string(record)?)?;
+                let mut writer = encoder.write_header()?;
+                writer.write_image_data(pixels)?;
+                Ok(writer.finish()?)
+            }
+            Self::Bmp => image::codecs::bmp::BmpEncoder::new(file)
+                .write_image(pixels, width, height, color)
+                .map_err(io::Error::other),
+            Self::Tiff => image::codecs::tiff::TiffEncoder::new(file)
+                .write_image(pixels, width, height, color)
+                .map_err(io::Error::other),
+        }
+    }
+}
+
+/// A fringe image as a file holds it.
+#[derive(Debug, Clone)]
+pub(crate) struct StoredFringes {
+    /// Indexed `[channel, row, col]`, from 0 to 2^bits − 1.
+    pub(crate) levels: Array3<u16>,
+    pub(crate) bits: u32,
+    /// The format's name, by the file's content.
+    pub(crate) format: String,
+    /// Empty if the image has none.
+    pub(crate) record: Record,
+}
+
+/// Whether a name's extension is that of an image which can be read.
+pub(crate) fn is_image(path: &Path) -> bool {
+    image::ImageFormat::from_path(path).is_ok_and(|format| format.reading_enabled())
+}
+
+/// Reads an 8- or 16-bit image, ours or a camera's, with its record if it has one.
+pub(crate) fn read_fringes(path: &Path) -> Result<StoredFringes> {
+    let (file, length) = open(path)?;
+    let mut file = io::BufReader::new(file);
+    let refuse = |reason| Error::format(path, None, reason);
+    let (image, format) = decode(&mut file, length).map_err(refuse)?;
+    let (mut levels, bits) = levels(image).map_err(refuse)?;
+
+    let (source, json) = match format {
+        image::ImageFormat::Png => (path.to_owned(), png_record(file).map_err(refuse)?),
+        _ => (beside(path), record_file(&beside(path))?),
+    };
+    let refuse = |reason| Error::format(&source, None, reason);
+    let record = json.map_or(Ok(Record::default()), |json| Record::from_json(&json));
+    let record = record.map_err(refuse)?;
+
+    // Grey comes back as RGB from a palette, as in every 8-bit BMP.
+    let first = levels.index_axis(Axis(0), 0);
+    let recorded_as_color = record.wavelengths.as_ref().is_some_and(|list| list.len() == 3);
+    if !recorded_as_color && levels.outer_iter().skip(1).all(|channel| channel == first) {
+        levels = first.insert_axis(Axis(0)).to_owned();
+    }
+    record.check(levels.dim().into()).map_err(refuse)?;
+    Ok(StoredFringes { levels, bits, format: format!("{format:?}").to_uppercase(), record })
+}
+
+/// Decodes an image, once its size is known to be possible.
+fn decode(
+    file: impl BufRead + Seek,
+    length: u64,
+) -> std::result::Result<(DynamicImage, image::ImageFormat), String> {
+    let damaged = |cause: image::ImageError| format!("the image is damaged or cut short: {cause}");
+    let mut reader = ImageReader::new(file).with_guessed_format().map_err(|e| e.to_string())?;
+    let format = reader.format().ok_or("it is not a PNG, BMP, TIFF or JPEG image")?;
+    // With one bit a pixel, compressed as far as it goes.
+    let most_pixels = length.saturating_mul(8 * MAX_COMPRESSION);
+    let mut limits = image::Limits::default();
+    limits.max_alloc = Some(16 * most_pixels.min((Grid::MAX_SIDE as u64).pow(2)));
+    reader.limits(limits);
+    let decoder = reader.into_decoder().map_err(damaged)?;
+    let ((width, height), side) = (decoder.dimensions(), Grid::MAX_SIDE as u32);
+    if !(1..=side).contains(&width) || !(1..=side).contains(&height) {
+        return Err(format!("{width}x{height} pixels is not between 1x1 and {side}x{side}"));
+    }
+    if u64::from(width) * u64::from(height) > most_pixels {
+        return Err(format!("it claims {width}x{height} pixels, which {length} bytes cannot hold"));
+    }
+    Ok((DynamicImage::from_decoder(decoder).map_err(damaged)?, format))
+}
+
+/// An image's `[channel, row, col]` levels without alpha, and their bit depth.
+fn levels(image: DynamicImage) -> std::result::Result<(Array3<u16>, u32), String> {
+    let color = image.color();
+    let stored = usize::from(color.channel_count());
+    let channels = if color.has_color() { 3 } else { 1 };
+    let (width, height) = (image.width() as usize, image.height() as usize);
+    let bytes = image.as_bytes();
+    let index = |(channel, row, col): (usize, usize, usize)| (row * width + col) * stored + channel;
+    let shape = (channels, height, width);
+    match usize::from(color.bytes_per_pixel()) / stored {
+        1 => Ok((Array3::from_shape_fn(shape, |at| bytes[index(at)].into()), 8)),
+        2 => {
+            let pairs = bytes.as_chunks().0;
+            Ok((Array3::from_shape_fn(shape, |at| u16::from_ne_bytes(pairs[index(at)])), 16))
+        }
+        _ => Err("a fringe image has 8 or 16 bits a channel, not floating-point values".into()),
+    }
+}
+
+fn png_record(mut file: impl BufRead + Seek) -> std::result::Result<Option<Vec<u8>>, String> {
+    let mut read = || -> std::result::Result<_, png::DecodingError> {
+        file.rewind()?;
+        let mut reader = png::Decoder::new(&mut file).read_info()?;
+        // Editors may move the chunk behind the pixels, or store it as another kind.
+        reader.finish()?;
+        let info = reader.info();
+        if let Some(chunk) = info.utf8_text.iter().find(|chunk| chunk.keyword == KEYWORD) {
+            let mut chunk = chunk.clone();
+            chunk.decompress_text_with_limit(Record::MAX_BYTES)?;
+            return chunk.get_text().map(Some);
+        }
+        let plain = info.uncompressed_latin1_text.iter().find(|chunk| chunk.keyword == KEYWORD);
+        Ok(plain.map(|chunk| chunk.text.clone()))
+    };
+    let text = read().map_err(|cause| format!("the image is damaged or cut short: {cause}"))?;
+    Ok(text.map(String::into_bytes))
+}
+
+fn record_file(path: &Path) -> Result<Option<Vec<u8>>> {
+    let mut json = Vec::new();
+    match File::open(path).and_then(|f| f.take(Record::MAX_BYTES as u64).read_to_end(&mut json)) {
+        Ok(_) => Ok(Some(json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&json).to_vec())),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(Error::io(path, cause)),
+    }
+}
+
+/// `a.bmp.json` for `a.bmp`, so that `a.bmp` and `a.tif` each have their own.
+fn beside(path: &Path) -> PathBuf {
+    path.with_added_extension("json")
+}

@@ -1,0 +1,94 @@
+//! HDF5: the dataset `field`, with its record as attributes.
+
+use std::io;
+use std::path::Path;
+
+use hdf5::types::{TypeDescriptor, VarLenUnicode};
+use hdf5::{Attribute, Dataset, File};
+use ndarray::Array3;
+
+use super::field::{MAX_COMPRESSION, field_shape};
+use super::record::{Entries, Record};
+use crate::{Complex32, Field};
+
+pub(super) fn check_built_in(_: &Path) -> crate::Result<()> {
+    Ok(())
+}
+
+pub(super) fn write(path: &Path, field: &Field, record: &Record) -> io::Result<()> {
+    let job: VarLenUnicode = record.job_json().parse().map_err(io::Error::other)?;
+    let optics = field.optics();
+    let write = || {
+        // Without times, runs repeat exactly.
+        let file = File::with_options().with_fcpl(|p| p.obj_track_times(false)).create(path)?;
+        let builder = file.new_dataset_builder().obj_track_times(false);
+        let dataset = builder.with_data(field.view()).create("field")?;
+        dataset.new_attr_builder().with_data(&optics.grid().pitch()).create("pitch")?;
+        dataset.new_attr_builder().with_data(optics.wavelengths()).create("wavelengths")?;
+        dataset.new_attr::<i64>().create("format_version")?.write_scalar(&Record::VERSION)?;
+        dataset.new_attr::<VarLenUnicode>().create("job")?.write_scalar(&job)?;
+        drop(dataset);
+        file.flush()?;
+        file.close()
+    };
+    write().map_err(|cause| io::Error::other(cause.to_string()))
+}
+
+pub(super) fn read(path: &Path, length: u64) -> Result<(Array3<Complex32>, Record), String> {
+    let file = File::open(path).map_err(|cause| format!("HDF5 cannot open it: {cause}"))?;
+    let mut dataset = file.dataset("field").map_err(|_| {
+        let names = file.member_names().unwrap_or_default();
+        format!("there is no dataset `field`, only {:?}", &names[..names.len().min(8)])
+    })?;
+    let record = Record::from_entries(&mut dataset)?;
+    let values = values(&dataset, length).map_err(|reason| format!("`field`: {reason}"))?;
+    Ok((values, record))
+}
+
+fn values(dataset: &Dataset, length: u64) -> Result<Array3<Complex32>, String> {
+    let shape = field_shape(&dataset.shape())?;
+    // HDF5 converts records by their members' names, and leaves out those that it cannot match.
+    let complex = match descriptor(dataset)? {
+        TypeDescriptor::Compound(parts) => {
+            ["r", "i"].iter().all(|name| parts.fields.iter().any(|part| part.name == *name))
+        }
+        _ => false,
+    };
+    if !complex {
+        return Err("it is not complex64 or complex128 as h5py writes them, {r, i}".into());
+    }
+    let needed = shape.iter().map(|&n| n as u64).product::<u64>() * size_of::<Complex32>() as u64;
+    if needed > length.saturating_mul(MAX_COMPRESSION) {
+        return Err(format!("the shape {shape:?} needs {needed} bytes; the file has {length}"));
+    }
+    let values = dataset.read_raw().map_err(|cause| cause.to_string())?;
+    Array3::from_shape_vec(shape, values).map_err(|cause| cause.to_string())
+}
+
+fn descriptor(container: &hdf5::Container) -> Result<TypeDescriptor, String> {
+    container.dtype().and_then(|dtype| dtype.to_descriptor()).map_err(|cause| cause.to_string())
+}
+
+fn attribute(dataset: &Dataset, name: &str) -> Result<Option<Attribute>, String> {
+    match dataset.attr(name) {
+        Ok(found) if found.size() > Record::MAX_BYTES / 8 => Err("it is too long".into()),
+        found => Ok(found.ok()),
+    }
+}
+
+impl Entries for Dataset {
+    fn numbers(&mut self, name: &str) -> Result<Option<Vec<f64>>, String> {
+        let numbers = attribute(self, name)?.map(|found| found.read_raw()).transpose();
+        numbers.map_err(|_| "it must hold numbers".into())
+    }
+
+    fn text(&mut self, name: &str) -> Result<Option<String>, String> {
+        let Some(found) = attribute(self, name)? else { return Ok(None) };
+        Ok(found.read_scalar::<VarLenUnicode>().ok().map(|text| lossy(text.as_bytes())))
+    }
+}
+
+/// HDF5 does not check that text is what its type says.
+fn lossy(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}

@@ -1,0 +1,91 @@
+//! NumPy's `.npz` format: a zip archive of named `.npy` arrays.
+
+use std::io::{self, Read, Seek, Write};
+
+use ndarray::{Array3, aview0, aview1};
+use zip::result::ZipError;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, DateTime, ZipArchive, ZipWriter};
+
+use super::field::MAX_COMPRESSION;
+use super::npy;
+use super::record::{Entries, Record};
+use crate::{Complex32, Field};
+
+pub(super) fn write(file: impl Write + Seek, field: &Field, record: &Record) -> io::Result<()> {
+    // A hologram is too much like noise to compress. The fixed date makes runs repeat exactly.
+    let options = SimpleFileOptions::default()
+        .compression_method(CompressionMethod::Stored)
+        .last_modified_time(DateTime::default());
+    let large = size_of_val(field.as_slice()) >= 1 << 31;
+    let optics = field.optics();
+
+    let mut zip = ZipWriter::new(file);
+    zip.start_file("field.npy", options.large_file(large))?;
+    npy::write(&mut zip, field.view())?;
+    zip.start_file("pitch.npy", options)?;
+    npy::write(&mut zip, aview1(&optics.grid().pitch()))?;
+    zip.start_file("wavelengths.npy", options)?;
+    npy::write(&mut zip, aview1(optics.wavelengths()))?;
+    zip.start_file("format_version.npy", options)?;
+    npy::write(&mut zip, aview0(&Record::VERSION))?;
+    zip.start_file("job.npy", options)?;
+    npy::write_text(&mut zip, &record.job_json())?;
+    zip.finish()?;
+    Ok(())
+}
+
+pub(super) fn read(
+    file: impl Read + Seek,
+    length: u64,
+) -> Result<(Array3<Complex32>, Record), String> {
+    let zip = ZipArchive::new(file)
+        .map_err(|cause| format!("it is cut short, or not a NumPy archive: {cause}"))?;
+    let mut archive = Archive { zip, length };
+    let record = Record::from_entries(&mut archive)?;
+    let field = archive.array("field", u64::MAX).and_then(|a| a.map(|a| a.field()).transpose());
+    match field.map_err(|reason| format!("`field`: {reason}"))? {
+        Some(values) => Ok((values, record)),
+        None => {
+            let names = archive.zip.file_names().flatten().take(8);
+            let names: Vec<_> =
+                names.map(|name| name.trim_end_matches(".npy").to_owned()).collect();
+            Err(format!(
+                "there is no array `field`, only {names:?}; use `numpy.savez(name, field=…)`"
+            ))
+        }
+    }
+}
+
+struct Archive<R> {
+    zip: ZipArchive<R>,
+    length: u64,
+}
+
+impl<R: Read + Seek> Archive<R> {
+    /// The array called `name`, if there is one. It may have at most `limit` bytes.
+    fn array(&mut self, name: &str, limit: u64) -> Result<Option<npy::Reader<impl Read>>, String> {
+        let entry = match self.zip.by_name(&format!("{name}.npy")) {
+            Ok(entry) => entry,
+            Err(ZipError::FileNotFound) => return Ok(None),
+            Err(cause) => return Err(cause.to_string()),
+        };
+        let stored = entry.compression() == CompressionMethod::Stored;
+        let room = self.length.saturating_mul(if stored { 1 } else { MAX_COMPRESSION });
+        let (size, most) = (entry.size(), room.min(limit));
+        if size > most {
+            return Err(format!("it claims {size} bytes, and can have at most {most}"));
+        }
+        npy::Reader::new(entry, size).map(Some)
+    }
+}
+
+impl<R: Read + Seek> Entries for Archive<R> {
+    fn numbers(&mut self, name: &str) -> Result<Option<Vec<f64>>, String> {
+        self.array(name, Record::MAX_BYTES as u64)?.map(npy::Reader::numbers).transpose()
+    }
+
+    fn text(&mut self, name: &str) -> Result<Option<String>, String> {
+        self.array(name, 4 * Record::MAX_BYTES as u64)?.map_or(Ok(None), npy::Reader::text)
+    }
+}

@@ -1,0 +1,114 @@
+//! What a file says about the hologram in it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Grid, Optics};
+
+/// The optics of a stored hologram, and the job that made it. Other programs' files may lack any
+/// part.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Record {
+    pub(crate) format_version: Option<i64>,
+    /// `[width, height]`, which shows when a record lies beside another image than its own.
+    pub(crate) size: Option<[usize; 2]>,
+    pub(crate) pitch: Option<[f64; 2]>,
+    pub(crate) wavelengths: Option<Vec<f64>>,
+    /// Only a fringe image has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) encoding: Option<String>,
+    /// The lasers' relative powers, which a fringe image loses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) powers: Option<Vec<f64>>,
+    /// The command and its settings, under their flags' names.
+    pub(crate) job: Map<String, Value>,
+}
+
+impl Record {
+    /// It rises only when an older reader would misread a file. New keys leave it alone.
+    pub(crate) const VERSION: i64 = 1;
+    /// The longest record that is read, in bytes. Real ones have under a thousand.
+    pub(super) const MAX_BYTES: usize = 1 << 20;
+
+    pub(crate) fn new(optics: &Optics, job: Map<String, Value>) -> Self {
+        Self {
+            format_version: Some(Self::VERSION),
+            size: Some(optics.grid().size()),
+            pitch: Some(optics.grid().pitch()),
+            wavelengths: Some(optics.wavelengths().to_vec()),
+            job,
+            ..Self::default()
+        }
+    }
+
+    /// The record of a file that keeps it as named arrays, each of which may be missing.
+    pub(super) fn from_entries(entries: &mut impl Entries) -> Result<Self, String> {
+        let mut numbers = |name| entries.numbers(name).map_err(|why| format!("`{name}`: {why}"));
+        let format_version = match numbers("format_version")?.as_deref() {
+            None => None,
+            Some(&[version]) => Some(check_version(version as i64)?),
+            Some(_) => return Err("`format_version` must be one number".into()),
+        };
+        let pitch = match numbers("pitch")?.as_deref() {
+            None => None,
+            Some(&[both]) => Some([both; 2]),
+            Some(&[x, y]) => Some([x, y]),
+            Some(_) => return Err("`pitch` must be one number, or two for x and y".into()),
+        };
+        let wavelengths = numbers("wavelengths")?;
+        let job = match entries.text("job").map_err(|why| format!("`job`: {why}"))? {
+            // Another program may use the name for a note of its own.
+            Some(text) => serde_json::from_str(&text).unwrap_or_default(),
+            None => Map::new(),
+        };
+        Ok(Self { format_version, pitch, wavelengths, job, ..Self::default() })
+    }
+
+    pub(super) fn from_json(json: &[u8]) -> Result<Self, String> {
+        let damaged = |cause| format!("the record is damaged: {cause}");
+        let value: Value = serde_json::from_slice(json).map_err(damaged)?;
+        // Before the rest, whose form a later version may have changed.
+        value["format_version"].as_i64().map(check_version).transpose()?;
+        serde_json::from_value(value).map_err(damaged)
+    }
+
+    pub(super) fn job_json(&self) -> String {
+        Value::from(self.job.clone()).to_string()
+    }
+
+    /// Checks the record against the `[channel, row, col]` shape of the array that it describes.
+    pub(super) fn check(&self, [channels, height, width]: [usize; 3]) -> Result<(), String> {
+        if let Some([w, h]) = self.size.filter(|&size| size != [width, height]) {
+            return Err(format!("the record is for {w}x{h} pixels, not {width}x{height}"));
+        }
+        for (name, list) in [("wavelengths", &self.wavelengths), ("powers", &self.powers)] {
+            if let Some(count) = list.as_ref().map(Vec::len).filter(|&count| count != channels) {
+                return Err(format!("`{name}` lists {count}, and the channels are {channels}"));
+            }
+        }
+        // A missing part is no fault, so a possible value stands in for it.
+        Grid::new([width, height], self.pitch.unwrap_or([1e-6; 2]))
+            .and_then(|grid| Optics::new(grid, self.wavelengths.as_deref().unwrap_or(&[1e-6])))
+            .map(drop)
+            .map_err(|cause| format!("{cause}; stored lengths are in metres"))
+    }
+}
+
+/// The small named arrays that a file keeps beside its field.
+pub(super) trait Entries {
+    /// The numbers called `name`, if there are any.
+    fn numbers(&mut self, name: &str) -> Result<Option<Vec<f64>>, String>;
+    /// The text called `name`, if there is any.
+    fn text(&mut self, name: &str) -> Result<Option<String>, String>;
+}
+
+fn check_version(version: i64) -> Result<i64, String> {
+    match version {
+        ..=Record::VERSION => Ok(version),
+        _ => Err(format!(
+            "its format_version is {version}, and this holo-gen reads up to {}; update holo-gen",
+            Record::VERSION
+        )),
+    }
+}

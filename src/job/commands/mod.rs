@@ -1,0 +1,64 @@
+//! The commands. Each declares its own settings, and reads and computes; [`Run`] and
+//! [`Sink`](super::sink::Sink) do the rest.
+
+mod info;
+mod points;
+
+use super::run::Run;
+use super::settings::{Parsed, Setting};
+use super::values::{choose, suggest};
+use crate::{Error, Result};
+
+const COMMANDS: &[&Command] = &[
+    &points::COMMAND, //
+    &info::COMMAND,
+];
+
+#[derive(Debug)]
+pub(super) struct Command {
+    pub(super) name: &'static str,
+    /// The `SETTINGS` of each group that it reads, in the order of its help.
+    groups: &'static [&'static [Setting]],
+    pub(super) run: fn(&mut Run) -> Result<()>,
+}
+
+impl Command {
+    pub(super) fn settings(&self) -> impl Iterator<Item = &'static Setting> + use<> {
+        self.groups.iter().copied().flatten()
+    }
+
+    /// The setting of this name, in any letter case and with `-`, `_` or a space between words.
+    pub(super) fn setting(&self, name: &str) -> Parsed<&'static Setting> {
+        let field = name.trim().to_lowercase().replace(['-', ' '], "_");
+        self.settings().find(|setting| setting.field == field).ok_or_else(|| {
+            let names: Vec<_> = self.settings().map(Setting::name).collect();
+            format!("`{}` has no setting `{name}`; {}", self.name, suggest(name, &names))
+        })
+    }
+}
+
+pub(super) fn find(name: &str) -> Result<&'static Command> {
+    let choices: Vec<_> = COMMANDS.iter().map(|&command| (command.name, command)).collect();
+    choose(name, &choices).map_err(|reason| Error::invalid("command", reason))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_setting_is_unique_documented_and_takes_its_default() {
+        let manual = include_str!("../../../docs/commands.md");
+        for command in COMMANDS {
+            for setting in command.settings() {
+                let name = setting.name();
+                assert_eq!(command.settings().filter(|s| s.name() == name).count(), 1, "{name}");
+                let forms = [format!("`--{name}"), format!("`{}`", name.to_uppercase())];
+                assert!(forms.iter().any(|form| manual.contains(form)), "{name} is not in docs");
+                if let Some(default) = setting.default {
+                    assert_eq!((setting.check)(&[default.into()]), Ok(()), "{name}");
+                }
+            }
+        }
+    }
+}

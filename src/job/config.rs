@@ -1,0 +1,89 @@
+//! A job's settings in a TOML file.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytes;
+use toml::{Spanned, Value};
+
+use super::commands::Command;
+use super::layers::{Layers, Origin};
+use super::settings::{Parsed, Setting, SettingKind};
+use crate::{Error, Result};
+
+/// The longest config file, in bytes.
+const MAX_BYTES: u64 = 1 << 20;
+
+/// Checks every setting in the file, and adds it to `layers`.
+pub(super) fn load(path: &Path, command: &Command, layers: &mut Layers) -> Result<()> {
+    let text = read(path)?;
+    let line_at = |offset| 1 + text.bytes().take(offset).filter(|&b| b == b'\n').count() as u64;
+    let refuse = |line, reason| Error::invalid(format!("{}, line {line}", path.display()), reason);
+    let table: BTreeMap<Spanned<String>, Value> = toml::from_str(&text).map_err(|cause| {
+        let line = line_at(cause.span().map_or(0, |span| span.start));
+        let form = "each line must be TOML, with quotes round text, as in `pitch = \"8um\"`";
+        refuse(line, format!("{}; {form}", cause.message()))
+    })?;
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(key, _)| key.span().start);
+
+    let mut seen = Vec::new();
+    for (key, value) in entries {
+        let (line, key) = (line_at(key.span().start), key.get_ref());
+        if value.is_table() {
+            return Err(refuse(line, format!("settings go at the top level, not under [{key}]")));
+        }
+        let setting = command.setting(key).map_err(|reason| refuse(line, reason))?;
+        if seen.contains(&setting.field) {
+            return Err(refuse(line, format!("`{}` is set twice", setting.name())));
+        }
+        seen.push(setting.field);
+        let words = words(setting, value, path.parent().unwrap_or(Path::new("")))
+            .map_err(|reason| refuse(line, format!("{}: {reason}", setting.name())))?;
+        let origin = Origin::Config { path: path.into(), line };
+        origin.check(setting, &words)?;
+        layers.give(setting, origin, words);
+    }
+    Ok(())
+}
+
+fn read(path: &Path) -> Result<String> {
+    let file = File::open(path).map_err(|cause| Error::io(path, cause))?;
+    let mut bytes = Vec::new();
+    let decoded = DecodeReaderBytes::new(file).take(MAX_BYTES + 1).read_to_end(&mut bytes);
+    let refuse = |reason| Error::invalid(path.display().to_string(), reason);
+    if decoded.map_err(|cause| Error::io(path, cause))? as u64 > MAX_BYTES {
+        return Err(refuse("a config file may have at most 1 MiB"));
+    }
+    String::from_utf8(bytes).map_err(|_| refuse("a config file is TOML text; save it as UTF-8"))
+}
+
+/// A TOML value as it would be typed after the setting's flag. Paths start from `folder`.
+fn words(setting: &Setting, value: &Value, folder: &Path) -> Parsed<Vec<OsString>> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let texts: Vec<_> = items.iter().map(text).collect::<Parsed<_>>()?;
+    match setting.kind {
+        SettingKind::Value | SettingKind::Switch => Ok(vec![texts.join(",").into()]),
+        SettingKind::Input if texts.len() != 1 => Err("give one file".into()),
+        // A backslash in double quotes starts an escape: "C:\new" holds a line feed.
+        _ if texts.iter().any(|text| text.is_empty() || text.contains(char::is_control)) => {
+            Err("that is no file name; put a path with backslashes in single quotes".into())
+        }
+        SettingKind::Input | SettingKind::Outputs => {
+            Ok(texts.iter().map(|text| folder.join(text).into()).collect())
+        }
+    }
+}
+
+fn text(value: &Value) -> Parsed<String> {
+    match value {
+        Value::String(text) => Ok(text.clone()),
+        Value::Integer(number) => Ok(number.to_string()),
+        Value::Float(number) => Ok(number.to_string()),
+        Value::Boolean(switch) => Ok(switch.to_string()),
+        other => Err(format!("give text, a number or a list of them, not a {}", other.type_str())),
+    }
+}

@@ -1,0 +1,86 @@
+//! The groups of settings that commands share.
+
+use super::settings::{choices, settings};
+use super::values::{Outputs, Pitch, Size, Tilt, Wavelengths};
+use crate::encode::{self, Encoding};
+use crate::optics::Tolerance;
+use crate::{Device, Grid, Optics, Phase, Result};
+
+settings! {
+    /// The modulator and its light.
+    pub(super) struct Panel under "Panel" {
+        /// Width and height in pixels
+        size: Size = "1920x1080",
+        /// Distance between pixels, or one for x and one for y
+        pitch: Pitch = "8um",
+        /// One for each channel; three take red, green and blue, as in 638nm,520nm,450nm
+        wavelength: Wavelengths = "520nm",
+    }
+}
+
+impl Panel {
+    pub(super) fn optics(&self) -> Result<Optics> {
+        Optics::new(Grid::new(self.size.0, self.pitch.0)?, &self.wavelength.0)
+    }
+}
+
+settings! {
+    /// What, besides the scene and the panel, decides a field's values.
+    pub(super) struct Numerics under "Computing" {
+        /// Largest relative L2 error of the field, from 1e-5 to 0.1; 1e-3 if not given
+        tolerance: Option<Tolerance>,
+        /// Seed of the random phases
+        seed: u64 = "0",
+    }
+}
+
+settings! {
+    /// Where the work is done.
+    pub(super) struct Hardware under "Computing" {
+        /// What computes; `auto` is the best GPU, else the CPU. Also HOLO_GEN_DEVICE
+        device: Device = "auto",
+    }
+}
+
+settings! {
+    /// Where a hologram goes.
+    pub(super) struct Destination under "Output" {
+        /// File to write, repeatable: a fringe image (.png, .bmp, .tif) or the complex field
+        /// (.npy, .npz, .h5); hologram.png if not given
+        output: Outputs,
+    }
+}
+
+settings! {
+    /// How a field becomes a fringe image.
+    pub(super) struct Encoder under "Output" {
+        /// What an image holds: the phase, or amplitude fringes against a plane reference wave
+        encoding: Encoding = "phase",
+        /// Tilt of the reference wave towards +x, or towards +x and +y, as in 1deg,0.5deg
+        reference_angle: Tilt = "0deg",
+    }
+}
+
+impl Encoder {
+    pub(super) fn options(&self) -> encode::Options {
+        encode::Options::new().encoding(self.encoding).reference_angle(self.reference_angle.0)
+    }
+}
+
+settings! {
+    /// How the front end is asked to report. It reads these with `Job::is_on`.
+    pub(super) struct Reporting under "Messages" {
+        /// Print the result as one JSON object on standard output
+        json: bool,
+        /// Print no progress and no notes, only warnings and errors
+        quiet: bool,
+    }
+}
+
+choices!(Encoding { "phase" => Encoding::Phase, "bipolar" => Encoding::Bipolar });
+choices!(Phase {
+    "auto" => Phase::Auto,
+    "zero" => Phase::Zero,
+    "random" => Phase::Random,
+    "file" => Phase::Given,
+});

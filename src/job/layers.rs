@@ -1,0 +1,81 @@
+//! Where a setting's value comes from, and which source wins.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use super::settings::{Setting, SettingKind, Value};
+use crate::{Error, Result};
+
+/// A source of values. An earlier variant overrides a later one, and any overrides the default.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Origin {
+    Flag,
+    Config { path: PathBuf, line: u64 },
+    Environment(&'static str),
+}
+
+impl Origin {
+    fn rank(&self) -> u8 {
+        match self {
+            Self::Flag => 0,
+            Self::Config { .. } => 1,
+            Self::Environment(_) => 2,
+        }
+    }
+
+    /// The setting as it is called where it was given.
+    fn label(&self, setting: &Setting) -> String {
+        match (self, setting.name()) {
+            (Self::Flag, name) if setting.kind == SettingKind::Input => name.to_uppercase(),
+            (Self::Flag, name) => format!("--{name}"),
+            (Self::Config { path, line }, name) => {
+                format!("{}, line {line}: {name}", path.display())
+            }
+            (Self::Environment(variable), _) => (*variable).to_owned(),
+        }
+    }
+
+    /// Fails unless `words` are a value of `setting`.
+    pub(super) fn check(&self, setting: &Setting, words: &[OsString]) -> Result<()> {
+        (setting.check)(words).map_err(|reason| Error::invalid(self.label(setting), reason))
+    }
+}
+
+#[derive(Debug, Clone)]
+struct Given {
+    field: &'static str,
+    origin: Origin,
+    words: Vec<OsString>,
+}
+
+/// All that was given for a job's settings, from every source.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Layers(Vec<Given>);
+
+impl Layers {
+    /// Gives a setting a value. Between sources of one rank, the last wins.
+    pub(super) fn give(&mut self, setting: &Setting, origin: Origin, words: Vec<OsString>) {
+        self.0.push(Given { field: setting.field, origin, words });
+    }
+
+    pub(super) fn value<T: Value>(&self, setting: &Setting) -> Result<T> {
+        let default = setting.default.map(OsString::from);
+        let words = self.winner(setting).map_or(default.as_slice(), |given| &given.words);
+        T::from_words(words).map_err(|reason| Error::invalid(self.label(setting), reason))
+    }
+
+    /// Whether any source has a value for the setting.
+    pub(super) fn has(&self, setting: &Setting) -> bool {
+        self.winner(setting).is_some()
+    }
+
+    /// The setting as it is called where its value came from.
+    pub(super) fn label(&self, setting: &Setting) -> String {
+        self.winner(setting).map_or(&Origin::Flag, |given| &given.origin).label(setting)
+    }
+
+    fn winner(&self, setting: &Setting) -> Option<&Given> {
+        let candidates = self.0.iter().rev().filter(|given| given.field == setting.field);
+        candidates.min_by_key(|given| given.origin.rank())
+    }
+}

@@ -1,0 +1,136 @@
+//! A command of `holo-gen` as data: its settings by name, and running it from files to files.
+//!
+//! A setting has one name, as a flag, in a config file and in an output's record, and takes its
+//! value as the flag does. [`Job::set`] overrides [`Job::load`], which overrides the environment
+//! and the defaults.
+//!
+//! ```no_run
+//! use holo_gen::{Monitor, job::Job};
+//!
+//! let mut job = Job::new("points")?;
+//! job.set("scene", ["data/knot.ply"])?.set("z", ["-200mm"])?;
+//! job.set("output", ["knot.png", "knot.npz"])?;
+//! let report = job.run(&Monitor::new(), |message| eprintln!("{message:?}"))?;
+//! println!("{}", report.to_json());
+//! # Ok::<(), holo_gen::Error>(())
+//! ```
+
+mod commands;
+mod config;
+mod device;
+mod groups;
+mod layers;
+mod report;
+mod run;
+mod settings;
+mod sink;
+mod units;
+mod values;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use commands::Command;
+use layers::{Layers, Origin};
+pub use report::{Message, Report};
+use run::Run;
+pub use settings::{Setting, SettingKind};
+use values::Input;
+
+use crate::{Error, Monitor, Result};
+
+/// The settings that the environment can give, with their variables.
+const ENVIRONMENT: [(&str, &str); 1] = [("device", "HOLO_GEN_DEVICE")];
+/// The library's names for parameters that come from an input's content, and are not wrong usage.
+const DATA: [&str; 2] = ["cloud", "field"];
+
+/// A command and its settings.
+///
+/// A wrong name or value, from any source, is an [`Error::Invalid`] that says where it came from.
+#[derive(Debug, Clone)]
+pub struct Job {
+    command: &'static Command,
+    layers: Layers,
+    /// The config files, which no output may replace.
+    configs: Vec<PathBuf>,
+}
+
+impl Job {
+    /// A job for a command such as `points`, with its defaults and `HOLO_GEN_DEVICE`.
+    pub fn new(command: &str) -> Result<Self> {
+        let command = commands::find(command)?;
+        let mut layers = Layers::default();
+        for (name, variable) in ENVIRONMENT {
+            let value = std::env::var_os(variable).filter(|value| !value.is_empty());
+            if let (Ok(setting), Some(value)) = (command.setting(name), value) {
+                layers.give(setting, Origin::Environment(variable), vec![value]);
+            }
+        }
+        Ok(Self { command, layers, configs: Vec::new() })
+    }
+
+    /// The settings that the command has.
+    pub fn settings(&self) -> impl Iterator<Item = &'static Setting> + use<> {
+        self.command.settings()
+    }
+
+    /// Gives a setting its value, or its values if it is a list of files.
+    pub fn set<V: Into<OsString>>(
+        &mut self,
+        name: &str,
+        values: impl IntoIterator<Item = V>,
+    ) -> Result<&mut Self> {
+        let setting = self.command.setting(name).map_err(|why| Error::invalid("setting", why))?;
+        let words: Vec<_> = values.into_iter().map(Into::into).collect();
+        if words.len() != 1 && setting.kind != SettingKind::Outputs {
+            return Err(Error::invalid(name, format!("give one value, not {}", words.len())));
+        }
+        Origin::Flag.check(setting, &words)?;
+        self.layers.give(setting, Origin::Flag, words);
+        Ok(self)
+    }
+
+    /// Takes settings from a TOML file, whose paths are relative to it.
+    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<&mut Self> {
+        let mut layers = self.layers.clone();
+        config::load(path.as_ref(), self.command, &mut layers)?;
+        self.layers = layers;
+        self.configs.push(path.as_ref().into());
+        Ok(self)
+    }
+
+    /// Whether the command has a switch of this name, and it is on.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.command.setting(name).is_ok_and(|switch| self.layers.value(switch).unwrap_or(false))
+    }
+
+    /// Runs the job, and tells `listener` what a person would want to know as it goes.
+    ///
+    /// A job that fails or is cancelled leaves every file as it was. One that needs the engine
+    /// starts it for its panel, unless it is running, and leaves it running for the next.
+    pub fn run(&self, monitor: &Monitor, mut listener: impl FnMut(Message)) -> Result<Report> {
+        let mut run = Run::new(self, monitor, &mut listener);
+        (self.command.run)(&mut run).map_err(|error| self.locate(error))?;
+        Ok(run.finish())
+    }
+
+    /// The files that the settings name for reading.
+    fn inputs(&self) -> impl Iterator<Item = PathBuf> {
+        let settings = self.settings().filter(|setting| setting.kind == SettingKind::Input);
+        settings.filter_map(|setting| self.layers.value(setting).map(|Input(path)| path).ok())
+    }
+
+    /// Puts what the library refused in the user's terms: as a setting, or as a faulty input.
+    fn locate(&self, error: Error) -> Error {
+        match error {
+            Error::Invalid { name, reason } => match self.inputs().next() {
+                Some(input) if DATA.contains(&name.as_str()) => Error::format(&input, None, reason),
+                _ => {
+                    let label = self.command.setting(&name).map(|it| self.layers.label(it));
+                    Error::invalid(label.unwrap_or(name), reason)
+                }
+            },
+            other => other,
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! One run of a job: its settings, its clock, and what it has to say.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::{Map, Value as Json};
+
+use super::Job;
+use super::device;
+use super::groups::Hardware;
+use super::report::{Message, Report, Stage};
+use super::settings::Group;
+use crate::{Device, Monitor, Optics, Result};
+
+/// What a command is given to work with.
+pub(super) struct Run<'a> {
+    job: &'a Job,
+    monitor: &'a Monitor<'a>,
+    listener: &'a mut dyn FnMut(Message),
+    report: Report,
+    /// The settings that decide the result, for the outputs' record.
+    record: Map<String, Json>,
+    /// The current stage, and when it began. Every moment belongs to one, so that they add up.
+    stage: (Stage, Instant),
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn new(
+        job: &'a Job,
+        monitor: &'a Monitor<'a>,
+        listener: &'a mut dyn FnMut(Message),
+    ) -> Self {
+        let mut run = Self {
+            job,
+            monitor,
+            listener,
+            report: Report::default(),
+            record: Map::new(),
+            stage: (Stage::Startup, Instant::now()),
+        };
+        run.record("command", job.command.name);
+        run.record("holo-gen", env!("CARGO_PKG_VERSION"));
+        run.fact("command", job.command.name);
+        run.fact("device", Json::Null);
+        run.fact("method", Json::Null);
+        run
+    }
+
+    /// A group's values, which go into the record.
+    pub(super) fn settings<G: Group>(&mut self) -> Result<G> {
+        let group: G = self.unrecorded()?;
+        for (setting, value) in G::SETTINGS.iter().zip(group.record()) {
+            if !value.is_null() {
+                self.record.insert(setting.name(), value);
+            }
+        }
+        Ok(group)
+    }
+
+    /// A group's values, where they are no part of the result.
+    pub(super) fn unrecorded<G: Group>(&self) -> Result<G> {
+        debug_assert!(
+            G::SETTINGS.iter().all(|setting| self.job.command.setting(setting.field).is_ok()),
+            "the command does not list this group"
+        );
+        G::read(&self.job.layers)
+    }
+
+    /// Those of a group's settings that the user gave, as they were called.
+    pub(super) fn given<G: Group>(&self) -> Vec<String> {
+        let layers = &self.job.layers;
+        G::SETTINGS.iter().filter(|s| layers.has(s)).map(|s| layers.label(s)).collect()
+    }
+
+    /// Every file that the job reads.
+    pub(super) fn inputs(&self) -> Vec<PathBuf> {
+        self.job.inputs().chain(self.job.configs.iter().cloned()).collect()
+    }
+
+    /// Records the value that the command chose for a setting that had none.
+    pub(super) fn record(&mut self, name: &str, value: impl Into<Json>) {
+        self.record.insert(name.into(), value.into());
+    }
+
+    /// The job as an output stores it.
+    pub(super) fn recorded(&self) -> Map<String, Json> {
+        self.record.clone()
+    }
+
+    /// Starts the device for these optics while `read` reads the inputs. Returns the device that
+    /// every plan must then use, which is never [`Device::Auto`].
+    pub(super) fn start<T>(
+        &mut self,
+        optics: &Optics,
+        read: impl FnOnce() -> Result<T>,
+    ) -> Result<(Device, T)> {
+        let Hardware { device: choice } = self.unrecorded()?;
+        self.enter(Stage::Read)?;
+        let (started, input) = std::thread::scope(|scope| {
+            let starting = scope.spawn(|| device::start(choice, optics.grid().size()));
+            let input = read();
+            self.switch_to(Stage::Startup);
+            (starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), input)
+        });
+        let (input, started) = (input?, started?);
+        if let Some(warning) = started.warning {
+            self.warn(warning);
+        }
+        self.fact("device", started.name);
+        Ok((started.device, input))
+    }
+
+    /// Counts the time from now on to `stage`. Fails if the job has been cancelled.
+    pub(super) fn enter(&mut self, stage: Stage) -> Result<()> {
+        self.switch_to(stage);
+        self.monitor.report(self.monitor.progress())
+    }
+
+    fn switch_to(&mut self, next: Stage) {
+        let now = Instant::now();
+        let (stage, since) = std::mem::replace(&mut self.stage, (next, now));
+        self.report.spent[stage as usize] += now - since;
+    }
+
+    pub(super) fn monitor(&self) -> &'a Monitor<'a> {
+        self.monitor
+    }
+
+    /// Adds a key to the report.
+    pub(super) fn fact(&mut self, name: &str, value: impl Into<Json>) {
+        self.report.facts.insert(name.into(), value.into());
+    }
+
+    pub(super) fn note(&mut self, text: impl AsRef<str>) {
+        (self.listener)(Message::Note(text.as_ref()));
+    }
+
+    pub(super) fn answer(&mut self, text: impl AsRef<str>) {
+        (self.listener)(Message::Answer(text.as_ref()));
+    }
+
+    /// Warns of something. The text names the fix.
+    pub(super) fn warn(&mut self, text: impl Into<String>) {
+        let text = text.into();
+        (self.listener)(Message::Warning(&text));
+        self.report.warnings.push(text);
+    }
+
+    pub(super) fn finish(mut self) -> Report {
+        self.switch_to(Stage::Startup);
+        if let Some(Json::String(device)) = self.report.facts.get("device") {
+            let seconds = self.report.spent[Stage::Compute as usize].as_secs_f64();
+            self.note(format!("computing took {seconds:.3} s on {device}"));
+        }
+        self.report
+    }
+}

@@ -1,0 +1,85 @@
+//! The `holo-gen` command, as a user runs it.
+#![cfg(feature = "cli")]
+
+#[path = "../common/mod.rs"]
+mod common;
+mod formats;
+mod points;
+mod usage;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use holo_gen::Complex32;
+use holo_gen::ndarray::Array3;
+use serde_json::Value;
+
+/// `points` on the CPU and a small panel, for the file that every [`Bench`] has.
+const SMALL: &str = "points scene.xyz --size 48x32 --device cpu";
+
+/// A folder to work in, with three points in `scene.xyz`.
+struct Bench(tempfile::TempDir);
+
+impl Bench {
+    fn new() -> Self {
+        let bench = Self(tempfile::tempdir().unwrap());
+        bench.write("scene.xyz", "0 0 0\n2 1 0.5\n-1 1 -0.5\n");
+        bench
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    fn field(&self, name: &str) -> Array3<Complex32> {
+        holo_gen::io::read_field(self.path(name)).unwrap().into_array()
+    }
+
+    /// The folder's names, in order.
+    fn files(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_holo-gen"));
+        command.args(line.split_whitespace()).current_dir(&self.0).env_remove("HOLO_GEN_DEVICE");
+        command
+    }
+
+    /// Runs a command that must succeed. Returns its standard output and its standard error.
+    fn run(&self, line: &str) -> [String; 2] {
+        finished(self.command(line).output().unwrap(), 0, line)
+    }
+
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.run(&format!("{line} --json"))[0]).unwrap()
+    }
+
+    /// Runs a command that must end with `status`, say `expected` and make no file.
+    fn fails(&self, line: &str, status: i32, expected: &str) {
+        let before = self.files();
+        let [stdout, stderr] = finished(self.command(line).output().unwrap(), status, line);
+        assert!(stderr.contains(expected), "`{line}` said: {stderr}");
+        assert_eq!((stdout.as_str(), self.files()), ("", before), "{line}");
+    }
+}
+
+fn finished(output: Output, status: i32, line: &str) -> [String; 2] {
+    let texts = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(output.status.code(), Some(status), "`{line}` said: {}", texts[1]);
+    texts
+}

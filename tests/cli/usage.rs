@@ -1,0 +1,169 @@
+//! Flags, config files, devices, and how a run ends.
+
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::{Bench, SMALL, common, finished};
+
+#[test]
+fn every_command_has_help_with_an_example() {
+    for name in ["points", "info", "devices"] {
+        let [help, _] = Bench::new().run(&format!("{name} --help"));
+        assert!(help.contains(&format!("\n  holo-gen {name}")), "{help}");
+    }
+}
+
+#[test]
+fn wrong_usage_exits_with_2_and_names_the_fix() {
+    let bench = Bench::new();
+    for (flags, expected) in [
+        ("--wavelength 520", "--wavelength: 520 would be metres; did you mean 520nm?"),
+        ("--wavelength 0.52", "did you mean 0.52um?"),
+        ("--wavelength -520nm", "--wavelength"),
+        ("--wavelength 638,520,450nm", "638 in `638,520,450nm` has no unit"),
+        ("--wavelength 638nm,520nm", "one wavelength or three, not 2"),
+        ("--pitch 8", "did you mean 8um?"),
+        ("--pitch 3,74um", "decimals with a point"),
+        ("--z 200", "did you mean 200mm?"),
+        ("--z 0,2", "decimals take a point"),
+        ("--z 1e300m", "limit"),
+        ("--z nan", "not a number"),
+        ("--z 3in", "use nm, um, mm, cm or m"),
+        ("--rotate 0,30,0", "as in 30deg"),
+        ("--rotate 30deg", "three angles"),
+        ("--scale 0", "--scale"),
+        ("--size 1920", "like 1920x1080"),
+        ("--size 99999x10", "16384"),
+        ("--tolerance 1e-7", "--tolerance: 1e-7 is not between"),
+        ("--seed -1", "whole number"),
+        ("--model frenel", "did you mean `fresnel`?"),
+        ("--encoding x", "phase, bipolar"),
+        ("--device gpu0", "--device"),
+        ("--size 8x8 --reference-angle 5deg", "--reference-angle: 5.000° is past ±1.862°"),
+        ("--size 8x8 --phase file", "--phase: the points have no phases"),
+        ("--wavelenght 520nm", "--wavelength"),
+        ("-o a.jpg", "must end in .png"),
+        ("-o a.png -o ./a.png", "twice"),
+    ] {
+        bench.fails(&format!("points scene.xyz {flags}"), 2, expected);
+    }
+    bench.fails("points", 2, "SCENE");
+    bench.fails("", 2, "Usage");
+}
+
+#[test]
+fn bad_files_exit_with_1_and_outputs_are_checked_first() {
+    let bench = Bench::new();
+    bench.write("folder.png/x", "");
+    bench.write("taken.bmp.json/x", "");
+    bench.write("old.png", "old");
+    bench.fails("points missing.ply -o old.png", 1, "missing.ply");
+    bench.fails("points missing.ply -o old.png -o no/a.npy", 1, "there is no folder no");
+    bench.fails("points missing.ply -o folder.png", 1, "it is a folder");
+    bench.fails("points missing.ply -o taken.bmp", 1, "taken.bmp.json");
+    bench.fails("points scene.xyz --config missing.toml", 1, "missing.toml");
+    bench.fails("info missing.dat", 1, "missing.dat");
+    bench.fails("points old.png -o ./old.png", 2, "is an input");
+    assert_eq!(bench.read("old.png"), b"old");
+}
+
+#[test]
+fn flags_override_the_config_which_overrides_the_environment() {
+    let bench = Bench::new();
+    let config = "scene = '../scene.xyz'\noutput = ['a.png', 'a.npz']\nsize = [16, 8]\n\
+        Pitch = '4 µm'\nwavelength = 6.38e-7\nz = -0.02\nreference_angle = ['1deg', 0]\nseed = 3\n\
+        json = true\n";
+    bench.write("jobs/job.toml", format!("\u{feff}{}", config.replace('\n', "\r\n")));
+    let [stdout, _] = bench.run("points --config jobs/job.toml --seed 4 --device cpu");
+    let job = bench.json("info jobs/a.npz")["job"].clone();
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&stdout).unwrap()["job"], job);
+    let values = ["size", "pitch", "wavelength", "z", "seed"].map(|key| &job[key]);
+    assert_eq!(json!(values), json!([[16, 8], [4e-6, 4e-6], [638e-9], -0.02, 4]));
+
+    bench.write("cpu.toml", "device = 'cpu'\noutput = 'unused.png'");
+    for (flags, status) in [("", 2), ("--config cpu.toml", 0), ("--device cpu", 0)] {
+        let mut command = bench.command(&format!("points scene.xyz --size 8x8 -o b.png {flags}"));
+        let output = command.env("HOLO_GEN_DEVICE", "abacus").output().unwrap();
+        assert_eq!(finished(output, status, flags)[1].contains("HOLO_GEN_DEVICE"), status == 2);
+    }
+    assert!(!bench.path("unused.png").exists());
+}
+
+#[test]
+fn a_fault_in_a_config_is_wrong_usage_with_its_line() {
+    let bench = Bench::new();
+    for (line, expected) in [
+        (
+            "wavelenght = '520nm'",
+            "line 2: `points` has no setting `wavelenght`; did you mean `wave",
+        ),
+        ("wavelength = 520", "job.toml, line 2: wavelength: 520 would be metres"),
+        ("pitch = 8um", "line 2"),
+        ("[panel]\npitch = '8um'", "top level"),
+        ("Seed = 2", "line 2: `seed` is set twice"),
+        ("z = 2026-01-01", "line 2: z"),
+        ("z = []", "line 2: z"),
+        ("quiet = 'perhaps'", "true, false"),
+        (r#"output = "C:\temp\new.png""#, "single quotes"),
+        ("reference-angle = '5deg'", "line 2: reference-angle: 5.000°"),
+    ] {
+        bench.write("job.toml", format!("seed = 1\n{line}\n"));
+        bench.fails(&format!("{SMALL} --config job.toml"), 2, expected);
+    }
+    bench.write("job.toml", "");
+    bench.fails("points --config job.toml", 2, "SCENE: name the file");
+}
+
+#[test]
+fn every_listed_device_computes_and_another_is_an_error() {
+    let bench = Bench::new();
+    let listing = bench.json("devices");
+    let devices = listing["devices"].as_array().unwrap();
+    assert_eq!(devices.len() > 1, common::opencl());
+    let run =
+        |device: &str| bench.json(&format!("points scene.xyz --size 48x32 --device {device}"));
+    for device in devices {
+        let report = run(device["device"].as_str().unwrap());
+        assert_eq!(report["device"], device["name"]);
+        if device["device"] == listing["auto"] {
+            assert_eq!(run("auto")["device"], device["name"]);
+        }
+    }
+    bench.fails("points scene.xyz --device opencl:99", 1, "error");
+}
+
+#[test]
+fn closed_pipes_are_no_failure() {
+    let bench = Bench::new();
+    for line in [&format!("{SMALL} --json"), "info scene.xyz", "devices", "points --help"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = bench.command(line);
+        let status = command.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap();
+        assert_eq!(status.code(), Some(0), "{line}");
+    }
+    assert!(bench.path("hologram.png").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_job_leaves_nothing() {
+    use std::io::{BufRead, BufReader};
+
+    let bench = Bench::new();
+    let mut random = fastrand::Rng::with_seed(2);
+    let point = |_| format!("{} {} {}\n", random.f32(), random.f32(), random.f32());
+    bench.write("scene.xyz", (0..200_000).map(point).collect::<String>());
+    for signal in ["INT", "TERM"] {
+        let mut command = bench.command("points scene.xyz --device cpu --method sum -o a.bmp");
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+        assert!(lines.any(|line| line.contains("placed at")));
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert_eq!(lines.last().unwrap(), "error: cancelled");
+        assert_eq!(child.wait().unwrap().code(), Some(1));
+        assert_eq!(bench.files(), ["scene.xyz"]);
+    }
+}
