@@ -14,9 +14,11 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use ndarray::{ArrayView, ArrayViewMut, AsArray, Dimension, RawArrayViewMut};
+use ndarray::{ArrayView, ArrayViewMut, Dimension};
 
 use super::element::{LARGEST, sealed::Sealed};
+pub use super::host::Host;
+use super::host::{CopyBack, output, upload};
 use super::memory::Memory;
 use super::signature::canonical;
 use super::{AddressSpace, ArgInfo, Buffer, Element, Engine, Image, Kernel};
@@ -54,16 +56,10 @@ impl Arg<'_> {
             Value::Buffer(_) | Value::Output(..) => space != AddressSpace::Local && points_here(),
             Value::Local { .. } => space == AddressSpace::Local && points_here(),
             Value::Scalar { .. } | Value::Structure(_) => {
-                // A driver would take the bytes for an object's address.
-                space == AddressSpace::Private
-                    && wanted.type_name() != "sampler_t"
-                    && wanted.type_name() == self.type_name
+                wanted.is_value() && wanted.type_name() == self.type_name
             }
-            Value::Image(_) | Value::Sampler(_) => {
-                matches!(self.value, Value::Image(_)) == (space == AddressSpace::Global)
-                    && wanted.pointee().is_none()
-                    && wanted.type_name() == self.type_name
-            }
+            Value::Image(_) => wanted.type_name() == "image2d_t",
+            Value::Sampler(_) => wanted.type_name() == "sampler_t",
         }
     }
 
@@ -157,29 +153,31 @@ pub fn local<'a, T: Element>(len: usize) -> Arg<'a> {
 
 /// A slice or an array that the kernel reads. It is uploaded in row-major order when it is set,
 /// and the borrow ends there.
-pub fn read<'a, 'v, T: Element, D: Dimension>(values: impl AsArray<'v, T, D>) -> impl IntoArg<'a> {
-    Deferred(move |engine: &Arc<Engine>| (&upload(engine, values.into())?).into_arg(engine))
+pub fn read<'a, 'v, T: Element, D: Dimension>(
+    values: impl Host<View = ArrayView<'v, T, D>>,
+) -> impl IntoArg<'a> {
+    Deferred(move |engine: &Arc<Engine>| (&upload(engine, values.into_view())?).into_arg(engine))
 }
 
 /// A slice or an array that the kernel writes, in row-major order. On the device it starts as
 /// zeros, and after each launch it is copied back.
 pub fn write<'a, T: Element, D: Dimension + 'static>(
-    values: impl Into<ArrayViewMut<'a, T, D>>,
+    values: impl Host<View = ArrayViewMut<'a, T, D>>,
 ) -> impl IntoArg<'a> {
     Deferred(move |engine: &Arc<Engine>| {
-        let values = values.into();
-        Ok(output(Buffer::zeros(engine, values.len())?, values))
+        let values = values.into_view();
+        Ok(Arg::new(T::NAME, output(Buffer::zeros(engine, values.len())?, values)))
     })
 }
 
 /// A slice or an array that the kernel reads and writes, in row-major order. It is uploaded when
 /// it is set, and after each launch it is copied back.
 pub fn read_write<'a, T: Element, D: Dimension + 'static>(
-    values: impl Into<ArrayViewMut<'a, T, D>>,
+    values: impl Host<View = ArrayViewMut<'a, T, D>>,
 ) -> impl IntoArg<'a> {
     Deferred(move |engine: &Arc<Engine>| {
-        let values = values.into();
-        Ok(output(upload(engine, values.view())?, values))
+        let values = values.into_view();
+        Ok(Arg::new(T::NAME, output(upload(engine, values.view())?, values)))
     })
 }
 
@@ -195,58 +193,6 @@ pub fn alias<'a>(type_name: &str, value: impl IntoArg<'a>) -> impl IntoArg<'a> {
 /// for the layout.
 pub fn structure<'a>(type_name: &str, value: &impl bytemuck::NoUninit) -> Arg<'a> {
     Arg::new(canonical(type_name), Value::Structure(bytemuck::bytes_of(value).into()))
-}
-
-fn upload<T: Element, D: Dimension>(
-    engine: &Arc<Engine>,
-    values: ArrayView<T, D>,
-) -> Result<Buffer<T>> {
-    match values.as_slice() {
-        Some(slice) => Buffer::from_slice(engine, slice),
-        None => Buffer::from_slice(engine, &values.iter().copied().collect::<Vec<_>>()),
-    }
-}
-
-fn output<'a, T: Element, D: Dimension + 'static>(
-    buffer: Buffer<T>,
-    mut values: ArrayViewMut<'a, T, D>,
-) -> Arg<'a> {
-    let memory = buffer.memory.clone();
-    Arg::new(
-        T::NAME,
-        Value::Output(memory, Box::new(Output { buffer, host: values.raw_view_mut() })),
-    )
-}
-
-/// Host memory and its copy on the device. The borrow is kept in the [`Arg`] rather than here, so
-/// that it ends at the kernel's last use and not only when the kernel is dropped.
-struct Output<T: Element, D> {
-    buffer: Buffer<T>,
-    host: RawArrayViewMut<T, D>,
-}
-
-// SAFETY: `host` stands for an `ArrayViewMut` of a type that is `Send`.
-unsafe impl<T: Element, D: Dimension> Send for Output<T, D> {}
-
-pub(super) trait CopyBack: Send {
-    /// Blocks until the host holds what the device does, so the driver keeps no pointer to it.
-    ///
-    /// # Safety
-    /// The lifetime of the [`Arg`] that holds this must not have ended.
-    #[track_caller]
-    unsafe fn copy_back(&mut self) -> Result<()>;
-}
-
-impl<T: Element, D: Dimension> CopyBack for Output<T, D> {
-    unsafe fn copy_back(&mut self) -> Result<()> {
-        // SAFETY: it was made from an exclusive borrow, which the caller says still holds.
-        let mut host = unsafe { self.host.clone().deref_into_view_mut() };
-        if let Some(slice) = host.as_slice_mut() {
-            return self.buffer.read(0, slice);
-        }
-        host.iter_mut().zip(self.buffer.to_vec()?).for_each(|(to, from)| *to = from);
-        Ok(())
-    }
 }
 
 /// An argument's index, from 0, or its name in the source.

@@ -69,12 +69,12 @@ impl<T: Element> Buffer<T> {
 
     /// The engine that it lives on.
     pub fn engine(&self) -> &Arc<Engine> {
-        &self.memory.engine
+        self.memory.engine()
     }
 
     /// The buffer as `ocl` knows it.
     pub fn native(&self) -> &ocl::core::Mem {
-        &self.memory.native
+        self.memory.native()
     }
 
     /// Copies `values` in at `offset`, after the work queued so far, and waits.
@@ -177,4 +177,28 @@ fn upload<T: Element>(queue: &ocl::Queue, to: cl_mem, start: usize, values: &[T]
         ffi::clEnqueueWriteBuffer(queue, to, ffi::CL_TRUE, start, bytes, from, 0, null(), event)
     })?
     .wait()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::WorkSize;
+
+    #[test]
+    fn uploads_beside_the_queue_reach_the_launches_after_them() {
+        let Some(engine) = Engine::for_test() else { return };
+        let source = "kernel void add(global uint *sum, global const uint *x) {
+            sum[get_global_id(0)] += x[get_global_id(0)];
+        }";
+        let mut add = engine.kernel_from_source("add", source, "").unwrap();
+        add.bind(WorkSize::new([64]).local([16])).unwrap();
+        let mut sum = Buffer::<u32>::zeros(&engine, 64).unwrap();
+        for term in 1..=20u32 {
+            let mut terms = Buffer::zeros(&engine, 64).unwrap();
+            terms.write_aside(32, &[term; 32]).unwrap();
+            // SAFETY: one element of each buffer for each work-item.
+            unsafe { add.set_all((&mut sum, &terms)).unwrap().submit().unwrap() };
+        }
+        assert_eq!(sum.to_vec().unwrap(), [[0; 32], [210; 32]].concat());
+    }
 }

@@ -262,3 +262,69 @@ impl fmt::Display for DeviceInfo {
         write!(f, "opencl:{} ({})", self.index, self.name)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::device::{best_gpu, named};
+    use super::DeviceKind::{Cpu, Gpu};
+    use super::*;
+    use crate::Device;
+
+    /// The kind, whether it has memory of its own, its compute units and its clock.
+    type Row = (DeviceKind, bool, usize, u32);
+
+    fn machine(devices: &[Row]) -> Vec<DeviceInfo> {
+        let describe =
+            |(index, &(kind, discrete, compute_units, clock_mhz)): (_, &Row)| DeviceInfo {
+                // SAFETY: no driver is given it.
+                id: unsafe { DeviceId::null() },
+                // SAFETY: likewise.
+                platform_id: unsafe { PlatformId::null() },
+                index,
+                name: format!("{kind}"),
+                vendor: String::new(),
+                platform: String::new(),
+                driver_version: String::new(),
+                language: "OpenCL C 1.2 ".into(),
+                kind,
+                available: true,
+                shares_host_memory: !discrete,
+                compute_units,
+                clock_mhz,
+                max_work_group_size: 1,
+                max_work_item_sizes: [1; 3],
+                local_memory: 0,
+                global_memory: 0,
+                max_allocation: 0,
+                max_image_size: None,
+                extensions: Vec::new(),
+            };
+        devices.iter().enumerate().map(describe).collect()
+    }
+
+    #[test]
+    fn the_best_gpu_is_discrete_then_fastest_then_first() {
+        let mut devices = machine(&[
+            (Cpu, false, 256, 5000),
+            (Gpu, false, 96, 1500),
+            (Gpu, true, 30, 1000),
+            (Gpu, true, 20, 2000),
+            (Gpu, true, 20, 2000),
+        ]);
+        let best = |devices: &[DeviceInfo]| best_gpu(devices).map(DeviceInfo::index);
+        assert_eq!(best(&devices), Some(3));
+        assert_eq!(best(&devices[..3]), Some(2));
+        assert_eq!(best(&devices[..2]), Some(1));
+        assert_eq!(best(&devices[..1]), None);
+        assert_eq!(named(Device::OpenCl, &devices[..2]).unwrap().index(), 1);
+        assert_eq!(named(Device::OpenCl, &devices[..1]).unwrap().index(), 0);
+
+        devices[3].available = false;
+        devices[4].language = "OpenCL C 1.1 Mesa".into();
+        assert_eq!(best(&devices), Some(2));
+        let refusal = |index| named(Device::OpenClAt(index), &devices).unwrap_err().to_string();
+        assert!(refusal(3).contains("unavailable"));
+        assert!(refusal(4).contains("older than OpenCL C 1.2"));
+        assert!(refusal(5).contains("opencl:0 (cpu), opencl:1 (gpu)"));
+    }
+}

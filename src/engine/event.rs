@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use ocl::ffi::{self, cl_event, cl_int};
 
+use super::owned::Owned;
 use super::status::{check, query};
 use crate::Result;
 
 /// A launch that has been queued. Dropping it neither waits nor cancels.
 #[derive(Debug)]
-pub struct Event(ocl::core::Event);
+pub struct Event(Owned<ocl::core::Event>);
 
 impl Event {
     /// Calls a `clEnqueue…` function, giving it the place for its event.
@@ -29,7 +30,7 @@ impl Event {
     /// `event` must be a new event with no other owner.
     pub(super) unsafe fn adopt(event: cl_event) -> Self {
         // SAFETY: the caller's promise.
-        Self(unsafe { ocl::core::Event::from_raw_create_ptr(event) })
+        Self(Owned::new(unsafe { ocl::core::Event::from_raw_create_ptr(event) }))
     }
 
     fn raw(&self) -> cl_event {

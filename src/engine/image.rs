@@ -85,7 +85,7 @@ impl<T: Element> Image<T> {
 
     /// The image as `ocl` knows it.
     pub fn native(&self) -> &ocl::core::Mem {
-        &self.memory.native
+        self.memory.native()
     }
 
     /// Replaces every pixel, after the work queued so far, and waits.
@@ -97,7 +97,7 @@ impl<T: Element> Image<T> {
             let reason = format!("{columns}x{rows} do not fit an image of {width}x{height}");
             return Err(Error::invalid("pixels", reason));
         }
-        upload(self.memory.engine.queue(), self.memory.raw(), pixels)
+        upload(self.memory.engine().queue(), self.memory.raw(), pixels)
     }
 
     /// Every pixel, indexed `[row, column]`, after the work queued so far.

@@ -1,10 +1,12 @@
 //! A started engine: its context, queues and programs.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::{fmt, panic, ptr, thread};
 
 use ocl::ffi;
 
+use super::owned::Owned;
 use super::program_set::Source;
 use super::staging::Staging;
 use super::status::{check, create, failure};
@@ -18,9 +20,10 @@ pub struct Engine {
     device: DeviceInfo,
     programs: Vec<Program>,
     pub(super) staging: Staging,
-    queue: ocl::Queue,
-    transfer_queue: ocl::Queue,
-    context: ocl::Context,
+    pub(super) allocated: AtomicU64,
+    queue: Owned<ocl::Queue>,
+    transfer_queue: Owned<ocl::Queue>,
+    context: Owned<ocl::Context>,
 }
 
 impl Engine {
@@ -34,12 +37,14 @@ impl Engine {
             ffi::clCreateContext(properties.as_ptr(), 1, &id, None, ptr::null_mut(), status)
         })?;
         // SAFETY: it has just been made, and has no other owner.
-        let context = unsafe { ocl::core::Context::from_raw_create_ptr(context) }.into();
+        let context = unsafe { ocl::core::Context::from_raw_create_ptr(context) };
+        let context = Owned::new(ocl::Context::from(context));
         Ok(Self {
-            queue: new_queue(&context, &device)?,
-            transfer_queue: new_queue(&context, &device)?,
+            queue: Owned::new(new_queue(&context, &device)?),
+            transfer_queue: Owned::new(new_queue(&context, &device)?),
             programs: build_all(&context, &device, sources)?,
             staging: Staging::default(),
+            allocated: AtomicU64::new(0),
             context,
             device,
         })
@@ -97,6 +102,11 @@ impl Engine {
     /// The most work-items along each axis of a work-group.
     pub fn max_work_item_sizes(&self) -> [usize; 3] {
         self.device.max_work_item_sizes()
+    }
+
+    /// Bytes of device memory that buffers and images hold now.
+    pub fn allocated(&self) -> u64 {
+        self.allocated.load(Ordering::Relaxed)
     }
 
     /// A new handle to a built-in kernel, from the first program that has one of this name.
@@ -209,4 +219,45 @@ fn build_all(
 fn no_such_kernel(name: &str, holder: &str, names: &[&str]) -> Error {
     let names = if names.is_empty() { "none".into() } else { names.join(", ") };
     Error::kernel(name, format!("{holder} has no such kernel; it has {names}"))
+}
+
+#[cfg(test)]
+impl Engine {
+    /// An engine apart from the process's and with no programs, if there is a device.
+    pub(super) fn for_test() -> Option<Arc<Self>> {
+        let devices = super::devices().unwrap();
+        let required = std::env::var("HOLO_GEN_REQUIRE_OPENCL").is_ok_and(|value| value == "1");
+        let device = match super::device::named(super::Device::OpenCl, &devices) {
+            Err(_) if !required => return None,
+            found => found.unwrap().clone(),
+        };
+        Some(Arc::new(Self::start(device, &[]).unwrap()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_start_builds_every_program_or_reports_the_one_that_fails() {
+        let Some(engine) = Engine::for_test() else { return };
+        let source = |name: &str, options: &str| Source {
+            name: name.into(),
+            text: "kernel void same(global TYPE *x) { x[0] = 1; }".into(),
+            options: options.into(),
+        };
+        let start = |sources: &[Source]| Engine::start(engine.device().clone(), sources);
+
+        let error = start(&[source("good", "-D TYPE=int"), source("bad", "")]).unwrap_err();
+        assert!(matches!(&error, Error::Build { program, log, .. }
+            if program == "bad" && log.contains("TYPE")));
+
+        let sources = [source("a", "-D TYPE=int"), source("b", "-D TYPE=float")];
+        let engine = Arc::new(start(&sources).unwrap());
+        assert_eq!(engine.kernel_names(), ["same"]);
+        assert_eq!(engine.kernel("same").unwrap().args()[0].type_name(), "int*");
+        let second = engine.kernel_in(&engine.programs()[1], "same").unwrap();
+        assert_eq!(second.args()[0].type_name(), "float*");
+    }
 }

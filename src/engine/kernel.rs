@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ocl::ffi;
 
 use super::arg::Value;
+use super::owned::Owned;
 use super::program::create_kernel;
 use super::signature::{Signature, declaration};
 use super::status::check;
@@ -18,7 +19,7 @@ use crate::{Error, Result};
 /// launches write to; without any, it can be `'static`. Each thread takes a handle of its own.
 #[derive(Debug)]
 pub struct Kernel<'a> {
-    native: ocl::core::Kernel,
+    native: Owned<ocl::core::Kernel>,
     pub(super) values: Vec<Option<Arg<'a>>>,
     work_size: Option<WorkSize>,
     signature: Arc<Signature>,
@@ -34,7 +35,7 @@ impl<'a> Kernel<'a> {
         signature: &Arc<Signature>,
     ) -> Result<Self> {
         Ok(Self {
-            native: create_kernel(program.native(), &signature.name)?,
+            native: create_kernel(program.native(), &signature.symbol)?,
             values: signature.args.iter().map(|_| None).collect(),
             work_size: None,
             signature: signature.clone(),
@@ -198,7 +199,7 @@ impl<'a> Kernel<'a> {
             Value::Output(..) if wanted.is_const() => {
                 format!("it cannot write to `{wanted}`: give that with `arg::read`")
             }
-            _ if arg.memory().is_some_and(|memory| !Arc::ptr_eq(&memory.engine, &self.engine)) => {
+            _ if arg.memory().is_some_and(|memory| !Arc::ptr_eq(memory.engine(), &self.engine)) => {
                 format!("the value for `{name}` belongs to another start of the engine")
             }
             _ => return Ok(()),

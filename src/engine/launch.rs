@@ -6,7 +6,7 @@ use ocl::ffi::{self, cl_event};
 
 use super::arg::Value;
 use super::instance::finish;
-use super::status::check;
+use super::status::{check, query};
 use super::{Event, Kernel, WorkSize};
 use crate::{Error, Result};
 
@@ -47,6 +47,7 @@ impl Kernel<'_> {
     /// write what this launch uses, or use what it writes, until one of the two has been awaited.
     #[track_caller]
     pub unsafe fn enqueue_on(&mut self, queue: &ocl::Queue) -> Result<Event> {
+        self.check_queue(queue)?;
         let mut event = null_mut();
         // SAFETY: the caller's promise. A launch that succeeds makes an event.
         let event = unsafe {
@@ -123,6 +124,20 @@ impl Kernel<'_> {
             );
         }
         check(status, format_args!("launch `{}`", self.name()))
+    }
+
+    /// Not every driver refuses a queue of another context.
+    #[track_caller]
+    fn check_queue(&self, queue: &ocl::Queue) -> Result<()> {
+        let (engine, queue) = (self.engine(), queue.as_ptr());
+        if queue == engine.queue().as_ptr() {
+            return Ok(());
+        }
+        let owner = query!("describe a queue", clGetCommandQueueInfo(queue, ffi::CL_QUEUE_CONTEXT));
+        if owner?.value::<usize>() == engine.context().as_core().as_ptr().addr() {
+            return Ok(());
+        }
+        Err(Error::kernel(self.name(), "the queue is not of its engine's context"))
     }
 
     fn ready(&self) -> Result<&WorkSize> {

@@ -1,9 +1,12 @@
-//! The OpenCL engine: one device, its queues and the built-in kernels, open to an application's own.
+//! The OpenCL engine: one device, its queues, the built-in kernels and an application's own.
 //!
 //! ```no_run
 //! use holo_gen::engine::{Engine, WorkSize, arg};
 //!
-//! let source = "kernel void square(global float *x) { x[get_global_id(0)] *= x[get_global_id(0)]; }";
+//! let source = "kernel void square(global float *x) {
+//!     const size_t i = get_global_id(0);
+//!     x[i] *= x[i];
+//! }";
 //! let mut values = [1.0f32, 2.0, 3.0];
 //! let mut kernel = Engine::get()?.kernel_from_source("square", source, "")?;
 //! kernel.set("x", arg::read_write(&mut values))?.bind(WorkSize::new([3]))?;
@@ -22,6 +25,7 @@ mod element;
 #[cfg(forward_opencl)]
 mod entry_points;
 mod event;
+mod host;
 mod image;
 mod instance;
 mod kernel;
@@ -29,6 +33,7 @@ mod launch;
 #[cfg(forward_opencl)]
 mod loader;
 mod memory;
+mod owned;
 mod program;
 pub(crate) mod program_set;
 mod signature;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use ocl::ffi;
 
 use super::DeviceInfo;
+use super::owned::Owned;
 use super::signature::Signature;
 use super::status::{create, query, status_name};
 use crate::{Error, Result};
@@ -23,8 +24,8 @@ struct Built {
     options: String,
     log: String,
     kernels: Vec<Arc<Signature>>,
-    native: ocl::Program,
-    context: ocl::Context,
+    native: Owned<ocl::Program>,
+    context: Owned<ocl::Context>,
 }
 
 impl Program {
@@ -41,7 +42,7 @@ impl Program {
         let standard = if options.contains("-cl-std=") { "" } else { " -cl-std=CL1.2" };
         let options = format!("-cl-kernel-arg-info{standard} {options}").trim_end().to_owned();
         let c_options = c_text("options", &options)?;
-        // Editors may save a byte-order mark, and PoCL refuses a source with nothing in it.
+        // Editors may save a byte-order mark, and a source of no length is an invalid value.
         let c_source = c_text("source", &format!("{}\n", source.trim_start_matches('\u{feff}')))?;
         // SAFETY: one string, which ends in zero.
         let raw = create(format_args!("read the source of `{name}`"), |status| unsafe {
@@ -49,7 +50,8 @@ impl Program {
             ffi::clCreateProgramWithSource(context, 1, &c_source.as_ptr(), ptr::null(), status)
         })?;
         // SAFETY: it has just been made, and has no other owner.
-        let native = unsafe { ocl::core::Program::from_raw_create_ptr(raw) }.into();
+        let native = unsafe { ocl::core::Program::from_raw_create_ptr(raw) };
+        let native = Owned::new(ocl::Program::from(native));
 
         let id = device.native().as_raw();
         // SAFETY: one device, and options that end in zero. With no callback it blocks.
@@ -65,10 +67,11 @@ impl Program {
         let names = query!("list kernels", clGetProgramInfo(raw, ffi::CL_PROGRAM_KERNEL_NAMES))?;
         let mut kernels = Vec::new();
         for name in names.text().split(';').filter(|name| !name.is_empty()) {
-            kernels.push(Arc::new(Signature::of(&create_kernel(&native, name)?, name, device)?));
+            let kernel = create_kernel(&native, name)?;
+            kernels.push(Arc::new(Signature::of(&kernel, name, device)?));
         }
         kernels.sort_by(|a, b| a.name.cmp(&b.name));
-        let (name, context) = (name.into(), context.clone());
+        let (name, context) = (name.into(), Owned::new(context.clone()));
         Ok(Self(Arc::new(Built { name, options, log, kernels, native, context })))
     }
 
@@ -107,14 +110,17 @@ impl Program {
 }
 
 #[track_caller]
-pub(super) fn create_kernel(program: &ocl::Program, name: &str) -> Result<ocl::core::Kernel> {
+pub(super) fn create_kernel(
+    program: &ocl::Program,
+    name: &str,
+) -> Result<Owned<ocl::core::Kernel>> {
     let c_name = c_text("name", name)?;
     // SAFETY: the program is alive, and the name ends in zero.
     let raw = create(format_args!("load the kernel `{name}`"), |status| unsafe {
         ffi::clCreateKernel(program.as_ptr(), c_name.as_ptr(), status)
     })?;
     // SAFETY: it has just been made, and has no other owner.
-    Ok(unsafe { ocl::core::Kernel::from_raw_create_ptr(raw) })
+    Ok(Owned::new(unsafe { ocl::core::Kernel::from_raw_create_ptr(raw) }))
 }
 
 fn c_text(name: &str, text: &str) -> Result<CString> {

@@ -43,7 +43,7 @@ impl ArgInfo {
         };
         let qualifiers: u64 = ask(ffi::CL_KERNEL_ARG_TYPE_QUALIFIER)?.value();
         Ok(Self {
-            name: ask(ffi::CL_KERNEL_ARG_NAME)?.text(),
+            name: as_written(&ask(ffi::CL_KERNEL_ARG_NAME)?.text()).into(),
             type_name: canonical(&ask(ffi::CL_KERNEL_ARG_TYPE_NAME)?.text()),
             address_space,
             is_const: address_space == AddressSpace::Constant
@@ -72,9 +72,22 @@ impl ArgInfo {
         self.is_const && self.pointee().is_some()
     }
 
-    /// The type that it points to, if it is a pointer.
+    /// The type that it points to, if it is a pointer; or the name of a typedef for a pointer.
     pub(super) fn pointee(&self) -> Option<&str> {
-        self.type_name.strip_suffix('*')
+        let is_pointer = self.address_space != AddressSpace::Private && !self.is_object();
+        is_pointer.then(|| self.type_name.trim_end_matches('*'))
+    }
+
+    /// Whether it is plain bytes, passed by copy.
+    pub(super) fn is_value(&self) -> bool {
+        self.address_space == AddressSpace::Private && !self.is_object()
+    }
+
+    /// An image or a sampler, for which a driver follows whatever it is given as an address.
+    fn is_object(&self) -> bool {
+        let kinds = ["image1d_", "image2d_", "image3d_"];
+        let is_image = kinds.iter().any(|kind| self.type_name.starts_with(kind));
+        (is_image && self.type_name.ends_with("_t")) || self.type_name == "sampler_t"
     }
 }
 
@@ -92,15 +105,21 @@ impl fmt::Display for ArgInfo {
     }
 }
 
+/// PoCL puts `_cl_` before any name that is also a built-in function's, such as `step` or `length`.
+fn as_written(name: &str) -> &str {
+    name.strip_prefix("_cl_").unwrap_or(name)
+}
+
 /// One spelling for a type. Drivers differ in blanks and qualifiers, in `unsigned int` against
 /// `uint`, and some write a vector as `float __attribute__((ext_vector_type(2)))`.
 pub(super) fn canonical(spelling: &str) -> String {
     const NOISE: &str = "const volatile restrict global local constant private read_only \
-                         write_only read_write struct union enum signed attribute ext_vector_type";
+                         write_only read_write struct union enum signed attribute__ ext_vector_type";
     let words = spelling
         .split(|c: char| !c.is_alphanumeric() && c != '_')
         .filter(|word| !word.is_empty())
-        .filter(|word| !NOISE.split(' ').any(|noise| noise == word.trim_matches('_')));
+        .map(as_written)
+        .filter(|word| !NOISE.split(' ').any(|noise| noise == word.trim_start_matches("__")));
     let (lanes, mut words): (Vec<_>, Vec<_>) = words.partition(|w| w.parse::<u8>().is_ok());
     let sign = if words.contains(&"unsigned") { "u" } else { "" };
     // `int` is implied in `short int`, and in a bare `unsigned`.
@@ -163,18 +182,25 @@ impl WorkGroupInfo {
 #[derive(Debug)]
 pub(super) struct Signature {
     pub(super) name: String,
+    /// The name as the driver knows it.
+    pub(super) symbol: String,
     pub(super) args: Vec<ArgInfo>,
     pub(super) work_group: WorkGroupInfo,
 }
 
 impl Signature {
     /// No argument of `kernel` may have been set, or its local memory would count that too.
-    pub(super) fn of(kernel: &ocl::core::Kernel, name: &str, device: &DeviceInfo) -> Result<Self> {
+    pub(super) fn of(
+        kernel: &ocl::core::Kernel,
+        symbol: &str,
+        device: &DeviceInfo,
+    ) -> Result<Self> {
         let count =
             query!("count arguments", clGetKernelInfo(kernel.as_ptr(), ffi::CL_KERNEL_NUM_ARGS))?;
         let args = (0..count.value()).map(|index| ArgInfo::of(kernel, index));
         Ok(Self {
-            name: name.into(),
+            name: as_written(symbol).into(),
+            symbol: symbol.into(),
             args: args.collect::<Result<_>>()?,
             work_group: WorkGroupInfo::of(kernel, device)?,
         })
@@ -208,6 +234,7 @@ mod tests {
             ("__read_only image2d_t", "image2d_t"),
             ("struct point*", "point*"),
             ("constant_t", "constant_t"),
+            ("local_", "local_"),
         ] {
             assert_eq!(canonical(spelling), name, "{spelling}");
         }

@@ -49,6 +49,14 @@ impl State {
         }
     }
 
+    #[track_caller]
+    fn select(&mut self, wanted: Device) -> Result<Option<Arc<Engine>>> {
+        match self.resolve(wanted)? {
+            Some(device) => self.engine_on(device).map(Some),
+            None => Ok(None),
+        }
+    }
+
     /// Whether a running engine is the one that `config` would start.
     fn agrees(&self, engine: &Engine, config: &Config) -> bool {
         let same_device = match config.device {
@@ -119,11 +127,7 @@ impl Engine {
         if device == Device::Cpu {
             return Ok(None);
         }
-        let mut state = state();
-        match state.resolve(device)? {
-            Some(device) => state.engine_on(device).map(Some),
-            None => Ok(None),
-        }
+        state().select(device)
     }
 
     /// Lets go of the running engine, so that the next use starts a new one with the same
@@ -138,5 +142,33 @@ impl Engine {
     /// Whether the engine has started and has not been released since.
     pub fn is_running() -> bool {
         state().running.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn selection_follows_the_configuration_and_the_running_engine() {
+        let Some(engine) = Engine::for_test() else { return };
+        let index = engine.device().index();
+        let mut state = State { config: Config::new(), running: Some(engine.clone()) };
+        let takes_it = |state: &mut State, device| {
+            state.select(device).unwrap().is_some_and(|taken| Arc::ptr_eq(&taken, &engine))
+        };
+        assert_eq!(takes_it(&mut state, Device::Auto), engine.device().kind() == DeviceKind::Gpu);
+        assert!(takes_it(&mut state, Device::OpenCl));
+        assert!(takes_it(&mut state, Device::OpenClAt(index)));
+        for other in (0..=devices().unwrap().len()).filter(|&other| other != index) {
+            assert!(matches!(state.select(Device::OpenClAt(other)), Err(Error::Device { .. })));
+        }
+
+        state.config = Config::new().device(Device::OpenCl);
+        assert!(takes_it(&mut state, Device::Auto));
+        assert!(state.select(Device::Cpu).unwrap().is_none());
+        state.config = Config::new().device(Device::Cpu);
+        assert!(state.select(Device::Auto).unwrap().is_none());
+        assert!(takes_it(&mut state, Device::OpenCl));
     }
 }

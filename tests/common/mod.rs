@@ -3,11 +3,14 @@
 #![allow(dead_code)] // Each test binary uses a part.
 
 use std::io::Write;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use holo_gen::engine::{self, Engine};
 
 /// Whether there is an OpenCL device. If there is none, this says that the test is skipped or,
 /// with `HOLO_GEN_REQUIRE_OPENCL=1`, fails it.
 pub(crate) fn opencl() -> bool {
-    if !holo_gen::engine::devices().expect("the devices can be listed").is_empty() {
+    if !engine::devices().expect("the devices can be listed").is_empty() {
         return true;
     }
     let required = std::env::var("HOLO_GEN_REQUIRE_OPENCL").is_ok_and(|value| value == "1");
@@ -15,6 +18,7 @@ pub(crate) fn opencl() -> bool {
     let thread = std::thread::current();
     let test = thread.name().unwrap_or("a test");
     // The harness hides `eprintln!` from a test that passes.
+    #[allow(clippy::explicit_write)]
     writeln!(std::io::stderr(), "skipped, for want of an OpenCL device: {test}").unwrap();
     false
 }
@@ -23,4 +27,23 @@ pub(crate) fn opencl() -> bool {
 pub(crate) fn devices() -> Vec<holo_gen::Device> {
     use holo_gen::Device::{Cpu, OpenCl};
     if opencl() { vec![Cpu, OpenCl] } else { vec![Cpu] }
+}
+
+/// Oclgrind is not safe to call from two threads at once, so under it they take turns.
+pub(crate) fn driver_turn() -> Option<MutexGuard<'static, ()>> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let simulated = engine::devices().unwrap().iter().any(|device| device.platform() == "Oclgrind");
+    simulated.then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// The engine and a [`driver_turn`], if there is a device.
+pub(crate) fn engine() -> Option<(Arc<Engine>, impl Sized)> {
+    opencl().then(driver_turn).map(|turn| (Engine::get().unwrap(), turn))
+}
+
+/// Asserts that `result` is an error whose message holds `reason`.
+#[track_caller]
+pub(crate) fn refused<T>(result: holo_gen::Result<T>, reason: &str) {
+    let Err(error) = result else { panic!("it was not refused with `{reason}`") };
+    assert!(error.to_string().contains(reason), "`{reason}` is not in: {error}");
 }
