@@ -279,7 +279,8 @@ pub(super) fn choose<T: Clone>(text: &str, choices: &[(&str, T)]) -> Parsed<T> {
         Some((_, value)) => Ok(value.clone()),
         None => {
             let names: Vec<_> = choices.iter().map(|&(name, _)| name.to_owned()).collect();
-            Err(format!("`{text}` is not a choice; {}", suggest(text, &names)))
+            let given = if text.is_empty() { "an empty value".into() } else { format!("`{text}`") };
+            Err(format!("{given} is not a choice; {}", suggest(text, &names)))
         }
     }
 }

@@ -1,5 +1,8 @@
 //! The commands. Each declares its own settings, and reads and computes; [`Run`] and
 //! [`Sink`](super::sink::Sink) do the rest.
+//!
+//! A new setting is a field in a `settings!` group and a row in `docs/commands.md`. A new command
+//! is a file like `points.rs`, a line in `COMMANDS`, and its help text in `src/bin/holo-gen`.
 
 mod info;
 mod points;

@@ -179,7 +179,7 @@ fn warn_of_lost_points(
     let (grid, limit) = (optics.grid(), show_length(report.near_limit()));
     let [width, height] = [0, 1].map(|i| show_length(grid.size()[i] as f64 * grid.pitch()[i]));
     let inward = match scene.scale {
-        Some(_) => "lower --scale, centre the scene with --shift, or leave --scale out to fit it",
+        Some(_) => "lower --scale, move the scene with --z or --shift, or leave --scale out",
         None if scene.shift.0 != [0.0; 3] => "lessen --shift, or move the scene further with --z",
         None => "remove stray points from the file, or move the scene further with --z",
     };
