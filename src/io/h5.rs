@@ -19,8 +19,12 @@ pub(super) fn write(path: &Path, field: &Field, record: &Record) -> io::Result<(
     let job: VarLenUnicode = record.job_json().parse().map_err(io::Error::other)?;
     let optics = field.optics();
     let write = || {
-        // Without times, runs repeat exactly.
-        let file = File::with_options().with_fcpl(|p| p.obj_track_times(false)).create(path)?;
+        // Without times, runs repeat exactly. The temporary file needs no lock, and a process that
+        // another thread started meanwhile would inherit one, and shut readers out while it lived.
+        let file = File::with_options()
+            .with_fcpl(|p| p.obj_track_times(false))
+            .with_fapl(|p| p.file_locking(false))
+            .create(path)?;
         let builder = file.new_dataset_builder().obj_track_times(false);
         let dataset = builder.with_data(field.view()).create("field")?;
         dataset.new_attr_builder().with_data(&optics.grid().pitch()).create("pitch")?;
