@@ -8,6 +8,7 @@ pub mod io;
 #[cfg(feature = "files")]
 pub mod job;
 mod optics;
+pub mod picture;
 pub mod point_cloud;
 
 pub use backend::DeviceField;

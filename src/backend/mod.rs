@@ -9,7 +9,7 @@ pub(crate) mod wave_sum;
 
 use std::sync::Arc;
 
-pub(crate) use buffer::Buffer;
+pub(crate) use buffer::{Buffer, host_zeros};
 pub use field::DeviceField;
 
 use crate::engine::Engine;

@@ -4,14 +4,14 @@ use std::fs::File;
 use std::io::{self, BufRead, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageReader};
+use image::{DynamicImage, ExtendedColorType, ImageEncoder};
 use ndarray::{Array3, ArrayView3, Axis};
 
 use super::atomic::Batch;
-use super::field::MAX_COMPRESSION;
+use super::raster::{Raster, damaged};
 use super::record::Record;
 use super::text::open;
-use crate::{Error, Grid, Result};
+use crate::{Error, Result};
 
 /// The keyword of a PNG's record.
 const KEYWORD: &str = "holo-gen";
@@ -117,7 +117,7 @@ pub(crate) fn read_fringes(path: &Path) -> Result<StoredFringes> {
     let (file, length) = open(path)?;
     let mut file = io::BufReader::new(file);
     let refuse = |reason| Error::format(path, None, reason);
-    let (image, format) = decode(&mut file, length).map_err(refuse)?;
+    let Raster { image, format, .. } = Raster::decode(&mut file, length).map_err(refuse)?;
     let (mut levels, bits) = levels(image).map_err(refuse)?;
 
     let (source, json) = match format {
@@ -136,30 +136,6 @@ pub(crate) fn read_fringes(path: &Path) -> Result<StoredFringes> {
     }
     record.check(levels.dim().into()).map_err(refuse)?;
     Ok(StoredFringes { levels, bits, format: format!("{format:?}").to_uppercase(), record })
-}
-
-/// Decodes an image, once its size is known to be possible.
-fn decode(
-    file: impl BufRead + Seek,
-    length: u64,
-) -> std::result::Result<(DynamicImage, image::ImageFormat), String> {
-    let damaged = |cause: image::ImageError| format!("the image is damaged or cut short: {cause}");
-    let mut reader = ImageReader::new(file).with_guessed_format().map_err(|e| e.to_string())?;
-    let format = reader.format().ok_or("it is not a PNG, BMP, TIFF or JPEG image")?;
-    // With one bit a pixel, compressed as far as it goes.
-    let most_pixels = length.saturating_mul(8 * MAX_COMPRESSION);
-    let mut limits = image::Limits::default();
-    limits.max_alloc = Some(16 * most_pixels.min((Grid::MAX_SIDE as u64).pow(2)));
-    reader.limits(limits);
-    let decoder = reader.into_decoder().map_err(damaged)?;
-    let ((width, height), side) = (decoder.dimensions(), Grid::MAX_SIDE as u32);
-    if !(1..=side).contains(&width) || !(1..=side).contains(&height) {
-        return Err(format!("{width}x{height} pixels is not between 1x1 and {side}x{side}"));
-    }
-    if u64::from(width) * u64::from(height) > most_pixels {
-        return Err(format!("it claims {width}x{height} pixels, which {length} bytes cannot hold"));
-    }
-    Ok((DynamicImage::from_decoder(decoder).map_err(damaged)?, format))
 }
 
 /// An image's `[channel, row, col]` levels without alpha, and their bit depth.
@@ -196,7 +172,7 @@ fn png_record(mut file: impl BufRead + Seek) -> std::result::Result<Option<Vec<u
         let plain = info.uncompressed_latin1_text.iter().find(|chunk| chunk.keyword == KEYWORD);
         Ok(plain.map(|chunk| chunk.text.clone()))
     };
-    let text = read().map_err(|cause| format!("the image is damaged or cut short: {cause}"))?;
+    let text = read().map_err(damaged)?;
     Ok(text.map(String::into_bytes))
 }
 

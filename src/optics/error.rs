@@ -153,6 +153,14 @@ impl Error {
         Self::Format { path: path.into(), place, reason: reason.to_string() }
     }
 
+    /// Blames a file for a value from it that was refused.
+    pub(crate) fn in_file(self, path: &std::path::Path) -> Self {
+        match self {
+            Self::Invalid { reason, .. } => Self::format(path, None, reason),
+            other => other,
+        }
+    }
+
     pub(crate) fn io(path: &std::path::Path, cause: std::io::Error) -> Self {
         Self::Io { path: path.into(), cause }
     }

@@ -25,11 +25,7 @@ impl Grid {
 
     /// A grid of `[width, height]` pixels, `[px, py]` metres apart.
     pub fn new(size: [usize; 2], pitch: [f64; 2]) -> Result<Self> {
-        if size.iter().any(|side| !(1..=Self::MAX_SIDE).contains(side)) {
-            let ([width, height], max) = (size, Self::MAX_SIDE);
-            let reason = format!("{width}x{height} is not between 1x1 and {max}x{max}");
-            return Err(Error::invalid("size", reason));
-        }
+        Self::check_size(size).map_err(|reason| Error::invalid("size", reason))?;
         for p in pitch {
             check_length("pitch", p, PITCHES)?;
         }
@@ -64,6 +60,15 @@ impl Grid {
     /// The y of a row's centre, in metres.
     pub fn y(&self, row: usize) -> f64 {
         (self.origin()[1] as f64 - row as f64) * self.pitch[1]
+    }
+
+    /// Says why not, if no grid or image can have this `[width, height]`.
+    pub(crate) fn check_size(size: [usize; 2]) -> std::result::Result<(), String> {
+        if size.iter().all(|side| (1..=Self::MAX_SIDE).contains(side)) {
+            return Ok(());
+        }
+        let ([width, height], max) = (size, Self::MAX_SIDE);
+        Err(format!("{width}x{height} is not between 1x1 and {max}x{max}"))
     }
 
     /// `[col, row]` of the pixel on the optical axis.

@@ -1,0 +1,72 @@
+//! Decoding PNG, JPEG, BMP and TIFF, within limits.
+
+use std::fmt::Display;
+use std::io::{BufRead, Seek};
+
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
+
+use super::field::MAX_COMPRESSION;
+use crate::Grid;
+
+/// An image as it is stored.
+pub(super) struct Raster {
+    pub(super) image: DynamicImage,
+    pub(super) format: ImageFormat,
+    /// The turn that the file asks a viewer for.
+    orientation: Orientation,
+}
+
+impl Raster {
+    /// Decodes a file of `length` bytes, once its size is known to be possible.
+    pub(super) fn decode(file: impl BufRead + Seek, length: u64) -> Result<Self, String> {
+        let mut reader = ImageReader::new(file).with_guessed_format().map_err(|e| e.to_string())?;
+        let format = reader.format().filter(ImageFormat::reading_enabled);
+        let format = format.ok_or("it is not a PNG, BMP, TIFF or JPEG image")?;
+        let mut limits = image::Limits::default();
+        limits.max_alloc = Some(most_bytes(length));
+        reader.limits(limits);
+        let mut decoder = reader.into_decoder().map_err(undecodable)?;
+        let (width, height) = decoder.dimensions();
+        check_size([width as usize, height as usize], length)?;
+        let orientation = decoder.orientation().map_err(undecodable)?;
+        let image = DynamicImage::from_decoder(decoder).map_err(undecodable)?;
+        Ok(Self { image, format, orientation })
+    }
+
+    /// The image as a viewer shows it.
+    pub(super) fn upright(mut self) -> DynamicImage {
+        self.image.apply_orientation(self.orientation);
+        self.image
+    }
+}
+
+/// Fails unless a file of `length` bytes can hold this `[width, height]`, and a grid can too.
+pub(super) fn check_size(size @ [width, height]: [usize; 2], length: u64) -> Result<(), String> {
+    Grid::check_size(size)?;
+    if (width * height) as u64 > most_pixels(length) {
+        return Err(format!("it claims {width}x{height} pixels, which {length} bytes cannot hold"));
+    }
+    Ok(())
+}
+
+/// With one bit a pixel, compressed as far as it goes.
+fn most_pixels(length: u64) -> u64 {
+    length.saturating_mul(8 * MAX_COMPRESSION).min((Grid::MAX_SIDE as u64).pow(2))
+}
+
+/// The most that a file of `length` bytes may decode to: four floats a pixel.
+pub(super) fn most_bytes(length: u64) -> u64 {
+    16 * most_pixels(length)
+}
+
+pub(super) fn damaged(cause: impl Display) -> String {
+    format!("the image is damaged or cut short: {cause}")
+}
+
+fn undecodable(cause: ImageError) -> String {
+    match cause {
+        ImageError::Unsupported(cause) => format!("{cause}; save it as a PNG"),
+        cause => damaged(cause),
+    }
+}

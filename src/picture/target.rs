@@ -1,0 +1,125 @@
+//! A picture on a grid: the amplitudes that a hologram is to show.
+
+use std::ops::Range;
+
+use ndarray::{Array3, ArrayView3, Axis, Zip};
+
+use super::Picture;
+use super::resample::{Span, resample};
+use crate::backend::host_zeros;
+use crate::optics::color::channel_intensity;
+use crate::{Error, Grid, Optics, Result};
+
+/// A rectangle of a grid's pixels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Region {
+    /// `[col, row]`.
+    first: [usize; 2],
+    size: [usize; 2],
+}
+
+impl Region {
+    /// The largest centred rectangle within `bounds` that has the shape of a picture of `size`, on a
+    /// grid of `pixels` that are `pitch` apart.
+    fn fit(
+        size: [usize; 2],
+        bounds: Option<[usize; 2]>,
+        pixels: [usize; 2],
+        pitch: [f64; 2],
+    ) -> Result<Self> {
+        let bounds = bounds.unwrap_or(pixels);
+        if (0..2).any(|i| !(1..=pixels[i]).contains(&bounds[i])) {
+            let ([w, h], [width, height]) = (bounds, pixels);
+            let reason = format!("{w}x{h} is not between 1x1 and the panel's {width}x{height}");
+            return Err(Error::invalid("region", reason));
+        }
+        let [across, down] = [0, 1].map(|i| bounds[i] as f64 * pitch[i] / size[i] as f64);
+        let side = |i: usize| (across.min(down) * size[i] as f64 / pitch[i]).round() as usize;
+        let size = [0, 1].map(|i| side(i).clamp(1, bounds[i]));
+        Ok(Self { first: [0, 1].map(|i| pixels[i] / 2 - size[i] / 2), size })
+    }
+
+    /// `[width, height]` in pixels.
+    pub fn size(&self) -> [usize; 2] {
+        self.size
+    }
+
+    /// Its columns.
+    pub fn cols(&self) -> Range<usize> {
+        self.first[0]..self.first[0] + self.size[0]
+    }
+
+    /// Its rows.
+    pub fn rows(&self) -> Range<usize> {
+        self.first[1]..self.first[1] + self.size[1]
+    }
+
+    /// Its edges on a grid whose pixels are `ratio` times as far apart, about the same axis.
+    fn spans(&self, grid: Grid, ratio: f64) -> [Span; 2] {
+        [0, 1].map(|i| {
+            let axis = grid.origin()[i] as f64 + 0.5;
+            let start = axis + (self.first[i] as f64 - axis) / ratio;
+            Span { start, length: self.size[i] as f64 / ratio }
+        })
+    }
+}
+
+/// The amplitudes that a hologram is to show, indexed `[channel, row, col]` like a field.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Target {
+    /// Always in standard layout.
+    amplitudes: Array3<f32>,
+    region: Region,
+}
+
+impl Target {
+    /// The square roots of the picture's intensities, and 0 around it.
+    pub fn amplitudes(&self) -> ArrayView3<'_, f32> {
+        self.amplitudes.view()
+    }
+
+    /// The pixels that the picture occupies.
+    pub fn region(&self) -> Region {
+        self.region
+    }
+}
+
+impl Picture {
+    /// The picture on the grid of `optics`: centred, and as large as fits in `region`, a
+    /// `[width, height]` in pixels that defaults to the whole grid.
+    ///
+    /// It keeps its shape in metres, also where the two pitches differ, and is resized in linear
+    /// light. Three wavelengths take red, green and blue, and any other number the luminance.
+    pub fn target(&self, optics: &Optics, region: Option<[usize; 2]>) -> Result<Target> {
+        let grid = optics.grid();
+        self.draw(optics, Region::fit(self.size(), region, grid.size(), grid.pitch())?, |_| 1.0)
+    }
+
+    /// `coarseness` is a wavelength's pitch over that of the grid which `region` is on.
+    fn draw(
+        &self,
+        optics: &Optics,
+        region: Region,
+        coarseness: impl Fn(f64) -> f64,
+    ) -> Result<Target> {
+        let (picture, channels) = (self.view(), optics.channels());
+        let plane = |channel| picture.index_axis(Axis(0), channel);
+        let luminance = (self.channels() == 3 && channels != 3).then(|| {
+            let colors = Zip::from(plane(0)).and(plane(1)).and(plane(2));
+            colors.map_collect(|&r, &g, &b| channel_intensity([r, g, b], 0, channels))
+        });
+        let mut amplitudes = Array3::from_shape_vec(optics.shape(), host_zeros(optics.samples())?)
+            .expect("one value a sample");
+        for (channel, mut output) in amplitudes.outer_iter_mut().enumerate() {
+            let input = match &luminance {
+                Some(luminance) => luminance.view(),
+                None => plane(channel % self.channels()),
+            };
+            let ratio = coarseness(optics.wavelengths()[channel]);
+            resample(input, region.spans(optics.grid(), ratio), output.view_mut());
+            // A larger pixel takes more of the power.
+            output.mapv_inplace(|intensity| intensity.sqrt() * ratio as f32);
+        }
+        Ok(Target { amplitudes, region })
+    }
+}
