@@ -3,6 +3,7 @@
 mod backend;
 pub mod encode;
 pub mod engine;
+pub mod fft;
 #[cfg(feature = "files")]
 pub mod io;
 #[cfg(feature = "files")]

@@ -1,5 +1,7 @@
 //! What the benchmarks share: the choice of device and cases, timing, and the table's rows.
 
+#![allow(dead_code)] // Each benchmark uses a part.
+
 use std::time::Instant;
 
 use holo_gen::{Device, Result};
@@ -41,8 +43,12 @@ pub(crate) fn median(mut work: impl FnMut() -> Result<()>) -> Result<f64> {
         work()?;
         times.push(start.elapsed().as_secs_f64());
     }
+    Ok(middle(times))
+}
+
+pub(crate) fn middle(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
-    Ok(times[times.len() / 2])
+    times[times.len() / 2]
 }
 
 /// Prints a result. One whose error is past its limit is no result, and ends the benchmark.

@@ -19,6 +19,27 @@ impl<T: Element> Buffer<T> {
         })
     }
 
+    pub(crate) fn from_vec(backend: &Backend, values: Vec<T>) -> Result<Self> {
+        Ok(match backend {
+            Backend::Cpu => Self::Host(values),
+            Backend::OpenCl(engine) => Self::Device(engine::Buffer::from_slice(engine, &values)?),
+        })
+    }
+
+    pub(crate) fn into_vec(self) -> Result<Vec<T>> {
+        match self {
+            Self::Host(data) => Ok(data),
+            Self::Device(data) => data.to_vec(),
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Host(data) => data.len(),
+            Self::Device(data) => data.len(),
+        }
+    }
+
     pub(crate) fn write(&mut self, offset: usize, values: &[T]) -> Result<()> {
         match self {
             Self::Host(data) => data[offset..][..values.len()].copy_from_slice(values),

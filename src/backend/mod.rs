@@ -4,13 +4,16 @@
 mod buffer;
 mod field;
 pub(crate) mod fringes;
+pub(crate) mod lines;
 pub(crate) mod phase;
 pub(crate) mod wave_sum;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub(crate) use buffer::{Buffer, host_zeros};
 pub use field::DeviceField;
+use rayon::prelude::*;
 
 use crate::engine::Engine;
 use crate::{Device, Error, Result};
@@ -63,4 +66,15 @@ impl Device {
     pub fn start(self) -> Result<String> {
         Ok(Backend::open(self)?.name().to_owned())
     }
+}
+
+/// Does `count` jobs on as many threads as there are workers, each with its own scratch.
+fn share_out<W: Send>(workers: &mut [W], count: usize, job: impl Fn(&mut W, usize) + Sync) {
+    let next = AtomicUsize::new(0);
+    let needed = count.min(workers.len());
+    workers[..needed].par_iter_mut().for_each(|worker| {
+        while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < count) {
+            job(worker, index);
+        }
+    });
 }

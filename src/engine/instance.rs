@@ -225,13 +225,19 @@ fn no_such_kernel(name: &str, holder: &str, names: &[&str]) -> Error {
 impl Engine {
     /// An engine apart from the process's and with no programs, if there is a device.
     pub(super) fn for_test() -> Option<Arc<Self>> {
+        Self::for_test_with(None)
+    }
+
+    /// The same, with the program set of a configuration.
+    pub(crate) fn for_test_with(config: Option<&super::Config>) -> Option<Arc<Self>> {
         let devices = super::devices().unwrap();
         let required = std::env::var("HOLO_GEN_REQUIRE_OPENCL").is_ok_and(|value| value == "1");
         let device = match super::device::named(super::Device::OpenCl, &devices) {
             Err(_) if !required => return None,
             found => found.unwrap().clone(),
         };
-        Some(Arc::new(Self::start(device, &[]).unwrap()))
+        let sources = config.map_or(Vec::new(), |c| super::program_set::sources(&device, c));
+        Some(Arc::new(Self::start(device, &sources).unwrap()))
     }
 }
 

@@ -25,6 +25,7 @@ mod element;
 #[cfg(forward_opencl)]
 mod entry_points;
 mod event;
+pub(crate) mod fft_layout;
 mod host;
 mod image;
 mod instance;

@@ -1,6 +1,10 @@
 //! The built-in programs, which the engine builds when it starts.
 
+use std::collections::BTreeSet;
+
+use super::fft_layout::{Along, FftLayout, butterfly_constants, fast_length};
 use super::{Config, DeviceInfo, Tuning};
+use crate::Grid;
 
 /// One program's OpenCL C.
 pub(crate) struct Source {
@@ -17,8 +21,33 @@ macro_rules! files {
     };
 }
 
-/// Each program costs a run of the compiler, so there are few.
-pub(crate) fn sources(device: &DeviceInfo, _config: &Config) -> Vec<Source> {
-    let text = files!("common.cl", "maps.cl", "fringes.cl", "wave_sum.cl").into();
-    vec![Source { name: "core".into(), text, options: Tuning::of(device).options() }]
+/// Each program costs a run of the compiler, so there are few: one for everything that works at any
+/// size, and one for each side of a declared panel.
+pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
+    // A warning is of no use to those who run the kernels, and some drivers print them.
+    let source = |name, files, options| Source {
+        name,
+        text: butterfly_constants() + files,
+        options: format!("-w {options}"),
+    };
+    let core = files!(
+        "common.cl",
+        "maps.cl",
+        "fringes.cl",
+        "wave_sum.cl",
+        "fft_butterfly.cl",
+        "fft_steps.cl",
+        "fft_general.cl"
+    );
+    let fixed = files!("common.cl", "fft_butterfly.cl", "fft_steps.cl", "fft_fixed.cl");
+
+    let panels = config.panels().iter().filter(|size| size.iter().all(|&n| n <= Grid::MAX_SIDE));
+    let sides: BTreeSet<_> = panels
+        .flat_map(|&[width, height]| [(Along::Rows, width), (Along::Columns, height)])
+        .map(|(along, side)| (along, fast_length(side)))
+        .collect();
+    let layouts = sides.into_iter().filter_map(|(along, n)| FftLayout::new(device, along, n));
+    std::iter::once(source("core".into(), core, Tuning::of(device).options()))
+        .chain(layouts.map(|layout| source(layout.program_name(), fixed, layout.options())))
+        .collect()
 }

@@ -3,19 +3,17 @@
 //! A complex product takes three real ones here, not four: of the real parts, of the imaginary
 //! parts, and of their sums. They are combined once, after many terms.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use bytemuck::Zeroable;
 use num_complex::{Complex32, Complex64};
 use pulp::{Simd, WithSimd};
-use rayon::prelude::*;
 
 use super::expansion::{Accuracy, Axis, expand};
 use super::{Band, Block, Route, Shape, Wave};
 use crate::Result;
-use crate::backend::Buffer;
 use crate::backend::phase::{fraction, half_turns, polar};
+use crate::backend::{Buffer, share_out};
 
 /// A multiple of the block of registers at every vector width.
 const SIDE: usize = 96;
@@ -77,17 +75,13 @@ impl super::Summer for Summer {
         carry: &mut Buffer<Complex32>,
     ) -> Result<()> {
         let (accuracy, tiles) = (&self.accuracy, band.tile_counts().iter().product());
-        let next = AtomicUsize::new(0);
         let output = Mutex::new((&mut field.host_mut()[band.plane..], carry.host_mut()));
-        self.workers.par_iter_mut().for_each(|worker| {
-            while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&i| i < tiles) {
-                let tile = band.tile(index);
-                let job = TileSum { worker, waves, route, tile, pitch: band.pitch, accuracy };
-                if pulp::Arch::new().dispatch(job) {
-                    let (plane, carry) =
-                        &mut *output.lock().unwrap_or_else(PoisonError::into_inner);
-                    worker.fold(tile, band, plane, carry);
-                }
+        share_out(&mut self.workers, tiles, |worker, index| {
+            let tile = band.tile(index);
+            let job = TileSum { worker, waves, route, tile, pitch: band.pitch, accuracy };
+            if pulp::Arch::new().dispatch(job) {
+                let (plane, carry) = &mut *output.lock().unwrap_or_else(PoisonError::into_inner);
+                worker.fold(tile, band, plane, carry);
             }
         });
         Ok(())

@@ -1,0 +1,146 @@
+// Passes over lines of one length, each in a single launch: a line is read once, stays in registers
+// and local memory through every stage and step, and is written once.
+//
+// Defined by the engine for each side of a declared panel:
+//   LENGTH, COLUMNS     the transform's length, and whether lines are columns
+//   RADIX_0 to RADIX_3  its two to four stages; 1 for those it lacks
+//   ITEMS, HELD         work-items that share a line, and the most values that one holds
+//   LINES               lines in a work-group. Neighbouring columns share memory transactions
+//   SLOTS, SPLIT        a line's room in local memory, and whether real and imaginary parts take
+//                       turns in it
+
+#define STAGES (RADIX_3 > 1 ? 4 : RADIX_2 > 1 ? 3 : 2)
+// The radix at the side of the samples, and at that of the spectrum.
+#define OUTER RADIX_0
+#define INNER radix_of(0, true)
+
+#define OWN_LINE (COLUMNS ? get_local_id(0) % LINES : get_local_id(0) / ITEMS)
+#define OWN_ITEM (COLUMNS ? get_local_id(0) / LINES : get_local_id(0) % ITEMS)
+#define PASS_KERNEL kernel __attribute__((reqd_work_group_size(LINES * ITEMS, 1, 1))) void
+#define BEGIN_PASS                                                                                 \
+    local Slot slots[LINES * SLOTS];                                                               \
+    const Pass own = PASS(LENGTH, COLUMNS, get_group_id(0) * LINES + OWN_LINE, OWN_ITEM), *pass = &own;
+
+#if SPLIT
+typedef float Slot;
+#else
+typedef float2 Slot;
+#endif
+
+// A backward transform takes the stages in reverse, so it starts where a forward one ends.
+INLINE int radix_of(int stage, bool reversed) {
+    int i = reversed ? STAGES - 1 - stage : stage;
+    return i == 0 ? RADIX_0 : i == 1 ? RADIX_1 : i == 2 ? RADIX_2 : RADIX_3;
+}
+
+// Passes the results of a stage of radix `from` to the work-items of the next, of radix `to`.
+INLINE void exchange(const Pass *pass, float2 *v, int from, int span, int to, local Slot *slots) {
+    // The first stage writes `from` apart. A gap after each butterfly makes that odd, which spreads
+    // the writes over all memory banks.
+    int gap = span == 1 && from % 2 == 0, step = COLUMNS ? LINES : 1;
+    slots += OWN_LINE * (COLUMNS ? 1 : SLOTS);
+    UNROLL for (int turn = 0; turn <= SPLIT; turn++) {
+        // The global fence: a pass in place overwrites what other work-items have read.
+        barrier(span == 1 && turn == 0 ? CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE : CLK_LOCAL_MEM_FENCE);
+        EACH(from) {
+            uint j = BUTTERFLY_OF(from), slot = butterfly_target(from, j, span) + gap * j + i % from * span;
+#if SPLIT
+            slots[slot * step] = turn == 0 ? v[i].x : v[i].y;
+#else
+            slots[slot * step] = v[i];
+#endif
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        EACH(to) {
+            uint j = BUTTERFLY_OF(to), slot = j + gap * (j / from) + i % to * (LENGTH / to / from * (from + gap));
+#if SPLIT
+            if (turn == 0) v[i].x = slots[slot * step]; else v[i].y = slots[slot * step];
+#else
+            v[i] = slots[slot * step];
+#endif
+        }
+    }
+}
+
+INLINE void run_stage(const Pass *pass, float2 *v, int stage, bool reversed, int span, local Slot *slots) {
+    if (stage >= STAGES) return;
+    int radix = radix_of(stage, reversed);
+    UNROLL for (int round = 0; round < HELD / radix; round++) {
+        if (holds(pass, round, radix)) {
+            butterfly(v + round * radix, radix, pass->item + round * ITEMS, span, LENGTH, pass->roots);
+        }
+    }
+    if (stage + 1 < STAGES) exchange(pass, v, radix, span, radix_of(stage + 1, reversed), slots);
+}
+
+INLINE void transform(const Pass *pass, float2 *v, bool reversed, local Slot *slots) {
+    int a = radix_of(0, reversed), b = radix_of(1, reversed), c = radix_of(2, reversed);
+    run_stage(pass, v, 0, reversed, 1, slots);
+    run_stage(pass, v, 1, reversed, a, slots);
+    run_stage(pass, v, 2, reversed, a * b, slots);
+    run_stage(pass, v, 3, reversed, a * b * c, slots);
+}
+
+// The launch's second dimension counts halves, and its third planes.
+PASS_KERNEL fft_forward(PASS_PARAMETERS) {
+    BEGIN_PASS
+    float2 v[HELD];
+    load_samples(pass, get_group_id(2), get_group_id(1), v, OUTER);
+    transform(pass, v, false, slots);
+    store_spectrum(pass, get_group_id(2), get_group_id(1), false, v, INNER);
+}
+
+// The backward transform of one half needs no registers for a sum.
+PASS_KERNEL fft_inverse(PASS_PARAMETERS) {
+    BEGIN_PASS
+    float2 v[HELD];
+    load_spectrum(pass, get_group_id(2), 0, v, OUTER);
+    swap_parts(pass, v, OUTER);
+    transform(pass, v, false, slots);
+    swap_parts(pass, v, INNER);
+    store_samples(pass, get_group_id(2), v, INNER);
+}
+
+PASS_KERNEL fft_backward(PASS_PARAMETERS) {
+    BEGIN_PASS
+    float2 sum[HELD];
+    for (uint part = 0; part < halves(pass); part++) {
+        float2 v[HELD];
+        load_spectrum(pass, get_group_id(2), part, v, OUTER);
+        swap_parts(pass, v, OUTER);
+        transform(pass, v, false, slots);
+        add_half(pass, part, v, sum, INNER);
+    }
+    store_samples(pass, get_group_id(2), sum, INNER);
+}
+
+PASS_KERNEL fft_filter(PASS_PARAMETERS) {
+    BEGIN_PASS
+    float2 sum[HELD];
+    for (uint part = 0; part < halves(pass); part++) {
+        float2 v[HELD];
+        load_samples(pass, get_group_id(2), part, v, OUTER);
+        transform(pass, v, false, slots);
+        apply_transfer(pass, get_group_id(2), part, v, INNER);
+        swap_parts(pass, v, INNER);
+        transform(pass, v, true, slots);
+        add_half(pass, part, v, sum, OUTER);
+    }
+    store_samples(pass, get_group_id(2), sum, OUTER);
+}
+
+#if COLUMNS
+PASS_KERNEL fft_sum(PASS_PARAMETERS) {
+    BEGIN_PASS
+    float2 sum[HELD];
+    EACH(INNER) sum[i] = 0.0f;
+    for (uint plane = 0; plane < layers.y; plane++) {
+        float2 v[HELD];
+        load_samples(pass, plane, get_group_id(1), v, OUTER);
+        transform(pass, v, false, slots);
+        apply_transfer(pass, plane, get_group_id(1), v, INNER);
+        EACH(INNER) sum[i] += v[i];
+    }
+    store_spectrum(pass, 0, get_group_id(1), pass->flags & ADD_TO_OUTPUT, sum, INNER);
+}
+#endif

@@ -1,0 +1,59 @@
+//! Passes along a side of a declared panel: the host side of `kernels/fft_fixed.cl`.
+
+use std::sync::Arc;
+
+use super::opencl::Arguments;
+use super::{Along, Io, Kind, Pass};
+use crate::Result;
+use crate::engine::fft_layout::FftLayout;
+use crate::engine::{Engine, Kernel, WorkSize};
+
+#[derive(Debug)]
+pub(super) struct Runner {
+    layout: FftLayout,
+    arguments: Arguments,
+    forward: Kernel<'static>,
+    inverse: Kernel<'static>,
+    backward: Kernel<'static>,
+    filter: Kernel<'static>,
+    sum: Option<Kernel<'static>>,
+}
+
+impl Runner {
+    /// `None` if the engine has no kernels for this length.
+    pub(super) fn new(engine: &Arc<Engine>, along: Along, length: usize) -> Result<Option<Self>> {
+        let Some(layout) = FftLayout::new(engine.device(), along, length) else { return Ok(None) };
+        let name = layout.program_name();
+        let Some(program) = engine.programs().iter().find(|program| program.name() == name) else {
+            return Ok(None);
+        };
+        let kernel = |name| engine.kernel_in(program, name);
+        Ok(Some(Self {
+            layout,
+            arguments: Arguments::new(engine, length)?,
+            forward: kernel("fft_forward")?,
+            inverse: kernel("fft_inverse")?,
+            backward: kernel("fft_backward")?,
+            filter: kernel("fft_filter")?,
+            sum: (along == Along::Columns).then(|| kernel("fft_sum")).transpose()?,
+        }))
+    }
+}
+
+impl super::Runner for Runner {
+    fn run(&mut self, pass: &Pass, mut io: Io) -> Result<()> {
+        let (kernel, halves, planes) = match pass.kind {
+            Kind::Forward => (&mut self.forward, pass.halves, pass.planes),
+            Kind::Backward if pass.halves == 1 => (&mut self.inverse, 1, pass.planes),
+            Kind::Backward => (&mut self.backward, 1, pass.planes),
+            Kind::Filter => (&mut self.filter, 1, pass.planes),
+            Kind::Sum { .. } => (self.sum.as_mut().expect("a sum is over columns"), pass.halves, 1),
+        };
+        self.arguments.set(kernel, 0, pass, &mut io)?;
+        let (groups, group) = (pass.lines.div_ceil(self.layout.lines()), self.layout.group());
+        kernel.bind(WorkSize::new([groups * group, halves, planes]).local([group, 1, 1]))?;
+        // SAFETY: `Lines::check` has held the pass to its buffers. A group reads and writes only its
+        // own lines, and has read them all before it writes.
+        unsafe { kernel.submit() }
+    }
+}

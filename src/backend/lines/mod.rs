@@ -1,0 +1,203 @@
+//! FFT passes: one transform or two along every row or column, with the steps around them fused in,
+//! so that the data goes through memory once.
+//!
+//! A pass of length M can stand for one of 2M whose samples are padded with zeros. The even
+//! frequencies of that are the M-point transform of the samples, and the odd ones that of the samples
+//! times exp(−πin/M). Such a spectrum is kept as those two *halves*, one after the other.
+
+mod cpu;
+mod fixed;
+mod general;
+mod opencl;
+
+use std::f64::consts::PI;
+
+use num_complex::{Complex32, Complex64};
+
+use super::{Backend, Buffer};
+use crate::Result;
+pub(crate) use crate::engine::fft_layout::{Along, fast_length};
+
+/// What a pass does to each line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Samples to a spectrum.
+    Forward,
+    /// A spectrum to samples, unscaled.
+    Backward,
+    /// Forward, times the transfer function, and backward.
+    Filter,
+    /// Forward and times the transfer function, with all planes summed into one, or added to it.
+    /// For columns only.
+    Sum { add: bool },
+}
+
+/// What a spectrum is multiplied by.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Transfer<'a> {
+    /// The same values for every line.
+    Shared(&'a Buffer<Complex32>),
+    /// A value for each frequency and column, laid out like the spectrum. For columns only.
+    Table(&'a Buffer<Complex32>),
+    /// along·across·exp(2πi·d·(√(1 − s) − 1 + s/2)), where s is the sum of the two squared sines.
+    /// Each factor is `[re, im, sine², d]`. Plane p takes entry `first + p`, and an entry is the
+    /// factors of the columns followed by those of the frequencies. For columns only.
+    Factors { factors: &'a Buffer<[f32; 4]>, first: usize },
+}
+
+/// One pass over the lines of one or more planes.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Pass<'a> {
+    pub kind: Kind,
+    pub lines: usize,
+    pub planes: usize,
+    /// 1, or 2 for a transform padded to twice the length.
+    pub halves: usize,
+    /// The samples in a line of the input and of the output, where those are not spectra. The rest
+    /// of the length is zeros, or is dropped.
+    pub samples: [usize; 2],
+    /// What the samples of the input and of the output are multiplied by: as long as the transform.
+    pub weights: [Option<&'a Buffer<Complex32>>; 2],
+    pub transfer: Option<Transfer<'a>>,
+    /// Whether to conjugate the weights and the transfer function.
+    pub conjugate: bool,
+    pub scale: f32,
+    /// For a forward pass over rows: the input is one plane, and plane p of the output takes those of
+    /// its samples whose label is this one plus p.
+    pub labels: Option<(&'a Buffer<u16>, usize)>,
+}
+
+impl Pass<'_> {
+    /// A pass over one plane, with no further steps.
+    pub(crate) fn new(kind: Kind, lines: usize, halves: usize, samples: [usize; 2]) -> Self {
+        let (weights, transfer, labels) = ([None; 2], None, None);
+        let (planes, conjugate, scale) = (1, false, 1.0);
+        Self { kind, lines, planes, halves, samples, weights, transfer, conjugate, scale, labels }
+    }
+
+    /// The values in a line of the input and of the output.
+    fn line_lengths(&self, length: usize) -> [usize; 2] {
+        match (self.kind, self.samples, self.halves * length) {
+            (Kind::Forward | Kind::Sum { .. }, [input, _], spectrum) => [input, spectrum],
+            (Kind::Backward, [_, output], spectrum) => [spectrum, output],
+            (Kind::Filter, samples, _) => samples,
+        }
+    }
+
+    /// The distance from one plane of the input, and of the output, to the next.
+    fn plane_steps(&self, length: usize) -> [usize; 2] {
+        let [input, output] = self.line_lengths(length).map(|values| values * self.lines);
+        let summed = matches!(self.kind, Kind::Sum { .. });
+        [if self.labels.is_some() { 0 } else { input }, if summed { 0 } else { output }]
+    }
+}
+
+/// Where an operator reads and writes: buffers, each with the index of its first value.
+#[derive(Debug)]
+pub(crate) enum Io<'a> {
+    /// For an output of the input's shape.
+    InPlace(&'a mut Buffer<Complex32>, usize),
+    Apart(&'a Buffer<Complex32>, usize, &'a mut Buffer<Complex32>, usize),
+}
+
+impl Io<'_> {
+    pub(crate) fn input(&self) -> (&Buffer<Complex32>, usize) {
+        match self {
+            Self::InPlace(buffer, start) => (buffer, *start),
+            Self::Apart(buffer, start, ..) => (buffer, *start),
+        }
+    }
+
+    pub(crate) fn output(&mut self) -> (&mut Buffer<Complex32>, usize) {
+        match self {
+            Self::InPlace(buffer, start) | Self::Apart(_, _, buffer, start) => (buffer, *start),
+        }
+    }
+
+    /// The same, for one step of several.
+    pub(crate) fn reborrow(&mut self) -> Io<'_> {
+        match self {
+            Self::InPlace(buffer, start) => Io::InPlace(buffer, *start),
+            Self::Apart(input, from, output, to) => Io::Apart(input, *from, output, *to),
+        }
+    }
+}
+
+/// What each back end provides. The pass has been checked against the buffers.
+trait Runner: std::fmt::Debug + Send {
+    fn run(&mut self, pass: &Pass, io: Io) -> Result<()>;
+}
+
+/// Runs passes of one length along one axis.
+#[derive(Debug)]
+pub(crate) struct Lines {
+    along: Along,
+    length: usize,
+    runner: Box<dyn Runner>,
+}
+
+impl Lines {
+    /// Whether `backend` can transform this length. All can do a [`fast_length`].
+    pub(crate) fn can_do(backend: &Backend, length: usize) -> bool {
+        matches!(backend, Backend::Cpu) || fast_length(length) == length
+    }
+
+    /// `lines` is the usual number in a plane, by which the scratch memory is sized.
+    pub(crate) fn new(
+        backend: &Backend,
+        along: Along,
+        length: usize,
+        lines: usize,
+    ) -> Result<Self> {
+        let runner: Box<dyn Runner> = match backend {
+            Backend::Cpu => Box::new(cpu::Runner::new(along, length, lines)),
+            Backend::OpenCl(engine) => match fixed::Runner::new(engine, along, length)? {
+                Some(runner) => Box::new(runner),
+                None => Box::new(general::Runner::new(engine, along, length, lines)?),
+            },
+        };
+        Ok(Self { along, length, runner })
+    }
+
+    pub(crate) fn length(&self) -> usize {
+        self.length
+    }
+
+    /// Queues a pass.
+    pub(crate) fn run(&mut self, pass: &Pass, mut io: Io) -> Result<()> {
+        self.check(pass, &mut io);
+        self.runner.run(pass, io)
+    }
+
+    /// The back ends index without checks of their own, so a mistake above must stop here.
+    fn check(&self, pass: &Pass, io: &mut Io) {
+        let (lengths, steps) = (pass.line_lengths(self.length), pass.plane_steps(self.length));
+        let extent = |i: usize| (pass.planes - 1) * steps[i] + pass.lines * lengths[i];
+        let (spectrum, columns) = (pass.halves * self.length, self.along == Along::Columns);
+        assert!(pass.lines > 0 && pass.planes > 0 && (1..=2).contains(&pass.halves));
+        assert!(pass.samples.iter().all(|samples| (1..=self.length).contains(samples)));
+        assert!(io.input().1 + extent(0) <= io.input().0.len());
+        assert!(io.output().1 + extent(1) <= io.output().0.len());
+        let same_shape = lengths[0] == lengths[1] && steps[0] == steps[1];
+        assert!(same_shape || matches!(io, Io::Apart(..)));
+        assert!(pass.weights.iter().flatten().all(|weights| weights.len() >= self.length));
+        assert!(pass.labels.is_none_or(|(labels, _)| !columns && labels.len() >= extent(0)));
+        assert!(columns || !matches!(pass.kind, Kind::Sum { .. }));
+        assert_eq!(pass.transfer.is_some(), matches!(pass.kind, Kind::Filter | Kind::Sum { .. }));
+        assert!(pass.transfer.is_none_or(|transfer| match transfer {
+            Transfer::Shared(values) => values.len() >= spectrum,
+            Transfer::Table(values) => columns && values.len() >= spectrum * pass.lines,
+            Transfer::Factors { factors, first } =>
+                columns && factors.len() >= (first + pass.planes) * (pass.lines + spectrum),
+        }));
+    }
+}
+
+/// exp(−2πin/period) for n below `count`.
+fn roots(period: usize, count: usize) -> impl Iterator<Item = Complex32> {
+    (0..count).map(move |n| narrow(Complex64::cis(-2.0 * PI * n as f64 / period as f64)))
+}
+
+pub(crate) fn narrow(value: Complex64) -> Complex32 {
+    Complex32::new(value.re as f32, value.im as f32)
+}

@@ -1,0 +1,229 @@
+//! Two-dimensional linear convolution in three passes.
+//!
+//! The rows that padding would add are zeros going in and are cut coming out, so they are never
+//! made: the rows are transformed, each column is transformed, filtered and transformed back, and
+//! the rows are transformed back.
+
+use std::ops::Range;
+
+use num_complex::{Complex32, Complex64};
+use rayon::prelude::*;
+use rustfft::FftPlanner;
+
+use super::{Along, Direction, Io, Transform, frequency_at, halved_spectrum};
+use crate::Result;
+use crate::backend::lines::{self, Kind, Lines, Pass, fast_length};
+use crate::backend::{Backend, Buffer};
+
+/// The row spectra of up to this many layers, and bytes, wait to be summed in one pass. The more
+/// there are, the less often the sum goes through memory.
+const BATCH_LAYERS: usize = 8;
+const BATCH_BYTES: usize = 320 << 20;
+
+/// `out[j] = Σ response[j − i]·in[i]`, where i and j are `[column, row]`. Nothing wraps round.
+#[derive(Debug)]
+pub(crate) struct Convolution {
+    backend: Backend,
+    /// `[width, height]` of the input and of the output.
+    sizes: [[usize; 2]; 2],
+    rows: Lines,
+    columns: Lines,
+    /// The spectra of rows: before the pass along columns and, if the heights differ, after it.
+    spectra: Buffer<Complex32>,
+    filtered: Option<Buffer<Complex32>>,
+    layers: Option<LayerSum>,
+}
+
+#[derive(Debug)]
+struct LayerSum {
+    spectrum: Buffer<Complex32>,
+    batch: usize,
+    started: bool,
+}
+
+/// A transfer function of the form Tx·Ty·exp(2πi·depth·(√(1 − s) − 1 + s/2)), where s = a² + b².
+///
+/// The last factor is evaluated in f32, by its series up to s⁵.
+#[derive(Debug, Clone)]
+pub(crate) struct Factored {
+    /// The responses along rows and along columns whose spectra are Tx and Ty: a period of each,
+    /// indexed as by [`lag`](super::lag).
+    pub responses: [Vec<Complex64>; 2],
+    /// a² and b² at each frequency, indexed likewise.
+    pub sines2: [Vec<f64>; 2],
+    /// In wavelengths.
+    pub depth: f64,
+}
+
+/// Transfer functions, ready for the [`Convolution`] that made them.
+#[derive(Debug)]
+pub(crate) enum Transfer {
+    Factored(Buffer<[f32; 4]>),
+    Tabulated(Buffer<Complex32>),
+}
+
+impl Transfer {
+    fn entry(&self, index: usize) -> lines::Transfer<'_> {
+        match self {
+            Self::Factored(factors) => lines::Transfer::Factors { factors, first: index },
+            Self::Tabulated(table) => lines::Transfer::Table(table),
+        }
+    }
+}
+
+impl Convolution {
+    /// From planes of one `[width, height]` to planes of another.
+    pub(crate) fn new(backend: &Backend, input: [usize; 2], output: [usize; 2]) -> Result<Self> {
+        let [width, height] = [0, 1].map(|i| fast_length(input[i].max(output[i])));
+        let spectra = || Buffer::zeros(backend, 2 * width * input[1].max(output[1]));
+        Ok(Self {
+            backend: backend.clone(),
+            sizes: [input, output],
+            rows: Lines::new(backend, Along::Rows, width, height)?,
+            columns: Lines::new(backend, Along::Columns, height, 2 * width)?,
+            spectra: spectra()?,
+            filtered: (input[1] != output[1]).then(spectra).transpose()?,
+            layers: None,
+        })
+    }
+
+    /// The `[width, height]` of a response: at least twice that of the input and of the output.
+    pub(crate) fn period(&self) -> [usize; 2] {
+        [2 * self.rows.length(), 2 * self.columns.length()]
+    }
+
+    /// `count` transfer functions, which take two lines of memory each rather than a plane.
+    pub(crate) fn factored(
+        &self,
+        count: usize,
+        entry: impl Fn(usize) -> Factored + Sync,
+    ) -> Result<Transfer> {
+        let (period, mut planner) = (self.period(), FftPlanner::new());
+        let ffts = period.map(|length| planner.plan_fft_forward(length));
+        let mut factors = vec![[0.0; 4]; count * (period[0] + period[1])];
+        factors.par_chunks_mut(period[0] + period[1]).enumerate().for_each(|(index, factors)| {
+            let Factored { responses, sines2, depth } = entry(index);
+            let (across, along) = factors.split_at_mut(period[0]);
+            for (axis, factors) in [across, along].into_iter().enumerate() {
+                let spectrum = halved_spectrum(&responses[axis], &*ffts[axis]);
+                for (i, (factor, value)) in factors.iter_mut().zip(spectrum).enumerate() {
+                    let sine2 = sines2[axis][frequency_at(i, period[axis])];
+                    *factor = [value.re, value.im, sine2, depth].map(|x| x as f32);
+                }
+            }
+        });
+        Ok(Transfer::Factored(Buffer::from_vec(&self.backend, factors)?))
+    }
+
+    /// The transfer function of any response: one period of it, row by row, with each axis indexed
+    /// as by [`lag`](super::lag).
+    pub(crate) fn tabulated(&self, response: Vec<Complex32>) -> Result<Transfer> {
+        let [width, height] = self.period();
+        let (mut spectrum, scale) = (Buffer::Host(response), 1.0 / (width * height) as f64);
+        let mut transform = Transform::new(&Backend::Cpu, [width, height])?;
+        transform.apply(Direction::Forward, 1, scale, Io::InPlace(&mut spectrum, 0))?;
+        let spectrum = spectrum.into_vec()?;
+        let mut table = vec![Complex32::ZERO; width * height];
+        table.par_chunks_mut(width).enumerate().for_each(|(row, values)| {
+            let source = &spectrum[frequency_at(row, height) * width..][..width];
+            let (even, odd) = values.split_at_mut(width / 2);
+            for ((even, odd), pair) in even.iter_mut().zip(odd).zip(source.chunks(2)) {
+                (*even, *odd) = (pair[0], pair[1]);
+            }
+        });
+        Ok(Transfer::Tabulated(Buffer::from_vec(&self.backend, table)?))
+    }
+
+    /// Queues the convolution of one plane by entry `index` of `transfer`. The adjoint maps the
+    /// output's size to the input's.
+    pub(crate) fn apply(
+        &mut self,
+        transfer: &Transfer,
+        index: usize,
+        direction: Direction,
+        mut io: Io,
+    ) -> Result<()> {
+        let conjugate = direction == Direction::Adjoint;
+        let [input, output] = if conjugate { [self.sizes[1], self.sizes[0]] } else { self.sizes };
+        let (source, start) = io.input();
+        let forward = Pass::new(Kind::Forward, input[1], 2, [input[0]; 2]);
+        self.rows.run(&forward, Io::Apart(source, start, &mut self.spectra, 0))?;
+
+        let filter = Pass::new(Kind::Filter, self.period()[0], 2, [input[1], output[1]]);
+        let filter = Pass { transfer: Some(transfer.entry(index)), conjugate, ..filter };
+        let mut middle = match &mut self.filtered {
+            Some(filtered) => Io::Apart(&self.spectra, 0, filtered, 0),
+            None => Io::InPlace(&mut self.spectra, 0),
+        };
+        self.columns.run(&filter, middle.reborrow())?;
+
+        let (target, start) = io.output();
+        let backward = Pass::new(Kind::Backward, output[1], 2, [output[0]; 2]);
+        self.rows.run(&backward, Io::Apart(middle.output().0, 0, target, start))
+    }
+
+    /// Makes room for [`Self::add_layers`], for about this many layers. The room is bounded.
+    pub(crate) fn prepare_layers(&mut self, count: usize) -> Result<()> {
+        let [width, height] = self.period();
+        let plane = width * self.sizes[0][1].max(self.sizes[1][1]);
+        let batch =
+            (BATCH_BYTES / size_of::<Complex32>() / plane).min(count).clamp(1, BATCH_LAYERS);
+        self.spectra = Buffer::zeros(&self.backend, batch * plane)?;
+        let spectrum = Buffer::zeros(&self.backend, width * height)?;
+        self.layers = Some(LayerSum { spectrum, batch, started: false });
+        Ok(())
+    }
+
+    /// Queues the adding of layers to a running sum. A layer is the pixels of one input plane that
+    /// have one of the labels in `layers`, convolved by an entry of `transfer`: `first_entry` for the
+    /// first, and so on. A tabulated transfer serves one layer.
+    pub(crate) fn add_layers(
+        &mut self,
+        (source, start): (&Buffer<Complex32>, usize),
+        labels: &Buffer<u16>,
+        layers: Range<usize>,
+        transfer: &Transfer,
+        first_entry: usize,
+    ) -> Result<()> {
+        let ([width, height], frequencies) = (self.sizes[0], self.period()[0]);
+        let sum = self.layers.as_mut().expect("room has been made for layers");
+        for done in (0..layers.len()).step_by(sum.batch) {
+            let planes = sum.batch.min(layers.len() - done);
+            let rows = Pass::new(Kind::Forward, height, 2, [width; 2]);
+            let rows = Pass { planes, labels: Some((labels, layers.start + done)), ..rows };
+            self.rows.run(&rows, Io::Apart(source, start, &mut self.spectra, 0))?;
+
+            let columns = Pass::new(Kind::Sum { add: sum.started }, frequencies, 2, [height; 2]);
+            let columns =
+                Pass { planes, transfer: Some(transfer.entry(first_entry + done)), ..columns };
+            self.columns.run(&columns, Io::Apart(&self.spectra, 0, &mut sum.spectrum, 0))?;
+            sum.started = true;
+        }
+        Ok(())
+    }
+
+    /// Forgets the layers added so far.
+    pub(crate) fn clear_layers(&mut self) {
+        self.layers.iter_mut().for_each(|sum| sum.started = false);
+    }
+
+    /// Queues the writing of the sum of the layers to one output plane, and starts a new sum.
+    pub(crate) fn take_layers(
+        &mut self,
+        target: &mut Buffer<Complex32>,
+        start: usize,
+    ) -> Result<()> {
+        let ([width, height], frequencies) = (self.sizes[1], self.period()[0]);
+        let sum = self.layers.as_mut().expect("room has been made for layers");
+        if !std::mem::take(&mut sum.started) {
+            sum.spectrum.fill_zero()?;
+        }
+        let columns = Pass::new(Kind::Backward, frequencies, 2, [height; 2]);
+        self.columns.run(&columns, Io::Apart(&sum.spectrum, 0, &mut self.spectra, 0))?;
+        let rows = Pass::new(Kind::Backward, height, 2, [width; 2]);
+        self.rows.run(&rows, Io::Apart(&self.spectra, 0, target, start))
+    }
+}
+
+#[cfg(test)]
+mod tests;

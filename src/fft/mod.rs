@@ -1,0 +1,87 @@
+//! Two-dimensional Fourier transforms, of any size.
+//!
+//! ```
+//! use holo_gen::{Complex32, Device, DeviceField, Field, Grid, Optics, fft};
+//!
+//! let optics = Optics::new(Grid::new([53, 20], [8e-6; 2])?, &[520e-9])?;
+//! let mut flat = Field::zeros(&optics);
+//! flat.view_mut().fill(Complex32::ONE);
+//! let mut field = DeviceField::from_field(&flat, Device::Auto)?;
+//! fft::Plan::new(&optics, Device::Auto)?.forward(&mut field)?;
+//! assert!((field.to_field()?.view()[[0, 0, 0]] - 1060.0).norm() < 1e-2);
+//! # Ok::<(), holo_gen::Error>(())
+//! ```
+
+mod convolution;
+mod line_filter;
+mod transform;
+
+pub(crate) use convolution::{Convolution, Factored, Transfer};
+pub(crate) use line_filter::{LineFilter, Taps};
+use num_complex::Complex64;
+pub(crate) use transform::Transform;
+
+use crate::backend::Backend;
+pub(crate) use crate::backend::lines::{Along, Io};
+use crate::{Device, DeviceField, Optics, Result};
+
+/// An operator, or its conjugate transpose.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Forward,
+    Adjoint,
+}
+
+/// Transforms every channel of a field in place, to a relative error below 2e-6.
+///
+/// The conventions are numpy's: the forward transform has the negative exponent and no scale, and
+/// frequency zero is at row 0, column 0. On OpenCL, a size declared by
+/// [`Config::panel`](crate::engine::Config::panel) is several times faster than another.
+#[derive(Debug)]
+pub struct Plan {
+    optics: Optics,
+    backend: Backend,
+    transform: Transform,
+}
+
+impl Plan {
+    /// Plans for fields with these optics.
+    pub fn new(optics: &Optics, device: Device) -> Result<Self> {
+        let backend = Backend::open(device)?;
+        let transform = Transform::new(&backend, optics.grid().size())?;
+        Ok(Self { optics: optics.clone(), backend, transform })
+    }
+
+    /// Queues the forward transform.
+    pub fn forward(&mut self, field: &mut DeviceField) -> Result<()> {
+        self.run(field, Direction::Forward, 1.0)
+    }
+
+    /// Queues the inverse transform, which divides by the number of pixels.
+    pub fn inverse(&mut self, field: &mut DeviceField) -> Result<()> {
+        self.run(field, Direction::Adjoint, 1.0 / self.optics.grid().pixels() as f64)
+    }
+
+    fn run(&mut self, field: &mut DeviceField, direction: Direction, scale: f64) -> Result<()> {
+        let values = field.values_mut(&self.optics, &self.backend)?;
+        self.transform.apply(direction, self.optics.channels(), scale, Io::InPlace(values, 0))
+    }
+}
+
+/// The lag that index `i` stands for in a response of this period: 0, 1, … and then … −2, −1.
+pub(crate) fn lag(i: usize, period: usize) -> isize {
+    if 2 * i < period { i as isize } else { i as isize - period as isize }
+}
+
+/// The frequency that comes `i`th in a spectrum kept as two halves.
+fn frequency_at(i: usize, period: usize) -> usize {
+    2 * (i % (period / 2)) + i / (period / 2)
+}
+
+/// The transfer function of a one-dimensional response, as two halves, with the factor that makes a
+/// forward and a backward pass around it a convolution.
+fn halved_spectrum(response: &[Complex64], fft: &dyn rustfft::Fft<f64>) -> Vec<Complex64> {
+    let (mut spectrum, period) = (response.to_vec(), response.len());
+    fft.process(&mut spectrum);
+    (0..period).map(|i| spectrum[frequency_at(i, period)] / period as f64).collect()
+}

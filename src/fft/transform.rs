@@ -1,0 +1,74 @@
+//! The two-dimensional transform, as a pass along rows and one along columns.
+
+use std::f64::consts::PI;
+
+use num_complex::Complex64;
+
+use super::{Along, Direction, Io, LineFilter, Taps};
+use crate::Result;
+use crate::backend::Backend;
+use crate::backend::lines::{Kind, Lines, Pass};
+
+/// The unscaled DFT of planes of one size. Its adjoint is the unscaled inverse.
+#[derive(Debug)]
+pub(crate) struct Transform {
+    rows: Side,
+    columns: Side,
+}
+
+#[derive(Debug)]
+enum Side {
+    Direct {
+        lines: Lines,
+        count: usize,
+    },
+    /// For a length with a large prime factor. Since 2nk = n² + k² − (k − n)², a DFT is a convolution
+    /// with a chirp between two chirps, and a convolution can be padded to any length (Bluestein).
+    Chirp(LineFilter, Taps),
+}
+
+impl Transform {
+    pub(crate) fn new(backend: &Backend, [width, height]: [usize; 2]) -> Result<Self> {
+        Ok(Self {
+            rows: Side::new(backend, Along::Rows, width, height)?,
+            columns: Side::new(backend, Along::Columns, height, width)?,
+        })
+    }
+
+    /// Queues the transform, times `scale`, of consecutive planes.
+    pub(crate) fn apply(
+        &mut self,
+        direction: Direction,
+        planes: usize,
+        scale: f64,
+        mut io: Io,
+    ) -> Result<()> {
+        self.rows.apply(direction, planes, 1.0, io.reborrow())?;
+        let (output, start) = io.output();
+        self.columns.apply(direction, planes, scale, Io::InPlace(output, start))
+    }
+}
+
+impl Side {
+    fn new(backend: &Backend, along: Along, length: usize, count: usize) -> Result<Self> {
+        if Lines::can_do(backend, length) {
+            return Ok(Self::Direct { lines: Lines::new(backend, along, length, count)?, count });
+        }
+        let chirp = |n: usize| Complex64::cis(-PI * (n * n % (2 * length)) as f64 / length as f64);
+        let filter = LineFilter::new(backend, along, count, [length; 2])?;
+        let taps = filter.taps(chirp, |lag| chirp(lag.unsigned_abs()).conj(), chirp)?;
+        Ok(Self::Chirp(filter, taps))
+    }
+
+    fn apply(&mut self, direction: Direction, planes: usize, scale: f64, io: Io) -> Result<()> {
+        match self {
+            Self::Direct { lines, count } => {
+                let kind =
+                    if direction == Direction::Forward { Kind::Forward } else { Kind::Backward };
+                let pass = Pass::new(kind, *count, 1, [lines.length(); 2]);
+                lines.run(&Pass { planes, scale: scale as f32, ..pass }, io)
+            }
+            Self::Chirp(filter, taps) => filter.apply(taps, direction, planes, scale, io),
+        }
+    }
+}
