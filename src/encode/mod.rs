@@ -11,8 +11,14 @@
 //! # Ok::<(), holo_gen::Error>(())
 //! ```
 
+#[cfg(feature = "files")]
+#[allow(dead_code)] // Until `reconstruct` calls it.
+mod decode;
 mod plan;
 
+#[cfg(feature = "files")]
+#[allow(unused_imports)]
+pub(crate) use decode::decode;
 use ndarray::{Array3, ArrayView3};
 pub use plan::Plan;
 

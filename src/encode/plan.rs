@@ -70,7 +70,7 @@ impl Plan {
 }
 
 /// Refuses a reference wave whose fringes are finer than two pixels.
-fn check_reference(optics: &Optics, angles: [f64; 2]) -> Result<()> {
+pub(super) fn check_reference(optics: &Optics, angles: [f64; 2]) -> Result<()> {
     for (angle, pitch) in angles.into_iter().zip(optics.grid().pitch()) {
         let limit = (optics.shortest_wavelength() / (2.0 * pitch)).min(1.0).asin();
         if !(-limit..=limit).contains(&angle) {
@@ -83,7 +83,7 @@ fn check_reference(optics: &Optics, angles: [f64; 2]) -> Result<()> {
 }
 
 /// The reference wave's phase at pixel (0, 0), per column and per row.
-fn carrier(grid: Grid, wavelength: f64, angles: [f64; 2]) -> [u32; 3] {
+pub(super) fn carrier(grid: Grid, wavelength: f64, angles: [f64; 2]) -> [u32; 3] {
     let [fx, fy] = angles.map(|angle| angle.sin() / wavelength);
     let [px, py] = grid.pitch();
     [fx * grid.x(0) + fy * grid.y(0), fx * px, -fy * py].map(to_phase)
