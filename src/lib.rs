@@ -11,6 +11,7 @@ pub mod job;
 mod optics;
 pub mod picture;
 pub mod point_cloud;
+pub mod propagate;
 
 pub use backend::DeviceField;
 pub use engine::Device;

@@ -5,6 +5,7 @@ mod buffer;
 mod field;
 pub(crate) mod fringes;
 pub(crate) mod lines;
+pub(crate) mod matrix;
 pub(crate) mod phase;
 pub(crate) mod wave_sum;
 

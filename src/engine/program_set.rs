@@ -33,6 +33,7 @@ pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
     let core = files!(
         "common.cl",
         "maps.cl",
+        "matrix.cl",
         "fringes.cl",
         "wave_sum.cl",
         "fft_butterfly.cl",

@@ -1,0 +1,46 @@
+//! Propagation of a field from one plane to another.
+//!
+//! The default is exact scalar diffraction with unlimited padding, at any distance: light that
+//! leaves the window is lost, and nothing wraps round or aliases.
+//!
+//! ```
+//! use holo_gen::propagate::{self, Options};
+//! use holo_gen::{Complex32, Field, Grid, Optics};
+//!
+//! let optics = Optics::new(Grid::new([96, 64], [8e-6; 2])?, &[520e-9])?;
+//! let mut pinhole = Field::zeros(&optics);
+//! pinhole.view_mut()[[0, 32, 48]] = Complex32::ONE;
+//! let far = propagate::field(&pinhole, 2.0, &Options::new())?;
+//!
+//! // On its axis, a pixel's wave has the amplitude px·py/λD.
+//! let expected = 8e-6 * 8e-6 / (520e-9 * 2.0);
+//! assert!((far.view()[[0, 32, 48]].norm() / expected - 1.0).abs() < 2e-2);
+//! # Ok::<(), holo_gen::Error>(())
+//! ```
+
+mod correction;
+mod fresnel;
+mod hop;
+mod lens;
+mod options;
+mod plan;
+mod resample;
+mod rescale;
+mod stack;
+mod step;
+mod table;
+
+pub use options::{Method, Options};
+pub use plan::Plan;
+pub(crate) use stack::Stack;
+
+use crate::{DeviceField, Field, Result};
+
+/// One field, `distance` metres further along z. For many, or to keep them on the device, use a
+/// [`Plan`].
+pub fn field(field: &Field, distance: f64, options: &Options) -> Result<Field> {
+    let mut plan = Plan::new(field.optics(), distance, options)?;
+    let mut output = plan.field()?;
+    plan.run(&DeviceField::from_field(field, options.device)?, &mut output)?;
+    output.into_field()
+}

@@ -1,0 +1,149 @@
+//! Many propagations between two windows of one pitch, which share their scratch memory.
+
+use std::ops::Range;
+
+use num_complex::Complex32;
+
+use super::hop::{Hop, Lags, check_length};
+use super::step::Step;
+use super::{Method, table};
+use crate::backend::{Backend, Buffer};
+use crate::fft::{Convolution, Direction, Io, Transfer};
+use crate::optics::Tolerance;
+use crate::{Grid, Result};
+
+/// Any number of hops, each a wavelength and a distance. A hop takes two lines of memory.
+#[derive(Debug)]
+pub(crate) struct Stack {
+    convolution: Convolution,
+    transfers: Transfers,
+}
+
+#[derive(Debug)]
+struct Transfers {
+    steps: Vec<Step>,
+    /// An entry for every step, so that the two are numbered alike.
+    factored: Transfer,
+    /// The tables at hand, each with its step's number: all of them, or else the last one used.
+    tables: Vec<(usize, Transfer)>,
+}
+
+#[allow(dead_code)] // The layered generators use these.
+impl Stack {
+    /// The angular spectrum from `grid` onto itself, for each `(wavelength, distance)`.
+    ///
+    /// A hop too steep to be factored computes its table on the host whenever it follows another
+    /// such hop: that is slow and allocates, but the memory stays that of one table.
+    pub(crate) fn new(
+        backend: &Backend,
+        grid: Grid,
+        hops: &[(f64, f64)],
+        tolerance: Tolerance,
+    ) -> Result<Self> {
+        let (pitch, lags) = (grid.pitch(), Lags::between(grid, grid, [0.0; 2]));
+        let step = |&(wavelength, distance): &(f64, f64)| {
+            check_length("distance", distance)?;
+            let hop = Hop { wavelength, distance, pitch, lags };
+            Ok(Step::new(hop, Method::AngularSpectrum, tolerance))
+        };
+        let steps = hops.iter().map(step).collect::<Result<_>>()?;
+        let convolution = Convolution::new(backend, grid.size(), grid.size())?;
+        Ok(Self { transfers: Transfers::new(&convolution, steps)?, convolution })
+    }
+
+    /// Makes room for [`Self::add_layers`], for about this many layers. The room is bounded.
+    pub(crate) fn prepare_layers(&mut self, count: usize) -> Result<()> {
+        self.convolution.prepare_layers(count)
+    }
+
+    /// Queues the adding of layers to a running sum. A layer is the pixels of one plane that have
+    /// one of the labels in `layers`, taken through a hop: `first_hop` for the first, and so on.
+    pub(crate) fn add_layers(
+        &mut self,
+        source: (&Buffer<Complex32>, usize),
+        labels: &Buffer<u16>,
+        layers: Range<usize>,
+        first_hop: usize,
+    ) -> Result<()> {
+        let mut label = layers.start;
+        while label < layers.end {
+            let hop = first_hop + (label - layers.start);
+            let rest = self.transfers.steps[hop..][..layers.end - label].iter();
+            let count = rest.take_while(|step| matches!(step, Step::Factored(..))).count().max(1);
+            let transfer = self.transfers.get(&self.convolution, hop)?;
+            self.convolution.add_layers(source, labels, label..label + count, transfer, hop)?;
+            label += count;
+        }
+        Ok(())
+    }
+
+    /// Forgets the layers added so far.
+    pub(crate) fn clear_layers(&mut self) {
+        self.convolution.clear_layers();
+    }
+
+    /// Queues the writing of the sum of the layers to one plane, and starts a new sum.
+    pub(crate) fn take_layers(
+        &mut self,
+        target: &mut Buffer<Complex32>,
+        start: usize,
+    ) -> Result<()> {
+        self.convolution.take_layers(target, start)
+    }
+}
+
+impl Stack {
+    /// Between windows of these `[width, height]`, with every table made now and kept.
+    pub(super) fn of_steps(
+        backend: &Backend,
+        [input, output]: [[usize; 2]; 2],
+        steps: Vec<Step>,
+    ) -> Result<Self> {
+        let convolution = Convolution::new(backend, input, output)?;
+        Ok(Self { transfers: Transfers::complete(&convolution, steps)?, convolution })
+    }
+
+    /// Replaces the steps by others between the same windows, unless it fails.
+    pub(super) fn set_steps(&mut self, steps: Vec<Step>) -> Result<()> {
+        self.transfers = Transfers::complete(&self.convolution, steps)?;
+        Ok(())
+    }
+
+    /// Queues one hop of one plane.
+    pub(crate) fn apply(&mut self, hop: usize, direction: Direction, io: Io) -> Result<()> {
+        let transfer = self.transfers.get(&self.convolution, hop)?;
+        self.convolution.apply(transfer, hop, direction, io)
+    }
+}
+
+impl Transfers {
+    fn new(convolution: &Convolution, steps: Vec<Step>) -> Result<Self> {
+        let period = convolution.period();
+        let factored = convolution.factored(steps.len(), |index| steps[index].factors(period))?;
+        Ok(Self { steps, factored, tables: Vec::new() })
+    }
+
+    fn complete(convolution: &Convolution, steps: Vec<Step>) -> Result<Self> {
+        let mut transfers = Self::new(convolution, steps)?;
+        for (index, step) in transfers.steps.iter().enumerate() {
+            if let Step::Tabulated(hop) = step {
+                transfers.tables.push((index, tabulate(convolution, hop)?));
+            }
+        }
+        Ok(transfers)
+    }
+
+    fn get(&mut self, convolution: &Convolution, index: usize) -> Result<&Transfer> {
+        let Step::Tabulated(hop) = &self.steps[index] else { return Ok(&self.factored) };
+        let place = self.tables.iter().position(|&(step, _)| step == index);
+        if place.is_none() {
+            self.tables.clear();
+            self.tables.push((index, tabulate(convolution, hop)?));
+        }
+        Ok(&self.tables[place.unwrap_or(0)].1)
+    }
+}
+
+fn tabulate(convolution: &Convolution, hop: &Hop) -> Result<Transfer> {
+    convolution.tabulated(table::response(hop, convolution.period())?)
+}
