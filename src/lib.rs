@@ -12,6 +12,7 @@ mod optics;
 pub mod picture;
 pub mod point_cloud;
 pub mod propagate;
+pub mod reconstruct;
 
 pub use backend::DeviceField;
 pub use engine::Device;

@@ -56,6 +56,21 @@ impl<T: Element> Buffer<T> {
         Ok(())
     }
 
+    /// A copy in host memory.
+    pub(crate) fn to_vec(&self) -> Result<Vec<T>> {
+        let mut values = host_zeros(self.len())?;
+        self.read(0, &mut values).map(|()| values)
+    }
+
+    /// Queues a copy of a buffer of the same length, on the same back end.
+    pub(crate) fn copy_from(&mut self, source: &Self) -> Result<()> {
+        match self {
+            Self::Host(data) => data.copy_from_slice(source.host()),
+            Self::Device(data) => data.copy_from(0, source.device(), 0, source.len())?,
+        }
+        Ok(())
+    }
+
     pub(crate) fn fill_zero(&mut self) -> Result<()> {
         match self {
             Self::Host(data) => data.fill(T::zeroed()),

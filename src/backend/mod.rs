@@ -2,6 +2,7 @@
 //! OpenCL and once for the CPU. Nothing above this module knows which of the two runs.
 
 mod buffer;
+pub(crate) mod camera;
 mod field;
 pub(crate) mod fringes;
 pub(crate) mod lines;

@@ -12,12 +12,10 @@
 //! ```
 
 #[cfg(feature = "files")]
-#[allow(dead_code)] // Until `reconstruct` calls it.
 mod decode;
 mod plan;
 
 #[cfg(feature = "files")]
-#[allow(unused_imports)]
 pub(crate) use decode::decode;
 use ndarray::{Array3, ArrayView3};
 pub use plan::Plan;

@@ -33,6 +33,7 @@ pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
     let core = files!(
         "common.cl",
         "maps.cl",
+        "camera.cl",
         "matrix.cl",
         "fringes.cl",
         "wave_sum.cl",

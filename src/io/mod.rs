@@ -17,6 +17,7 @@ mod stl;
 mod table;
 mod text;
 mod vertices;
+mod view;
 mod xyz;
 
 pub(crate) use atomic::{Batch, probe};
@@ -27,3 +28,4 @@ pub(crate) use model::is_model;
 pub use model::{Model, read_model};
 pub use picture::read_picture;
 pub(crate) use record::Record;
+pub(crate) use view::{PictureFormat, write_intensity};

@@ -67,12 +67,14 @@ fn words(setting: &Setting, value: &Value, folder: &Path) -> Parsed<Vec<OsString
     let texts: Vec<_> = items.iter().map(text).collect::<Parsed<_>>()?;
     match setting.kind {
         SettingKind::Value | SettingKind::Switch => Ok(vec![texts.join(",").into()]),
-        SettingKind::Input if texts.len() != 1 => Err("give one file".into()),
+        SettingKind::Input | SettingKind::File | SettingKind::Output if texts.len() != 1 => {
+            Err("give one file".into())
+        }
         // A backslash in double quotes starts an escape: "C:\new" holds a line feed.
         _ if texts.iter().any(|text| text.is_empty() || text.contains(char::is_control)) => {
             Err("that is no file name; put a path with backslashes in single quotes".into())
         }
-        SettingKind::Input | SettingKind::Outputs => {
+        SettingKind::Input | SettingKind::File | SettingKind::Output | SettingKind::Outputs => {
             Ok(texts.iter().map(|text| folder.join(text).into()).collect())
         }
     }

@@ -1,7 +1,7 @@
 //! The groups of settings that commands share.
 
 use super::settings::{choices, settings};
-use super::values::{Outputs, Pitch, Size, Tilt, Wavelengths};
+use super::values::{Output, Outputs, Pitch, Size, Tilt, Wavelengths};
 use crate::encode::{self, Encoding};
 use crate::optics::Tolerance;
 use crate::{Device, Grid, Optics, Phase, Result};
@@ -48,6 +48,8 @@ settings! {
         /// File to write, repeatable: a fringe image (.png, .bmp, .tif) or the complex field
         /// (.npy, .npz, .h5); hologram.png if not given
         output: Outputs,
+        /// Also write a picture (.png, .jpg, .bmp, .tif) of what the encoded hologram shows
+        preview: Option<Output>,
     }
 }
 

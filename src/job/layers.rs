@@ -1,7 +1,9 @@
 //! Where a setting's value comes from, and which source wins.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value as Json};
 
 use super::settings::{Setting, SettingKind, Value};
 use crate::{Error, Result};
@@ -10,7 +12,12 @@ use crate::{Error, Result};
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Origin {
     Flag,
-    Config { path: PathBuf, line: u64 },
+    Config {
+        path: PathBuf,
+        line: u64,
+    },
+    /// The record in an input.
+    Record,
     Environment(&'static str),
 }
 
@@ -19,7 +26,8 @@ impl Origin {
         match self {
             Self::Flag => 0,
             Self::Config { .. } => 1,
-            Self::Environment(_) => 2,
+            Self::Record => 2,
+            Self::Environment(_) => 3,
         }
     }
 
@@ -31,6 +39,7 @@ impl Origin {
             (Self::Config { path, line }, name) => {
                 format!("{}, line {line}: {name}", path.display())
             }
+            (Self::Record, name) => format!("the recorded {name}"),
             (Self::Environment(variable), _) => (*variable).to_owned(),
         }
     }
@@ -56,6 +65,26 @@ impl Layers {
     /// Gives a setting a value. Between sources of one rank, the last wins.
     pub(super) fn give(&mut self, setting: &Setting, origin: Origin, words: Vec<OsString>) {
         self.0.push(Given { field: setting.field, origin, words });
+    }
+
+    /// Gives those of `settings` that the user has not given the values in the record of `path`.
+    pub(super) fn inherit(
+        &mut self,
+        settings: &[Setting],
+        record: &Map<String, Json>,
+        path: &Path,
+    ) -> Result<()> {
+        let text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), Into::into);
+        for setting in settings {
+            let given =
+                self.winner(setting).is_some_and(|it| it.origin.rank() < Origin::Record.rank());
+            let Some(value) = record.get(&setting.name()).filter(|_| !given) else { continue };
+            let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let words = vec![items.iter().map(text).collect::<Vec<_>>().join(",").into()];
+            Origin::Record.check(setting, &words).map_err(|why| Error::format(path, None, why))?;
+            self.give(setting, Origin::Record, words);
+        }
+        Ok(())
     }
 
     pub(super) fn value<T: Value>(&self, setting: &Setting) -> Result<T> {

@@ -20,12 +20,14 @@ mod config;
 mod device;
 mod groups;
 mod layers;
+mod preview;
 mod report;
 mod run;
 mod settings;
 mod sink;
 mod units;
 mod values;
+mod viewing;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -116,7 +118,8 @@ impl Job {
 
     /// The files that the settings name for reading.
     fn inputs(&self) -> impl Iterator<Item = PathBuf> {
-        let settings = self.settings().filter(|setting| setting.kind == SettingKind::Input);
+        let kinds = [SettingKind::Input, SettingKind::File];
+        let settings = self.settings().filter(move |setting| kinds.contains(&setting.kind));
         settings.filter_map(|setting| self.layers.value(setting).map(|Input(path)| path).ok())
     }
 

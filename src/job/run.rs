@@ -8,6 +8,7 @@ use serde_json::{Map, Value as Json};
 use super::Job;
 use super::device;
 use super::groups::Hardware;
+use super::layers::Layers;
 use super::report::{Message, Report, Stage};
 use super::settings::Group;
 use crate::{Device, Monitor, Optics, Result};
@@ -70,6 +71,11 @@ impl<'a> Run<'a> {
     pub(super) fn given<G: Group>(&self) -> Vec<String> {
         let layers = &self.job.layers;
         G::SETTINGS.iter().filter(|s| layers.has(s)).map(|s| layers.label(s)).collect()
+    }
+
+    /// All that was given for the job's settings.
+    pub(super) fn layers(&self) -> &Layers {
+        &self.job.layers
     }
 
     /// Every file that the job reads.

@@ -30,6 +30,10 @@ pub enum SettingKind {
     Switch,
     /// A file that the command must be given.
     Input,
+    /// A further file to read, which its flag names.
+    File,
+    /// One file to write.
+    Output,
     /// Any number of files to write.
     Outputs,
 }

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::groups::{Destination, Encoder};
+use super::preview::Preview;
 use super::report::Stage;
 use super::run::Run;
 use super::settings::Text;
 use super::units::{show_length, show_list, show_number};
+use super::values::Output;
 use crate::io::{Batch, FieldFormat, ImageFormat, Record, probe};
 use crate::{Device, DeviceField, Error, Optics, Result, encode};
 
@@ -16,8 +18,8 @@ const DEFAULT_OUTPUT: &str = "hologram.png";
 pub(super) struct Sink {
     device: Device,
     files: Files,
-    /// With the encoding's name. There is none without an image.
-    encoder: Option<(encode::Plan, serde_json::Value)>,
+    /// There is none without an image or a preview.
+    encoder: Option<(encode::Plan, Encoder)>,
 }
 
 impl Sink {
@@ -29,9 +31,10 @@ impl Sink {
         read: impl FnOnce() -> Result<T>,
     ) -> Result<(Self, T)> {
         let files = Files::check(run, optics)?;
-        let settings = match files.images.is_empty() {
-            true => None,
-            false => Some(run.settings::<Encoder>()?),
+        let settings = match (files.images.is_empty(), &files.preview) {
+            (true, None) => None,
+            (true, Some(_)) => Some(run.unrecorded::<Encoder>()?),
+            (false, _) => Some(run.settings::<Encoder>()?),
         };
         for label in run.given::<Encoder>().iter().filter(|_| settings.is_none()) {
             run.warn(format!("{label} only affects fringe images; add one, as in -o fringes.png"));
@@ -40,7 +43,7 @@ impl Sink {
         run.enter(Stage::Plan)?;
         let plan = |settings: Encoder| {
             let plan = encode::Plan::new(optics, &settings.options().device(device))?;
-            Ok((plan, settings.encoding.record()))
+            Ok((plan, settings))
         };
         let encoder = settings.map(plan).transpose()?;
         Ok((Self { device, files, encoder }, input))
@@ -58,12 +61,18 @@ impl Sink {
         let optics = hologram.optics().clone();
         let record = Record::new(&optics, run.recorded());
         let mut batch = Batch::default();
-        if let Some((plan, name)) = &mut self.encoder {
+        if let Some((plan, settings)) = &mut self.encoder {
             let fringes = plan.run(&hologram)?;
+            let name = settings.encoding.record();
             let (encoding, powers) = (name.as_str().map(Into::into), fringes.powers());
             let record = Record { encoding, powers: Some(powers.to_vec()), ..record.clone() };
             for (path, format) in &self.files.images {
                 format.write(&mut batch, path, fringes.levels(), &record)?;
+            }
+            if let Some(preview) = &self.files.preview {
+                let light =
+                    encode::decode(fringes.levels(), 8, &optics, powers, &settings.options())?;
+                preview.write(run, &mut batch, &light, self.device)?;
             }
             tell_powers(run, &optics, powers);
         }
@@ -95,6 +104,7 @@ fn tell_powers(run: &mut Run, optics: &Optics, powers: &[f64]) {
 struct Files {
     images: Vec<(PathBuf, ImageFormat)>,
     fields: Vec<(PathBuf, FieldFormat)>,
+    preview: Option<Preview>,
     /// Every file that will be written, records included.
     all: Vec<PathBuf>,
     by_default: bool,
@@ -102,10 +112,14 @@ struct Files {
 
 impl Files {
     fn check(run: &Run, optics: &Optics) -> Result<Self> {
-        let Destination { output } = run.unrecorded()?;
+        let Destination { output, preview } = run.unrecorded()?;
         let mut files = Self { by_default: output.0.is_empty(), ..Self::default() };
         for path in output.0.into_iter().chain(files.by_default.then(|| DEFAULT_OUTPUT.into())) {
             files.add(path, optics.channels())?;
+        }
+        if let Some(Output(path)) = preview {
+            files.preview = Some(Preview::new(&path)?);
+            files.all.push(path);
         }
         check_writable(&files.all, &run.inputs())?;
         Ok(files)

@@ -255,6 +255,40 @@ impl Value for Input {
     }
 }
 
+/// A further file to read.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct File(pub(super) PathBuf);
+
+impl Value for File {
+    const HINT: &'static str = "FILE";
+    const KIND: SettingKind = SettingKind::File;
+
+    fn from_words(words: &[OsString]) -> Parsed<Self> {
+        Input::from_words(words).map(|Input(path)| Self(path))
+    }
+
+    fn record(&self) -> Json {
+        self.0.to_string_lossy().into()
+    }
+}
+
+/// One file to write.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Output(pub(super) PathBuf);
+
+impl Value for Output {
+    const HINT: &'static str = "FILE";
+    const KIND: SettingKind = SettingKind::Output;
+
+    fn from_words(words: &[OsString]) -> Parsed<Self> {
+        words.last().map(|name| Self(name.into())).ok_or_else(|| "name the file to write".into())
+    }
+
+    fn record(&self) -> Json {
+        Json::Null
+    }
+}
+
 /// The files to write.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Outputs(pub(super) Vec<PathBuf>);

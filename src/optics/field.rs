@@ -48,6 +48,11 @@ impl Field {
         self.values.view_mut()
     }
 
+    /// Σ|u|² over all pixels and channels.
+    pub fn power(&self) -> f64 {
+        self.values.iter().map(|u| f64::from(u.re).powi(2) + f64::from(u.im).powi(2)).sum()
+    }
+
     /// The values, without a copy.
     pub fn into_array(self) -> Array3<Complex32> {
         self.values

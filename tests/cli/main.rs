@@ -5,6 +5,7 @@
 mod common;
 mod formats;
 mod points;
+mod reconstruct;
 mod usage;
 
 use std::fs;

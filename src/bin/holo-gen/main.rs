@@ -5,6 +5,7 @@ mod devices;
 mod info;
 mod job;
 mod points;
+mod reconstruct;
 
 use std::process::ExitCode;
 
@@ -17,6 +18,7 @@ type Subcommand = (fn() -> Command, fn(&str, &ArgMatches) -> Result<(), Failure>
 
 const SUBCOMMANDS: &[Subcommand] = &[
     (points::command, job::run), //
+    (reconstruct::command, job::run),
     (info::command, job::run),
     (devices::command, devices::run),
 ];
@@ -24,6 +26,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
 const EXAMPLES: &str = "\
 Examples:
   holo-gen points data/knot.ply -o knot.png
+  holo-gen reconstruct knot.png -o seen.png
   holo-gen info knot.png
   holo-gen points --help";
 

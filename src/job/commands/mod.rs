@@ -6,6 +6,7 @@
 
 mod info;
 mod points;
+mod reconstruct;
 
 use super::run::Run;
 use super::settings::{Parsed, Setting};
@@ -14,6 +15,7 @@ use crate::{Error, Result};
 
 const COMMANDS: &[&Command] = &[
     &points::COMMAND, //
+    &reconstruct::COMMAND,
     &info::COMMAND,
 ];
 

@@ -44,6 +44,9 @@ settings! {
         rotate: Rotation = "0,0,0",
         /// Then move it, as in 1mm,0,-5mm
         shift: Offset = "0,0,0",
+        /// The plane that --preview and `reconstruct` focus on. If not given, --z; or the scene's
+        /// middle, if it lies elsewhere
+        focus: Option<Distance>,
     }
 }
 
@@ -146,7 +149,21 @@ fn place(run: &mut Run, cloud: &mut PointCloud, scene: &Scene, optics: &Optics) 
     }
     run.record("z", z);
     run.fact("z", z);
-    cloud.transform(&transform.shift([0.0, 0.0, z]).shift(scene.shift.0))
+    cloud.transform(&transform.shift([0.0, 0.0, z]).shift(scene.shift.0))?;
+    if let Some(focus) = middle_if_apart(cloud, z).filter(|_| scene.focus.is_none()) {
+        run.record("focus", focus);
+    }
+    Ok(())
+}
+
+/// The points' median z, if nine tenths of them lie to one side of `z`.
+fn middle_if_apart(cloud: &PointCloud, z: f64) -> Option<f64> {
+    const SAMPLES: usize = 4096;
+    let sample = cloud.positions().iter().step_by(cloud.len() / SAMPLES + 1);
+    let mut depths: Vec<_> = sample.map(|point| point[2]).collect();
+    depths.sort_by(f64::total_cmp);
+    let tenth = |tenths: usize| depths.get(depths.len() * tenths / 10).copied();
+    tenth(5).filter(|_| Some(z) < tenth(1) || Some(z) > tenth(9))
 }
 
 fn fit(run: &mut Run, cloud: &mut PointCloud, scene: &Scene, optics: &Optics) -> Result<()> {

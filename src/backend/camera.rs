@@ -1,0 +1,102 @@
+//! What a camera does to a field: an aperture, and a square-law detector.
+
+use num_complex::Complex32;
+use rayon::prelude::*;
+
+use super::{Backend, Buffer};
+use crate::engine::{Kernel, Tuning, WorkSize};
+use crate::{Optics, Result};
+
+/// An ellipse on a plane of samples, with an edge one sample wide. Pairs are `[column, row]`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Opening {
+    /// A sample lies at (index + roll) mod size, which puts a spectrum's frequencies in order.
+    pub roll: [usize; 2],
+    pub center: [f32; 2],
+    pub radii: [f32; 2],
+}
+
+/// Passes the light inside an [`Opening`].
+#[derive(Debug)]
+pub(crate) struct Aperture {
+    size: [usize; 2],
+    kernel: Option<Kernel<'static>>,
+}
+
+/// Takes |u|².
+#[derive(Debug)]
+pub(crate) struct Detector {
+    kernel: Option<Kernel<'static>>,
+}
+
+/// On OpenCL, the kernel `name` with a work-item for each of `count` samples.
+fn map_kernel(backend: &Backend, name: &str, count: usize) -> Result<Option<Kernel<'static>>> {
+    let Backend::OpenCl(engine) = backend else { return Ok(None) };
+    let (group, mut kernel) = (Tuning::of(engine.device()).group, engine.kernel(name)?);
+    kernel.bind(WorkSize::new([count.next_multiple_of(group)]).local([group]))?;
+    Ok(Some(kernel))
+}
+
+impl Opening {
+    fn transmission(&self, place: [usize; 2]) -> f32 {
+        let [x, y] = [0, 1].map(|i| (place[i] as f32 - self.center[i]) / self.radii[i]);
+        let inside = (1.0 - (x * x + y * y).sqrt()) * self.radii[0].min(self.radii[1]);
+        (inside + 0.5).clamp(0.0, 1.0)
+    }
+}
+
+impl Aperture {
+    pub(crate) fn new(backend: &Backend, optics: &Optics) -> Result<Self> {
+        let kernel = map_kernel(backend, "pass_opening", optics.grid().pixels())?;
+        Ok(Self { size: optics.grid().size(), kernel })
+    }
+
+    /// Queues the masking of one channel, in place.
+    pub(crate) fn pass(
+        &mut self,
+        field: &mut Buffer<Complex32>,
+        channel: usize,
+        opening: Opening,
+    ) -> Result<()> {
+        let ([width, height], Opening { roll, center, radii }) = (self.size, opening);
+        let start = channel * width * height;
+        let Some(kernel) = &mut self.kernel else {
+            let rows = field.host_mut()[start..][..width * height].par_chunks_mut(width);
+            rows.enumerate().for_each(|(row, values)| {
+                for (col, value) in values.iter_mut().enumerate() {
+                    let place = [(col + roll[0]) % width, (row + roll[1]) % height];
+                    *value *= opening.transmission(place);
+                }
+            });
+            return Ok(());
+        };
+        let [size, roll] = [self.size, roll].map(|pair| pair.map(|n| n as u32));
+        let ellipse = [center[0], center[1], radii[0], radii[1]];
+        kernel.set_all((field.device(), start as u64, size, roll, ellipse))?;
+        // SAFETY: the field holds every channel, and the kernel stays within one.
+        unsafe { kernel.submit() }
+    }
+}
+
+impl Detector {
+    pub(crate) fn new(backend: &Backend, optics: &Optics) -> Result<Self> {
+        Ok(Self { kernel: map_kernel(backend, "detect", optics.samples())? })
+    }
+
+    /// Queues the replacing of `intensity` by the field's. Both have the planned optics.
+    pub(crate) fn detect(
+        &mut self,
+        field: &Buffer<Complex32>,
+        intensity: &mut Buffer<f32>,
+    ) -> Result<()> {
+        let Some(kernel) = &mut self.kernel else {
+            let pairs = intensity.host_mut().par_iter_mut().zip(field.host());
+            pairs.with_min_len(1 << 14).for_each(|(out, value)| *out = value.norm_sqr());
+            return Ok(());
+        };
+        let count = field.len().min(intensity.len());
+        kernel.set_all((field.device(), count as u64, intensity.device()))?;
+        // SAFETY: the kernel stops at `count`, which both buffers hold.
+        unsafe { kernel.submit() }
+    }
+}

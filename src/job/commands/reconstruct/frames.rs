@@ -1,0 +1,194 @@
+//! The way of a reconstruction, or of a focal stack, to its files.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value as Json, json};
+
+use super::sheet::Sheet;
+use crate::io::{Batch, FieldFormat, PictureFormat, write_intensity};
+use crate::job::report::Stage;
+use crate::job::run::Run;
+use crate::job::settings::{Parsed, Text, settings};
+use crate::job::sink::check_writable;
+use crate::job::values::Outputs;
+use crate::job::viewing::Focus;
+use crate::reconstruct::Intensity;
+use crate::{Error, Grid, Result};
+
+const DEFAULT_OUTPUT: &str = "reconstruction.png";
+
+settings! {
+    /// Where a reconstruction goes, and how it is shown.
+    pub(super) struct Pictures under "Output" {
+        /// File to write, repeatable: the picture (.png, .jpg, .bmp, .tif) or float32 intensity
+        /// (.npy); reconstruction.png if not given. A stack's frames are numbered, and a picture's
+        /// own name takes the contact sheet
+        output: Outputs,
+        /// Average this many pixels each way into one of the picture, which calms speckle
+        bin: Bin = "1",
+        /// Cut the picture to --region
+        crop: bool,
+        /// Make the picture this many times brighter than the automatic exposure
+        exposure: Gain = "1",
+    }
+}
+
+pub(super) struct Bin(usize);
+
+impl Text for Bin {
+    const HINT: &'static str = "N";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        let side = text.parse().ok().filter(|side| (1..=Grid::MAX_SIDE).contains(side));
+        side.map(Self)
+            .ok_or_else(|| format!("`{text}` is not a whole number from 1 to {}", Grid::MAX_SIDE))
+    }
+
+    fn record(&self) -> Json {
+        json!(self.0)
+    }
+}
+
+pub(super) struct Gain(f32);
+
+impl Text for Gain {
+    const HINT: &'static str = "FACTOR";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        let factor = text.parse().ok().filter(|factor| (1e-9..=1e9).contains(factor));
+        factor.map(Self).ok_or_else(|| format!("`{text}` is not a factor from 1e-9 to 1e9, like 2"))
+    }
+
+    fn record(&self) -> Json {
+        json!(self.0)
+    }
+}
+
+/// Outputs that are known to be writable, and take one frame at a time.
+///
+/// A stack's pictures share the exposure of its brightest frame. Each is therefore looked at twice,
+/// first to meter it and then to write it, so that none has to be kept.
+pub(super) struct Frames<'a> {
+    settings: Pictures,
+    focus: &'a Focus,
+    count: usize,
+    pictures: Vec<(PathBuf, PictureFormat)>,
+    arrays: Vec<PathBuf>,
+    /// Only a stack with pictures has one.
+    sheet: Option<Sheet>,
+    white: f32,
+    batch: Batch,
+}
+
+impl<'a> Frames<'a> {
+    pub(super) fn new(run: &Run, focus: &'a Focus, planes: &[f64]) -> Result<Self> {
+        let settings: Pictures = run.unrecorded()?;
+        let (mut pictures, mut arrays) = (Vec::new(), Vec::new());
+        let default = settings.output.0.is_empty().then(|| DEFAULT_OUTPUT.into());
+        for path in settings.output.0.iter().cloned().chain(default) {
+            match (PictureFormat::of(&path), FieldFormat::of(&path)) {
+                (Some(format), _) => pictures.push((path, format)),
+                (_, Some(FieldFormat::Npy)) => arrays.push(path),
+                _ => {
+                    let (name, ends) = (path.display(), PictureFormat::EXTENSIONS);
+                    let reason = format!(
+                        "`{name}` must end in {ends} for a picture, or in .npy for the intensity"
+                    );
+                    return Err(Error::invalid("output", reason));
+                }
+            }
+        }
+        let (count, batch) = (planes.len(), Batch::default());
+        let sheet = (count > 1 && !pictures.is_empty()).then(|| Sheet::new(planes));
+        let frames = Self { settings, focus, count, pictures, arrays, sheet, white: 0.0, batch };
+        check_writable(&frames.files(), &run.inputs())?;
+        Ok(frames)
+    }
+
+    /// Whether every frame must still go to [`Self::write_pictures`] after its first look.
+    pub(super) fn needs_second_look(&self) -> bool {
+        self.sheet.is_some()
+    }
+
+    /// Meters a frame, and writes all of it that does not wait for the others.
+    pub(super) fn first_look(&mut self, index: usize, seen: &Intensity) -> Result<()> {
+        for path in &self.arrays {
+            write_intensity(&mut self.batch, &numbered(path, index, self.count), seen.view())?;
+        }
+        if self.pictures.is_empty() {
+            return Ok(());
+        }
+        let region = self.focus.picture(seen, self.settings.bin.0)?;
+        self.white = self.white.max(region.white() / self.settings.exposure.0);
+        match &mut self.sheet {
+            Some(sheet) => sheet.add(&region),
+            None => self.write_pictures(index, seen),
+        }
+    }
+
+    pub(super) fn write_pictures(&mut self, index: usize, seen: &Intensity) -> Result<()> {
+        let Pictures { bin: Bin(bin), crop, .. } = self.settings;
+        let picture = if crop { self.focus.picture(seen, bin)? } else { seen.binned(bin as f64)? };
+        let srgb = picture.to_srgb(self.white);
+        self.pictures.iter().try_for_each(|(path, format)| {
+            format.write(&mut self.batch, &numbered(path, index, self.count), srgb.view())
+        })
+    }
+
+    /// Adds the contact sheets, and gives every file its name.
+    pub(super) fn finish(mut self, run: &mut Run) -> Result<()> {
+        if let Some(sheet) = self.sheet.as_ref().map(|it| it.draw(self.settings.exposure.0)) {
+            for (path, format) in &self.pictures {
+                format.write(&mut self.batch, path, sheet.view())?;
+            }
+        }
+        // The last moment at which a cancelled job leaves nothing.
+        run.enter(Stage::Write)?;
+        std::mem::take(&mut self.batch).commit()?;
+        self.tell(run);
+        Ok(())
+    }
+
+    fn tell(&self, run: &mut Run) {
+        if !self.pictures.is_empty() {
+            run.fact("white", self.white);
+            if self.white == 0.0 {
+                run.warn("no light reaches the picture; check the hologram, --z and --pupil");
+            }
+        }
+        let name = |path: &Path, index| numbered(path, index, self.count).display().to_string();
+        let series = |path: &Path| match self.count {
+            1 => name(path, 0),
+            count => format!("{} to {}", name(path, 0), name(path, count - 1)),
+        };
+        let sheets = self.sheets().map(|path| format!("the contact sheet {}", path.display()));
+        let parts: Vec<_> = self.outputs().map(series).chain(sheets).collect();
+        run.note(format!("wrote {}", parts.join(", ")));
+        let files = self.files();
+        run.fact("outputs", files.iter().map(|it| it.display().to_string()).collect::<Json>());
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = &Path> {
+        self.pictures.iter().map(|(path, _)| path).chain(&self.arrays).map(PathBuf::as_path)
+    }
+
+    fn sheets(&self) -> impl Iterator<Item = PathBuf> {
+        self.pictures.iter().filter(|_| self.sheet.is_some()).map(|(path, _)| path.clone())
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        let series = |path| (0..self.count).map(move |index| numbered(path, index, self.count));
+        self.outputs().flat_map(series).chain(self.sheets()).collect()
+    }
+}
+
+/// `a_007.png` for frame 7 of a stack `a.png`. A lone frame has the name itself.
+fn numbered(path: &Path, index: usize, count: usize) -> PathBuf {
+    if count == 1 {
+        return path.into();
+    }
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("_{index:03}."));
+    name.push(path.extension().unwrap_or_default());
+    path.with_file_name(name)
+}

@@ -1,0 +1,176 @@
+//! `reconstruct`: what a camera would see.
+
+mod frames;
+mod pupil;
+mod sheet;
+mod source;
+
+use serde_json::{Value as Json, json};
+
+use self::frames::{Frames, Pictures};
+use self::pupil::Eye;
+use self::source::{Light, Source};
+use super::Command;
+use crate::job::groups::{Encoder, Hardware, Reporting};
+use crate::job::report::Stage;
+use crate::job::run::Run;
+use crate::job::settings::{Group, settings};
+use crate::job::units::{show_length, show_number};
+use crate::job::values::{File, Input, Size};
+use crate::job::viewing::{Focus, MAX_PLANES, Planes};
+use crate::optics::Tolerance;
+use crate::reconstruct::{Comparison, Plan};
+use crate::{DeviceField, Error, Result, io};
+
+/// The planes of a range, unless the user says: they fill a square sheet, and one is the middle.
+const DEFAULT_PLANES: u64 = 9;
+
+pub(super) const COMMAND: Command = Command {
+    name: "reconstruct",
+    groups: &[
+        Subject::SETTINGS,
+        Focus::SETTINGS,
+        Eye::SETTINGS,
+        Light::SETTINGS,
+        Accuracy::SETTINGS,
+        Hardware::SETTINGS,
+        Pictures::SETTINGS,
+        Encoder::SETTINGS,
+        Reporting::SETTINGS,
+    ],
+    run,
+};
+
+settings! {
+    /// What is looked at.
+    struct Subject under "Focus" {
+        /// A fringe image (.png, .bmp, .tif, .jpg) or a field (.npy, .npz, .h5)
+        hologram: Input,
+        /// How many planes a range of --z has; 9 if not given. Alone, it spans an RGB-D
+        /// hologram's depth
+        planes: Option<u64>,
+        /// The picture that it should show: prints PSNR and efficiency
+        compare: Option<File>,
+    }
+}
+
+settings! {
+    /// How exactly the light is propagated.
+    struct Accuracy under "Computing" {
+        /// Largest relative L2 error of the field, from 1e-5 to 0.1; 1e-3 if not given
+        tolerance: Option<Tolerance>,
+    }
+}
+
+fn run(run: &mut Run) -> Result<()> {
+    let Subject { hologram: Input(path), planes, compare } = run.unrecorded()?;
+    let Accuracy { tolerance } = run.unrecorded()?;
+    let pupil = run.unrecorded::<Eye>()?.pupil()?;
+    run.enter(Stage::Read)?;
+    let source = Source::read(run, &path)?;
+    let (optics, focus) = (source.optics.clone(), source.focus()?);
+    let planes = choose_planes(&focus, planes, source.thickness)?;
+    let mut frames = Frames::new(run, &focus, &planes)?;
+    let read = || compare.as_ref().map(|File(path)| io::read_picture(path)).transpose();
+    let (device, picture) = run.start(&optics, read)?;
+
+    run.enter(Stage::Plan)?;
+    let mut options = focus.options(device);
+    if let Some(tolerance) = tolerance {
+        options = options.tolerance(tolerance.get());
+    }
+    if let Some(pupil) = pupil {
+        options = options.pupil(pupil);
+    }
+    let mut plan = Plan::new(&optics, planes[0], &options)?;
+    let region = focus.region.map(|Size(size)| size);
+    let target = picture.map(|picture| picture.target(plan.output(), region)).transpose()?;
+    let (light, supplied) = source.into_light(run, device)?;
+    let hologram = DeviceField::from_field(&light, device)?;
+    drop(light);
+    tell_of_view(run, &focus, &planes, &plan);
+
+    let (mut focused, mut done) = (planes[0], 0);
+    let total = planes.len() * if frames.needs_second_look() { 2 } else { 1 };
+    let mut look = |run: &mut Run, z: f64| {
+        run.enter(Stage::Compute)?;
+        if std::mem::replace(&mut focused, z) != z {
+            plan.set_z(z)?;
+        }
+        let seen = plan.run(&hologram).and_then(|()| plan.read())?;
+        done += 1;
+        run.monitor().report(done as f64 / total as f64)?;
+        run.enter(Stage::Write).map(|()| seen)
+    };
+    let mut comparisons = Vec::new();
+    for (index, &z) in planes.iter().enumerate() {
+        let seen = look(run, z)?;
+        comparisons.extend(target.as_ref().map(|it| seen.compare(it, supplied)).transpose()?);
+        frames.first_look(index, &seen)?;
+    }
+    if frames.needs_second_look() {
+        for (index, &z) in planes.iter().enumerate() {
+            frames.write_pictures(index, &look(run, z)?)?;
+        }
+    }
+    frames.finish(run)?;
+    tell_of_quality(run, &planes, &comparisons);
+    Ok(())
+}
+
+/// The z of each frame.
+fn choose_planes(focus: &Focus, count: Option<u64>, thickness: Option<f64>) -> Result<Vec<f64>> {
+    let refuse = |reason: String| Err(Error::invalid("planes", reason));
+    let [from, to] = match (focus.z.clone().unwrap_or(Planes::List(vec![0.0])), count, thickness) {
+        (Planes::Range(ends), ..) => ends,
+        (Planes::List(list), None, _) => return Ok(list),
+        (Planes::List(list), _, Some(depth)) if list.len() == 1 => {
+            [list[0] - depth / 2.0, list[0] + depth / 2.0]
+        }
+        _ => return refuse("it needs a range to divide, as in --z 200mm..260mm".into()),
+    };
+    let count = count.unwrap_or(DEFAULT_PLANES);
+    if !(2..=MAX_PLANES as u64).contains(&count) {
+        return refuse(format!("{count} is not between 2 and {MAX_PLANES}"));
+    }
+    let share = |index| index as f64 / (count - 1) as f64;
+    Ok((0..count).map(|index| from * (1.0 - share(index)) + to * share(index)).collect())
+}
+
+fn tell_of_view(run: &mut Run, focus: &Focus, planes: &[f64], plan: &Plan) {
+    let (first, last) = (show_length(planes[0]), show_length(planes[planes.len() - 1]));
+    let place = match planes.len() {
+        1 => format!("z = {first}"),
+        count => format!("{count} planes from z = {first} to {last}"),
+    };
+    run.note(match focus.lens().map(show_length) {
+        Some(f) => format!("focused on {place} from the focal plane of a {f} lens"),
+        None => format!("focused on {place}"),
+    });
+    run.fact("method", if focus.lens().is_some() { "fraunhofer" } else { "angular-spectrum" });
+    run.fact("z", if let [z] = planes { json!(z) } else { json!(planes) });
+    run.fact("focal_length", focus.lens());
+    run.fact("pitch", plan.output().grid().pitch());
+}
+
+fn tell_of_quality(run: &mut Run, planes: &[f64], comparisons: &[Comparison]) {
+    let results = || planes.iter().zip(comparisons);
+    let Some((&best_z, best)) = results().max_by(|a, b| a.1.psnr().total_cmp(&b.1.psnr())) else {
+        return;
+    };
+    for (label, result) in sheet::labels(planes).iter().zip(comparisons) {
+        let (psnr, efficiency) = (result.psnr(), show_number(result.efficiency()));
+        run.answer(format!(
+            "z = {label}: PSNR {psnr:.2} dB (of amplitude, peak 1, after the best scale), \
+             efficiency {efficiency}"
+        ));
+    }
+    run.fact("psnr", best.psnr());
+    run.fact("psnr_domain", "amplitude");
+    run.fact("efficiency", best.efficiency());
+    if planes.len() > 1 {
+        let entry = |(z, it): (_, &Comparison)| json!({"z": z, "psnr": it.psnr(), "efficiency": it.efficiency()});
+        run.fact("planes", results().map(entry).collect::<Json>());
+        run.fact("best_z", best_z);
+    }
+}

@@ -1,0 +1,193 @@
+//! From a file, its record and the flags to the light that leaves the panel.
+
+use std::path::Path;
+
+use ndarray::Array3;
+use serde_json::{Map, Value as Json, json};
+
+use super::COMMAND;
+use crate::encode::{self, Encoding, decode};
+use crate::io::{self, FieldFormat, Record};
+use crate::job::groups::Encoder;
+use crate::job::layers::Layers;
+use crate::job::run::Run;
+use crate::job::settings::{Group, Parsed, Text, settings};
+use crate::job::units::show_count;
+use crate::job::values::{Pitch, Wavelengths};
+use crate::job::viewing::Focus;
+use crate::{Complex32, Device, Error, Field, Grid, Optics, Result};
+
+settings! {
+    /// The optics, where the file has none or they are to differ.
+    pub(super) struct Light under "Panel" {
+        /// Distance between pixels, or one for x and one for y. The recorded one if not given
+        pitch: Option<Pitch>,
+        /// One for each channel. The recorded ones if not given
+        wavelength: Option<Wavelengths>,
+        /// The lasers' relative powers on a fringe image, as in 1,0.4,0.2. The recorded ones, or
+        /// equal ones, if not given
+        powers: Option<Powers>,
+    }
+}
+
+/// One for each channel.
+pub(super) struct Powers(Vec<f64>);
+
+impl Text for Powers {
+    const HINT: &'static str = "POWER,...";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        let numbers: Option<_> = text.split(',').map(|item| item.trim().parse().ok()).collect();
+        numbers
+            .map(Self)
+            .ok_or_else(|| format!("`{text}` is not a list of numbers, like 1,0.4,0.2"))
+    }
+
+    fn record(&self) -> Json {
+        json!(self.0)
+    }
+}
+
+enum Content {
+    Field(Array3<Complex32>),
+    /// Levels, and their bit depth.
+    Fringes(Array3<u16>, u32),
+}
+
+/// A hologram whose optics are known.
+pub(super) struct Source {
+    content: Content,
+    /// The job's settings, over the record's.
+    layers: Layers,
+    pub(super) optics: Optics,
+    /// How deep the scene is, if that is recorded.
+    pub(super) thickness: Option<f64>,
+}
+
+impl Source {
+    pub(super) fn read(run: &mut Run, path: &Path) -> Result<Self> {
+        let (content, record) = read_content(path)?;
+        let recorded = settings_of(record, &run.unrecorded()?);
+        let mut layers = run.layers().clone();
+        for group in [Light::SETTINGS, Focus::SETTINGS, Encoder::SETTINGS] {
+            layers.inherit(group, &recorded, path)?;
+        }
+        let (channels, height, width) = match &content {
+            Content::Field(values) => values.dim(),
+            Content::Fringes(levels, _) => levels.dim(),
+        };
+        let (pitch, wavelengths) = require_optics(&layers, &content, path)?;
+        if wavelengths.len() != channels {
+            let (name, has) = (path.display(), show_count(channels, "channel"));
+            let reason = format!("{name} has {has}; give one for each, not {}", wavelengths.len());
+            return Err(Error::invalid("wavelength", reason));
+        }
+        let optics = Optics::new(Grid::new([width, height], pitch)?, &wavelengths)?;
+        let thickness = recorded.get("thickness").and_then(Json::as_f64);
+        Ok(Self { content, layers, optics, thickness })
+    }
+
+    pub(super) fn focus(&self) -> Result<Focus> {
+        Focus::read(&self.layers)
+    }
+
+    /// The field that leaves the panel, and the light that was supplied to make it. A field is
+    /// taken as it is, unless the user names an encoding.
+    pub(super) fn into_light(self, run: &mut Run, device: Device) -> Result<(Field, f64)> {
+        let (encoder, optics) = (Encoder::read(&self.layers)?, &self.optics);
+        let (options, powers) =
+            (encoder.options().device(device), Light::read(&self.layers)?.powers);
+        let (levels, bits, natural) = match self.content {
+            Content::Fringes(levels, bits) => (levels, bits, vec![1.0; optics.channels()]),
+            Content::Field(values) if run.given::<Encoder>().is_empty() && powers.is_none() => {
+                let field = Field::new(optics, values)?;
+                let power = field.power();
+                run.fact("encoding", Json::Null);
+                return Ok((field, power));
+            }
+            Content::Field(values) => {
+                let fringes = encode::fringes(&Field::new(optics, values)?, &options)?;
+                (fringes.levels().mapv(u16::from), 8, fringes.powers().to_vec())
+            }
+        };
+        let powers = powers.map_or(natural, |Powers(powers)| powers);
+        let light = decode(levels.view(), bits, optics, &powers, &options)?;
+        tell_of_filters(run, &encoder);
+        run.fact("encoding", Text::record(&encoder.encoding));
+        Ok((light, powers.iter().sum::<f64>() * optics.grid().pixels() as f64))
+    }
+}
+
+fn read_content(path: &Path) -> Result<(Content, Record)> {
+    if FieldFormat::of(path).is_some() {
+        let stored = io::read_field(path)?;
+        let record = stored.record().clone();
+        return Ok((Content::Field(stored.into_array()), record));
+    }
+    if !io::is_image(path) {
+        std::fs::metadata(path).map_err(|cause| Error::io(path, cause))?;
+        let (images, fields) = (io::PictureFormat::EXTENSIONS, FieldFormat::EXTENSIONS);
+        let reason =
+            format!("a hologram's name ends in {images} for fringes, or {fields} for a field");
+        return Err(Error::format(path, None, reason));
+    }
+    let stored = io::read_fringes(path)?;
+    Ok((Content::Fringes(stored.levels, stored.bits), stored.record))
+}
+
+/// What a record says, under the flags' names. `asked` is what the user says.
+fn settings_of(record: Record, asked: &Focus) -> Map<String, Json> {
+    let mut settings = Focus::record_of(record.job);
+    let own = [
+        ("pitch", json!(record.pitch)),
+        ("wavelength", json!(record.wavelengths)),
+        ("encoding", json!(record.encoding)),
+        ("powers", json!(record.powers)),
+    ];
+    let present = own.into_iter().filter(|(_, value)| !value.is_null());
+    settings.extend(present.map(|(name, value)| (name.into(), value)));
+    // A place in free space means nothing behind a lens that the user has added.
+    let had_lens = settings.get("far-field") == Some(&Json::Bool(true))
+        || settings.contains_key("focal-length");
+    if asked.lens().is_some() && !had_lens {
+        settings.retain(|name, _| !matches!(name.as_str(), "z" | "region"));
+    }
+    settings
+}
+
+/// The pitch and the wavelengths, or else every flag that is missing.
+fn require_optics(layers: &Layers, content: &Content, path: &Path) -> Result<([f64; 2], Vec<f64>)> {
+    let (Light { pitch, wavelength, .. }, focus) = (Light::read(layers)?, Focus::read(layers)?);
+    let has_encoding = COMMAND.setting("encoding").is_ok_and(|setting| layers.has(setting));
+    let needs = [
+        (pitch.is_none(), "--pitch (as in 8um)"),
+        (wavelength.is_none(), "--wavelength (as in 520nm)"),
+        (focus.z.is_none() && focus.lens().is_none(), "--z (as in 200mm) or --far-field"),
+        (
+            matches!(content, Content::Fringes(..)) && !has_encoding,
+            "--encoding (phase, or bipolar for a camera's interference fringes)",
+        ),
+    ];
+    let missing: Vec<_> = needs.iter().filter(|need| need.0).map(|need| need.1).collect();
+    match (pitch, wavelength) {
+        (Some(Pitch(pitch)), Some(Wavelengths(list))) if missing.is_empty() => Ok((pitch, list)),
+        _ => {
+            let reason =
+                format!("it does not record all that is needed; give {}", missing.join(", "));
+            Err(Error::invalid(path.display().to_string(), reason))
+        }
+    }
+}
+
+fn tell_of_filters(run: &mut Run, encoder: &Encoder) {
+    match (encoder.encoding, encoder.reference_angle.0 == [0.0; 2]) {
+        (Encoding::Phase, _) => {}
+        (Encoding::Bipolar, true) => run.note(
+            "a stop blocks the undiffracted beam; the twin image, focused on -z, stays, since only \
+             a --reference-angle can part it from the scene",
+        ),
+        (Encoding::Bipolar, false) => {
+            run.note("a stop blocks the undiffracted beam, and a knife edge the twin image");
+        }
+    }
+}

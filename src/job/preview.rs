@@ -1,0 +1,48 @@
+//! `--preview`: a picture of what an encoded hologram shows.
+
+use std::path::{Path, PathBuf};
+
+use super::layers::Layers;
+use super::run::Run;
+use super::settings::Group;
+use super::viewing::{Focus, Planes};
+use crate::io::{Batch, PictureFormat};
+use crate::{Device, Error, Field, Result, reconstruct};
+
+/// Bins of 2×2 pixels halve the speckle's contrast.
+const BIN: usize = 2;
+
+pub(super) struct Preview {
+    path: PathBuf,
+    format: PictureFormat,
+}
+
+impl Preview {
+    pub(super) fn new(path: &Path) -> Result<Self> {
+        let format = PictureFormat::of(path).ok_or_else(|| {
+            let reason = format!("`{}` must end in {}", path.display(), PictureFormat::EXTENSIONS);
+            Error::invalid("preview", reason)
+        })?;
+        Ok(Self { path: path.into(), format })
+    }
+
+    /// Writes what the light that leaves the panel shows where the job has put its scene.
+    pub(super) fn write(
+        &self,
+        run: &Run,
+        batch: &mut Batch,
+        light: &Field,
+        device: Device,
+    ) -> Result<()> {
+        let mut layers = Layers::default();
+        layers.inherit(Focus::SETTINGS, &Focus::record_of(run.recorded()), &self.path)?;
+        let focus = Focus::read(&layers)?;
+        let z = match &focus.z {
+            Some(Planes::List(list)) => list[0],
+            _ => 0.0,
+        };
+        let seen = reconstruct::intensity(light, z, &focus.options(device))?;
+        let picture = focus.picture(&seen, BIN)?;
+        self.format.write(batch, &self.path, picture.to_srgb(picture.white()).view())
+    }
+}

@@ -1,0 +1,90 @@
+//! Where a hologram is looked at, and how the light there becomes a picture. `reconstruct` and
+//! `--preview` share this.
+
+use serde_json::{Map, Value as Json, json};
+
+use super::settings::{Parsed, Text, settings};
+use super::units::Quantity;
+use super::values::{Distance, Size};
+use crate::reconstruct::{Intensity, Options};
+use crate::{Device, Result};
+
+/// The most planes in a focal stack.
+pub(super) const MAX_PLANES: usize = 1000;
+/// In metres. It sets the far field's pitch, and not its picture.
+const DEFAULT_FOCAL_LENGTH: f64 = 0.2;
+
+settings! {
+    /// Where the scene is, under the names that the generators record.
+    pub(super) struct Focus under "Focus" {
+        /// The plane to focus on; or a focal stack, as a list or as FROM..TO. With a lens, it counts
+        /// from the focal plane. The recorded one if not given
+        z: Option<Planes>,
+        /// Look at the far field, through a lens
+        far_field: bool,
+        /// That lens's focal length; 200mm if neither given nor recorded
+        focal_length: Option<Distance>,
+        /// The central pixels that hold the picture: they set the exposure, and --compare and --crop
+        /// use them. The recorded ones, or all, if not given
+        region: Option<Size>,
+    }
+}
+
+impl Focus {
+    /// A generator's record, with its `focus`, if it has one, as the z to look at.
+    pub(super) fn record_of(mut job: Map<String, Json>) -> Map<String, Json> {
+        if let Some(focus) = job.remove("focus") {
+            job.insert("z".into(), focus);
+        }
+        job
+    }
+
+    /// The lens's focal length, if there is a lens.
+    pub(super) fn lens(&self) -> Option<f64> {
+        self.focal_length.map(|Distance(f)| f).or(self.far_field.then_some(DEFAULT_FOCAL_LENGTH))
+    }
+
+    pub(super) fn options(&self, device: Device) -> Options {
+        self.lens().into_iter().fold(Options::new().device(device), Options::lens)
+    }
+
+    /// The region, in square bins.
+    pub(super) fn picture(&self, seen: &Intensity, bin: usize) -> Result<Intensity> {
+        match self.region {
+            Some(Size(region)) => seen.cropped(region)?.binned(bin as f64),
+            None => seen.binned(bin as f64),
+        }
+    }
+}
+
+/// Values of z in metres.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Planes {
+    List(Vec<f64>),
+    Range([f64; 2]),
+}
+
+impl Text for Planes {
+    const HINT: &'static str = "Z|Z,Z,...|FROM..TO";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        let list = text.replacen("..", ",", 1);
+        Quantity::list(&list)?;
+        let distances = list.split(',').map(|item| Distance::parse(item).map(|Distance(z)| z));
+        match (distances.collect::<Parsed<Vec<_>>>()?, text.contains("..")) {
+            (ends, true) if ends.len() == 2 && !text.contains("...") => {
+                Ok(Self::Range([ends[0], ends[1]]))
+            }
+            (_, true) => Err(format!("`{text}` is not a range, like 200mm..260mm")),
+            (list, false) if list.len() <= MAX_PLANES => Ok(Self::List(list)),
+            (list, false) => Err(format!("give at most {MAX_PLANES} planes, not {}", list.len())),
+        }
+    }
+
+    fn record(&self) -> Json {
+        match self {
+            Self::List(list) => json!(list),
+            Self::Range([from, to]) => format!("{from}m..{to}m").into(),
+        }
+    }
+}

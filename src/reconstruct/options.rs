@@ -1,0 +1,54 @@
+//! How a hologram is looked at.
+
+use super::Pupil;
+use crate::{Device, propagate};
+
+/// How a hologram is looked at.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[must_use]
+pub struct Options {
+    pub(super) device: Device,
+    tolerance: Option<f64>,
+    pub(super) focal_length: Option<f64>,
+    pub(super) pupil: Option<Pupil>,
+}
+
+impl Options {
+    /// All of the light, through free space, to a tolerance of 1e-3, on the best device.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Where to compute.
+    pub fn device(self, device: Device) -> Self {
+        Self { device, ..self }
+    }
+
+    /// The error allowed in the field, as in [`propagate::Options::tolerance`].
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance: Some(tolerance), ..self }
+    }
+
+    /// Looks at the far field, through a lens of this focal length in metres. z then counts from
+    /// the focal plane, and the pitch is that of [`propagate::Method::Fraunhofer`].
+    pub fn lens(self, focal_length: f64) -> Self {
+        Self { focal_length: Some(focal_length), ..self }
+    }
+
+    /// Takes only the light that passes a pupil.
+    pub fn pupil(self, pupil: Pupil) -> Self {
+        Self { pupil: Some(pupil), ..self }
+    }
+
+    /// The distance and the options of the propagation to `z`.
+    pub(super) fn propagation(&self, z: f64) -> (f64, propagate::Options) {
+        let mut options = propagate::Options::new().device(self.device);
+        if let Some(tolerance) = self.tolerance {
+            options = options.tolerance(tolerance);
+        }
+        match self.focal_length {
+            Some(f) => (f, options.method(propagate::Method::Fraunhofer).defocus(z)),
+            None => (z, options),
+        }
+    }
+}
