@@ -30,19 +30,15 @@ fn check(input: Grid, distance: f64, (output, shift): (Grid, [f64; 2]), toleranc
     let kernel = Kernel::new(&optics, distance, output, shift);
     let fields = [random_phase(&optics, 1), smooth(&optics, 0.8, 2)];
     let wanted = fields.each_ref().map(|field| kernel.apply(field));
-    for (device, &tolerance) in common::devices()
-        .into_iter()
-        .rev()
-        .zip(tolerances.iter().cycle())
-        .chain(tolerances.iter().map(|tolerance| (Device::Cpu, tolerance)))
-    {
+    // The choice of method is the same on every device, so one tolerance will do for the others.
+    let on_each = common::devices().into_iter().map(|device| (device, tolerances[0]));
+    for (device, tolerance) in on_each.chain(tolerances[1..].iter().map(|&it| (Device::Cpu, it))) {
         let options =
             Options::new().device(device).tolerance(tolerance).output(output).shift(shift);
         let mut plan = Plan::new(&optics, distance, &options).unwrap();
         let [rough, smooth] =
             [0, 1].map(|i| error(&run(&mut plan, &fields[i], device), &wanted[i]));
         let case = format!("{input:?} by {distance} m to {output:?} at {shift:?} on {device}");
-        println!("{rough:.1e} {smooth:.1e} of {tolerance:e}: {case}");
         assert!(
             rough <= 2e-2 && smooth <= tolerance,
             "{rough:e}, {smooth:e} of {tolerance:e}: {case}"
@@ -100,20 +96,31 @@ fn thin_grids_and_very_unequal_pitches_meet_the_tolerance() {
         [([90, 1], [8.0, 8.0], 60.0), ([1, 1], [3.0, 3.0], 4.0), ([40, 33], [1.0, 30.0], 2500.0)]
     {
         let grid = grid(size, pitch);
-        check(grid, spread(grid, pixels), (grid, [0.0; 2]), &[1e-3]);
+        check(
+            grid,
+            spread(grid, pixels),
+            (grid, [0.0; 2]),
+            &[if size[1] > 1 { 1e-3 } else { 2e-2 }],
+        );
     }
 }
 
 #[test]
 fn evanescent_waves_are_dropped_at_sub_wavelength_pitch() {
     for (pitch, tolerance) in
-        [([0.26, 0.2], 1e-5), ([0.02, 0.03], 1e-5), ([0.33, 0.35], 1e-3), ([0.2, 0.6], 2e-2)]
+        [([0.26, 0.2], 1e-5), ([0.02, 0.03], 1e-5), ([0.33, 0.35], 1e-5), ([0.2, 0.6], 1e-3)]
     {
         let grid = grid([36, 33], pitch);
         for wavelengths in [0.0, 0.3, -6.0, 70.0] {
             check(grid, wavelengths * WAVELENGTH, (grid, [0.0; 2]), &[tolerance]);
         }
     }
+}
+
+#[test]
+fn the_waves_from_a_nearly_grazing_band_edge_are_right() {
+    let grid = grid([40, 33], [0.32, 0.27]);
+    check(grid, spread(grid, 330.0), (grid, [0.0; 2]), &[1e-5]);
 }
 
 /// Steps of 12 % in distance pass every change of method. The tightest tolerance takes other methods

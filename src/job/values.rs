@@ -129,7 +129,7 @@ impl Text for Offset {
     }
 }
 
-fn distance(item: &Quantity) -> Parsed<f64> {
+pub(super) fn distance(item: &Quantity) -> Parsed<f64> {
     let (metres, digits) = (item.metres()?, item.digits);
     if item.is_bare() && metres.abs() > MAX_BARE_DISTANCE {
         return Err(format!(

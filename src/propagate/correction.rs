@@ -58,11 +58,15 @@ pub(super) fn after_cut(hop: &Hop, tolerance: Tolerance) -> Option<Correction> {
         }
         // The lags within δ of the cut are wrong, and are weighted by how seldom they occur. Where
         // δ is under a pixel or so, the correction's own diffraction takes over.
-        let moved = shift[axis] / (lags.inputs as f64 * lags.outputs as f64).sqrt();
+        let side = (lags.inputs as f64 * lags.outputs as f64).sqrt();
+        let moved = shift[axis] / side;
         let blurred = (0.2 * squared(correction.band)).min(0.42 / beta[axis].sqrt());
         // A field that fades at its edges hardly uses those lags, if it has room to fade.
         let fading = if lags.inputs < 32 { 5.0 } else { 20.0 };
+        // A shifted response jumps at the cut, which scatters light out to the band's edges.
+        let scattered = if lags.offset == 0.0 { 0.0 } else { 0.6 * whole.min(1.0) / side };
         moved.max(blurred).min(whole) <= ROUGH_ERROR.min(fading * tolerance.get())
+            && scattered <= ROUGH_ERROR
     };
     let has_right_edges = correction.true_edges || has_faint_edges(hop);
     (is_met(0) && is_met(1) && has_right_edges).then_some(correction)

@@ -1,7 +1,8 @@
 //! How a field is propagated, and onto what.
 
+use super::lens::natural_grid;
 use crate::optics::Tolerance;
-use crate::{Device, Grid};
+use crate::{Device, Grid, Optics, Result};
 
 /// The model of diffraction. In each, light that misses the output window is lost.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -26,7 +27,7 @@ pub struct Options {
     pub(super) device: Device,
     tolerance: Option<f64>,
     pub(super) method: Method,
-    pub(super) output: Option<Grid>,
+    output: Option<Grid>,
     pub(super) shift: [f64; 2],
     pub(super) defocus: f64,
 }
@@ -44,7 +45,8 @@ impl Options {
 
     /// The L2 error allowed against unlimited padding in f64, from 1e-5 to 0.1. It holds for fields
     /// within 80 % of the Nyquist frequency that fade at the window's edge; any other, random phase
-    /// included, is right to 2e-2.
+    /// included, is right to 2e-2. It is relative to the output's norm or, if that is less, to 1 %
+    /// of the input's.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance: Some(tolerance), ..self }
     }
@@ -70,7 +72,16 @@ impl Options {
         Self { defocus, ..self }
     }
 
-    pub(super) fn checked_tolerance(&self) -> crate::Result<Tolerance> {
+    /// The output's grid, given or by default.
+    pub(crate) fn output_grid(&self, input: &Optics, distance: f64) -> Result<Grid> {
+        match (self.output, self.method) {
+            (Some(grid), _) => Ok(grid),
+            (None, Method::Fraunhofer) => natural_grid(input, distance),
+            (None, _) => Ok(input.grid()),
+        }
+    }
+
+    pub(super) fn checked_tolerance(&self) -> Result<Tolerance> {
         Tolerance::new(self.tolerance.unwrap_or(Tolerance::DEFAULT))
     }
 }

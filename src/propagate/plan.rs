@@ -1,7 +1,7 @@
 //! A propagation, planned once for one pair of windows.
 
 use super::hop::{Hop, Lags, check_length};
-use super::lens::{Lens, View, natural_grid};
+use super::lens::{Lens, View};
 use super::rescale::Rescaler;
 use super::step::Step;
 use super::{Method, Options, Stack};
@@ -40,11 +40,7 @@ impl Plan {
     pub fn new(input: &Optics, distance: f64, options: &Options) -> Result<Self> {
         let tolerance = options.checked_tolerance()?;
         check(distance, options)?;
-        let grid = match (options.output, options.method) {
-            (Some(grid), _) => grid,
-            (None, Method::Fraunhofer) => natural_grid(input, distance)?,
-            (None, _) => input.grid(),
-        };
+        let grid = options.output_grid(input, distance)?;
         let setup = Setup {
             backend: Backend::open(options.device)?,
             input: input.clone(),

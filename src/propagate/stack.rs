@@ -147,3 +147,37 @@ impl Transfers {
 fn tabulate(convolution: &Convolution, hop: &Hop) -> Result<Transfer> {
     convolution.tabulated(table::response(hop, convolution.period())?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backend::phase::{half_turns, polar};
+    use crate::optics::random;
+
+    #[test]
+    fn a_sum_of_layers_is_the_sum_of_their_hops_with_one_table_at_hand() {
+        let (cpu, grid) = (Backend::Cpu, Grid::new([40, 33], [0.6e-6; 2]).unwrap());
+        let hops = [3e-4, 0.0, 1e-9, -1e-4, 2e-5, 0.5].map(|distance| (520e-9, distance));
+        let mut stack = Stack::new(&cpu, grid, &hops, Tolerance::new(1e-3).unwrap()).unwrap();
+        let is_table = stack.transfers.steps.iter().map(|step| matches!(step, Step::Tabulated(_)));
+        assert!(is_table.eq([true, false, false, true, true, false]));
+        let pixels = 0..grid.pixels() as u64;
+        let field: Vec<_> =
+            pixels.clone().map(|i| polar(1.0, half_turns(random::phase(0, i, 0)))).collect();
+        let labels: Vec<_> = pixels.map(|i| (i % 9) as u16).collect();
+
+        let mut want = vec![Complex32::ZERO; field.len()];
+        for (label, hop) in (2..7).zip(1..) {
+            let masked = field.iter().zip(&labels).map(|(&u, &it)| u * f32::from(it == label));
+            let mut layer = Buffer::Host(masked.collect());
+            stack.apply(hop, Direction::Forward, Io::InPlace(&mut layer, 0)).unwrap();
+            want.iter_mut().zip(layer.into_vec().unwrap()).for_each(|(sum, u)| *sum += u);
+        }
+        let (mut plane, labels) = (Buffer::Host(field), Buffer::Host(labels));
+        stack.prepare_layers(5).unwrap();
+        stack.add_layers((&plane, 0), &labels, 2..7, 1).unwrap();
+        stack.take_layers(&mut plane, 0).unwrap();
+        assert!(plane.into_vec().unwrap().iter().zip(want).all(|(u, v)| (u - v).norm() < 1e-5));
+        assert_eq!(stack.transfers.tables.len(), 1);
+    }
+}

@@ -57,3 +57,27 @@ impl Step {
 pub(super) fn is_paraxial(hop: &Hop, method: Method, tolerance: Tolerance) -> bool {
     method == Method::Fresnel || correction::is_negligible(hop, tolerance)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Grid;
+    use crate::propagate::hop::Lags;
+
+    #[test]
+    fn real_panels_need_no_table_at_any_distance() {
+        let tolerance = Tolerance::new(Tolerance::DEFAULT).unwrap();
+        let panels = [([1920, 1080], 8e-6), ([1920, 1080], 4.5e-6), ([4160, 2464], 3.74e-6)];
+        for (size, pitch) in panels.into_iter().chain([([2048; 2], 3.6e-6), ([64, 48], 8e-6)]) {
+            let grid = Grid::new(size, [pitch; 2]).unwrap();
+            let (pitch, lags) = (grid.pitch(), Lags::between(grid, grid, [0.0; 2]));
+            for wavelength in [450e-9, 638e-9] {
+                for distance in (0..400).map(|step| 1e-6 * (-1.05f64).powi(step)) {
+                    let hop = Hop { wavelength, distance, pitch, lags };
+                    let step = Step::new(hop, Method::AngularSpectrum, tolerance);
+                    assert!(matches!(step, Step::Factored(..)), "{hop:?}");
+                }
+            }
+        }
+    }
+}

@@ -5,6 +5,7 @@
 mod common;
 mod formats;
 mod points;
+mod propagate;
 mod reconstruct;
 mod usage;
 

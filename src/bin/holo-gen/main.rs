@@ -5,6 +5,7 @@ mod devices;
 mod info;
 mod job;
 mod points;
+mod propagate;
 mod reconstruct;
 
 use std::process::ExitCode;
@@ -18,6 +19,7 @@ type Subcommand = (fn() -> Command, fn(&str, &ArgMatches) -> Result<(), Failure>
 
 const SUBCOMMANDS: &[Subcommand] = &[
     (points::command, job::run), //
+    (propagate::command, job::run),
     (reconstruct::command, job::run),
     (info::command, job::run),
     (devices::command, devices::run),

@@ -6,6 +6,7 @@
 
 mod info;
 mod points;
+mod propagate;
 mod reconstruct;
 
 use super::run::Run;
@@ -15,6 +16,7 @@ use crate::{Error, Result};
 
 const COMMANDS: &[&Command] = &[
     &points::COMMAND, //
+    &propagate::COMMAND,
     &reconstruct::COMMAND,
     &info::COMMAND,
 ];

@@ -14,9 +14,6 @@ use crate::propagate::fresnel::turn;
 use crate::propagate::hop::{Hop, Lags};
 use crate::propagate::resample::fade_in;
 
-/// The pixels left for the waves from the band's edges to fade in.
-const GUARD: f64 = 512.0;
-
 pub(super) fn fill(hop: &Hop, table: &mut [Complex32]) -> Result<()> {
     let [across, down] = [0, 1].map(|axis| Axis::new(hop, axis));
     let width = across.lags.count();
@@ -65,10 +62,12 @@ struct Axis {
 impl Axis {
     fn new(hop: &Hop, axis: usize) -> Self {
         let (lags, reach) = (hop.lags[axis], hop.reach()[axis]);
-        let margin = (3.0 * hop.beta()[axis].abs().sqrt()).clamp(1024.0, 16384.0);
+        let zone = hop.beta()[axis].abs().sqrt();
+        let margin = (3.0 * zone).clamp(1024.0, 16384.0);
         // A copy of the response must clear the lags on both sides.
         let beyond = (reach - lags.last()).max(lags.first() + reach).clamp(0.0, 2.0 * margin);
-        let guard = if beyond < 2.0 * margin { GUARD } else { 0.0 };
+        // The wave from the band's edge is zone/2πx of the response, x pixels beyond its reach.
+        let guard = if beyond < 2.0 * margin { (256.0 + 40.0 * zone).min(2048.0) } else { 0.0 };
         let period = (lags.count() + (beyond + guard) as usize).next_multiple_of(128);
         let frequency = |bin: usize| (bin as f64 + 0.5) / period as f64 - 0.5;
         let after = |lag: usize| turn(frequency(0) * lag as f64) / period as f64;
