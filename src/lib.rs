@@ -1,6 +1,7 @@
 //! Computer-generated holography, fast and with a stated error, on any GPU or none.
 
 mod backend;
+pub mod depth_map;
 pub mod encode;
 pub mod engine;
 pub mod fft;

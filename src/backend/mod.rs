@@ -3,6 +3,7 @@
 
 mod buffer;
 pub(crate) mod camera;
+pub(crate) mod cover;
 mod field;
 pub(crate) mod fringes;
 pub(crate) mod lines;

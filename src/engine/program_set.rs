@@ -35,6 +35,7 @@ pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
         "maps.cl",
         "camera.cl",
         "matrix.cl",
+        "cover.cl",
         "fringes.cl",
         "wave_sum.cl",
         "fft_butterfly.cl",

@@ -1,6 +1,8 @@
 //! Files to values, and back.
 
 mod atomic;
+mod depth;
+mod exr;
 mod field;
 mod fringes;
 #[cfg_attr(not(feature = "hdf5"), path = "h5_absent.rs")]
@@ -9,6 +11,7 @@ mod model;
 mod npy;
 mod npz;
 mod obj;
+mod pfm;
 mod picture;
 mod ply;
 mod raster;
@@ -16,11 +19,14 @@ mod record;
 mod stl;
 mod table;
 mod text;
+mod tiff;
 mod vertices;
 mod view;
 mod xyz;
 
 pub(crate) use atomic::{Batch, probe};
+pub(crate) use depth::number_format;
+pub use depth::read_depth;
 pub(crate) use field::FieldFormat;
 pub use field::{StoredField, read_field, write_field};
 pub(crate) use fringes::{ImageFormat, is_image, read_fringes};

@@ -2,12 +2,13 @@
 
 use std::io::{self, Read, Write};
 
-use ndarray::{Array3, ArrayView, Dimension, ShapeBuilder};
+use ndarray::{Array2, Array3, ArrayView, Dimension, ShapeBuilder};
 use ndarray_npy::npy::header::{Header, Layout};
 use ndarray_npy::{ReadableElement, WritableElement, WriteNpyExt};
 use num_complex::{Complex32, Complex64};
 
 use super::field::field_shape;
+use crate::Grid;
 
 /// NumPy's own limit on a header's length.
 const MAX_HEADER: usize = 10_000;
@@ -64,14 +65,44 @@ impl<R: Read> Reader<R> {
         Ok(if array.is_standard_layout() { array } else { array.as_standard_layout().into_owned() })
     }
 
+    /// The array as an image of real numbers, which may have further axes of length 1.
+    pub(super) fn plane(self) -> Result<Array2<f64>, String> {
+        let ([height, width] | [height, width, 1] | [1, height, width] | [1, 1, height, width]) =
+            self.header.shape[..]
+        else {
+            return Err(format!("the shape is {:?}, not [row, col]", self.header.shape));
+        };
+        Grid::check_size([width, height])?;
+        let shape = (height, width).set_f(self.header.layout.is_fortran());
+        Array2::from_shape_vec(shape, self.numbers()?).map_err(|cause| cause.to_string())
+    }
+
+    pub(super) fn is_real(&self) -> bool {
+        self.code().starts_with(['f', 'i', 'u'])
+    }
+
     /// The array as real numbers, in the order stored.
-    pub(super) fn numbers(self) -> Result<Vec<f64>, String> {
+    pub(super) fn numbers(mut self) -> Result<Vec<f64>, String> {
         match self.code() {
             "f8" => self.values(),
             "f4" => self.convert(|x: f32| x.into()),
             "i8" => self.convert(|x: i64| x as f64),
             "i4" => self.convert(|x: i32| x.into()),
-            _ => Err(format!("the type is {}, not float64", self.header.type_descriptor)),
+            "i2" => self.convert(|x: i16| x.into()),
+            "i1" => self.convert(|x: i8| x.into()),
+            "u8" => self.convert(|x: u64| x as f64),
+            "u4" => self.convert(|x: u32| x.into()),
+            "u2" => self.convert(|x: u16| x.into()),
+            "u1" => self.convert(|x: u8| x.into()),
+            "f2" => {
+                let bits = format!("'{}'", self.descriptor().replace('f', "u"));
+                self.header.type_descriptor = bits.parse().expect("it is a Python string");
+                self.convert(|bits| exr::prelude::f16::from_bits(bits).into())
+            }
+            _ => Err(format!(
+                "the type is {}, not a real number such as float64",
+                self.header.type_descriptor
+            )),
         }
     }
 
@@ -92,7 +123,7 @@ impl<R: Read> Reader<R> {
 
     /// The type without its byte order.
     fn code(&self) -> &str {
-        self.descriptor().trim_start_matches(['<', '>'])
+        self.descriptor().trim_start_matches(['<', '>', '|'])
     }
 
     fn convert<T: ReadableElement, U>(self, convert: impl Fn(T) -> U) -> Result<Vec<U>, String> {

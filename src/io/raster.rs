@@ -1,12 +1,13 @@
 //! Decoding PNG, JPEG, BMP and TIFF, within limits.
 
 use std::fmt::Display;
-use std::io::{BufRead, Seek};
+use std::io::{self, BufRead, Read, Seek};
 
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 
 use super::field::MAX_COMPRESSION;
+use super::tiff::Tiff;
 use crate::Grid;
 
 /// An image as it is stored.
@@ -19,10 +20,22 @@ pub(super) struct Raster {
 
 impl Raster {
     /// Decodes a file of `length` bytes, once its size is known to be possible.
-    pub(super) fn decode(file: impl BufRead + Seek, length: u64) -> Result<Self, String> {
-        let mut reader = ImageReader::new(file).with_guessed_format().map_err(|e| e.to_string())?;
-        let format = reader.format().filter(ImageFormat::reading_enabled);
+    pub(super) fn decode(mut file: impl BufRead + Seek, length: u64) -> Result<Self, String> {
+        let format = image::guess_format(file.fill_buf().map_err(damaged)?).ok();
+        let format = format.filter(ImageFormat::reading_enabled);
         let format = format.ok_or("it is not a PNG, BMP, TIFF or JPEG image")?;
+        if format == ImageFormat::Tiff {
+            let mut tiff = Tiff::open(&mut file, length)?;
+            if let Some(image) = tiff.image()? {
+                return Ok(Self { image, format, orientation: tiff.orientation() });
+            }
+            file.rewind().map_err(damaged)?;
+        }
+        if format == ImageFormat::Jpeg {
+            find_jpeg_end(&mut file).map_err(|_| damaged("the JPEG has no end marker"))?;
+            file.rewind().map_err(damaged)?;
+        }
+        let mut reader = ImageReader::with_format(file, format);
         let mut limits = image::Limits::default();
         limits.max_alloc = Some(most_bytes(length));
         reader.limits(limits);
@@ -38,6 +51,29 @@ impl Raster {
     pub(super) fn upright(mut self) -> DynamicImage {
         self.image.apply_orientation(self.orientation);
         self.image
+    }
+}
+
+/// Reads on to the end-of-image marker. The decoder would fill what is missing with grey.
+fn find_jpeg_end(file: &mut impl BufRead) -> io::Result<()> {
+    let mut next = [0; 2];
+    loop {
+        file.skip_until(0xff)?;
+        while file.fill_buf()?.first() == Some(&0xff) {
+            file.consume(1);
+        }
+        file.read_exact(&mut next[..1])?;
+        match next[0] {
+            0xd9 => return Ok(()),
+            // A data byte of 0xff, and the markers that stand alone.
+            0x00 | 0x01 | 0xd0..=0xd8 => {}
+            // A segment, which may hold a thumbnail with an end marker of its own.
+            _ => {
+                file.read_exact(&mut next)?;
+                let length = u16::from_be_bytes(next).saturating_sub(2);
+                io::copy(&mut file.take(length.into()), &mut io::sink())?;
+            }
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{Device, Result};
 /// The most planes in a focal stack.
 pub(super) const MAX_PLANES: usize = 1000;
 /// In metres. It sets the far field's pitch, and not its picture.
-const DEFAULT_FOCAL_LENGTH: f64 = 0.2;
+pub(super) const DEFAULT_FOCAL_LENGTH: f64 = 0.2;
 
 settings! {
     /// Where the scene is, under the names that the generators record.

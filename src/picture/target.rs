@@ -28,15 +28,26 @@ impl Region {
         pitch: [f64; 2],
     ) -> Result<Self> {
         let bounds = bounds.unwrap_or(pixels);
-        if (0..2).any(|i| !(1..=pixels[i]).contains(&bounds[i])) {
-            let ([w, h], [width, height]) = (bounds, pixels);
-            let reason = format!("{w}x{h} is not between 1x1 and the panel's {width}x{height}");
-            return Err(Error::invalid("region", reason));
-        }
-        let [across, down] = [0, 1].map(|i| bounds[i] as f64 * pitch[i] / size[i] as f64);
-        let side = |i: usize| (across.min(down) * size[i] as f64 / pitch[i]).round() as usize;
-        let size = [0, 1].map(|i| side(i).clamp(1, bounds[i]));
+        Self::check_bounds(bounds, pixels)?;
+        let scales = [0, 1].map(|i| bounds[i] as f64 * pitch[i] / size[i] as f64);
+        let sides = |scale: f64| {
+            [0, 1].map(|i| ((scale * size[i] as f64 / pitch[i]).round() as usize).max(1))
+        };
+        // The larger scale fits if rounding allows, so that a region fitted to itself stays as it is.
+        let size = Some(sides(scales[0].max(scales[1])))
+            .filter(|sides| sides[0] <= bounds[0] && sides[1] <= bounds[1])
+            .unwrap_or(sides(scales[0].min(scales[1])));
         Ok(Self { first: [0, 1].map(|i| pixels[i] / 2 - size[i] / 2), size })
+    }
+
+    /// Fails unless a rectangle of `bounds` fits in a grid of `pixels`.
+    pub(crate) fn check_bounds(bounds: [usize; 2], pixels: [usize; 2]) -> Result<()> {
+        if (0..2).all(|i| (1..=pixels[i]).contains(&bounds[i])) {
+            return Ok(());
+        }
+        let ([w, h], [width, height]) = (bounds, pixels);
+        let reason = format!("{w}x{h} is not between 1x1 and the panel's {width}x{height}");
+        Err(Error::invalid("region", reason))
     }
 
     /// `[width, height]` in pixels.
@@ -82,6 +93,11 @@ impl Target {
     pub fn region(&self) -> Region {
         self.region
     }
+
+    /// One channel's amplitudes, row by row.
+    pub(crate) fn plane(&self, channel: usize) -> &[f32] {
+        self.amplitudes.index_axis(Axis(0), channel).to_slice().expect("the layout is standard")
+    }
 }
 
 impl Picture {
@@ -93,6 +109,16 @@ impl Picture {
     pub fn target(&self, optics: &Optics, region: Option<[usize; 2]>) -> Result<Target> {
         let grid = optics.grid();
         self.draw(optics, Region::fit(self.size(), region, grid.size(), grid.pitch())?, |_| 1.0)
+    }
+
+    /// The picture in the far field, each channel on the grid of its own FFT, with the axis at the
+    /// grid's centre. That grid's pitch is λf/(N·p), so a longer wavelength draws the picture on
+    /// fewer pixels, and brighter. The region is on the grid of the shortest.
+    pub(crate) fn far_target(&self, optics: &Optics, region: Option<[usize; 2]>) -> Result<Target> {
+        let (pixels, pitch) = (optics.grid().size(), optics.grid().pitch());
+        let far_pitch = [0, 1].map(|i| 1.0 / (pixels[i] as f64 * pitch[i]));
+        let region = Region::fit(self.size(), region, pixels, far_pitch)?;
+        self.draw(optics, region, |wavelength| wavelength / optics.shortest_wavelength())
     }
 
     /// `coarseness` is a wavelength's pitch over that of the grid which `region` is on.

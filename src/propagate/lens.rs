@@ -27,7 +27,7 @@ pub(super) struct Lens {
 }
 
 /// The grid on which the transform of the shortest wavelength is a plain FFT.
-pub(super) fn natural_grid(input: &Optics, focal_length: f64) -> Result<Grid> {
+pub(crate) fn natural_grid(input: &Optics, focal_length: f64) -> Result<Grid> {
     check_focal_length(focal_length)?;
     let (size, pitch) = (input.grid().size(), input.grid().pitch());
     let product = input.shortest_wavelength() * focal_length.abs();

@@ -30,6 +30,8 @@ mod stack;
 mod step;
 mod table;
 
+#[cfg(feature = "files")]
+pub(crate) use lens::natural_grid;
 pub use options::{Method, Options};
 pub use plan::Plan;
 pub(crate) use stack::Stack;

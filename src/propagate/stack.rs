@@ -28,7 +28,6 @@ struct Transfers {
     tables: Vec<(usize, Transfer)>,
 }
 
-#[allow(dead_code)] // The layered generators use these.
 impl Stack {
     /// The angular spectrum from `grid` onto itself, for each `(wavelength, distance)`.
     ///

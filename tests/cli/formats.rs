@@ -102,7 +102,6 @@ fn false_sizes_and_wrong_contents_are_refused() {
         (npy("<c8", "False", "(1080, 1920, 3)", &[]), "channels first"),
         (npy("<c8", "False", "(0, 4)", &[]), "the shape"),
         (npy("<c8", "False", &nested, &[]), "not a plain array"),
-        (npy("<f8", "False", "(1, 1)", &[0; 8]), "astype"),
         (npy("<c8", "False", "(2, 1)", nan.as_flattened()), "channel 0, row 1, column 0"),
         (b"\x93NUMPY\x02\x00\xff\xff\xff\xff".to_vec(), "claims 4294967295 bytes"),
         (b"x,y,z\n1,2,3\n4,5,6\n".to_vec(), "not a NumPy array"),
@@ -111,6 +110,8 @@ fn false_sizes_and_wrong_contents_are_refused() {
         bench.write("bad.npy", file);
         bench.fails("info bad.npy", 1, expected);
     }
+    bench.write("bad.npy", npy("<f8", "False", "(1, 1)", &[0; 8]));
+    bench.fails("reconstruct bad.npy --pitch 8um --wavelength 520nm --z 0", 1, "astype");
 
     image::RgbImage::new(2, 2).save(bench.path("bad.bmp")).unwrap();
     let mut bmp = bench.read("bad.bmp");

@@ -4,6 +4,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod formats;
+mod pictures;
 mod points;
 mod propagate;
 mod reconstruct;

@@ -6,6 +6,6 @@ Examples:
   holo-gen info hologram.png --json";
 
 pub(crate) fn command() -> clap::Command {
-    let about = "Show what a model, a field or a fringe image holds";
+    let about = "Show what a model, a picture, a depth map, a field or a fringe image holds";
     crate::job::command("info").about(about).after_help(EXAMPLES)
 }

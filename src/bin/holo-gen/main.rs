@@ -1,7 +1,9 @@
 //! The `holo-gen` command.
 
 mod console;
+mod depth;
 mod devices;
+mod image;
 mod info;
 mod job;
 mod points;
@@ -19,6 +21,8 @@ type Subcommand = (fn() -> Command, fn(&str, &ArgMatches) -> Result<(), Failure>
 
 const SUBCOMMANDS: &[Subcommand] = &[
     (points::command, job::run), //
+    (image::command, job::run),
+    (depth::command, job::run),
     (propagate::command, job::run),
     (reconstruct::command, job::run),
     (info::command, job::run),

@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::Command;
 use super::points::tell_of_model;
+use crate::depth_map::DepthMap;
 use crate::io::{self, FieldFormat, ImageFormat, Record};
 use crate::job::groups::Reporting;
 use crate::job::report::Stage;
@@ -21,7 +22,7 @@ pub(super) const COMMAND: Command =
 settings! {
     /// What to describe.
     struct Subject under "Input" {
-        /// A model, a field or a fringe image
+        /// A model, a picture, a depth map, a field or a fringe image
         file: Input,
     }
 }
@@ -29,6 +30,9 @@ settings! {
 fn run(run: &mut Run) -> Result<()> {
     let Subject { file: Input(path) } = run.settings()?;
     run.enter(Stage::Read)?;
+    if let Some(format) = io::number_format(&path) {
+        return numbers(run, &path, format);
+    }
     match FieldFormat::of(&path) {
         Some(format) => field(run, &path, format),
         None if io::is_model(&path) => model(run, &path),
@@ -38,7 +42,7 @@ fn run(run: &mut Run) -> Result<()> {
             let (fields, images) = (FieldFormat::EXTENSIONS, ImageFormat::EXTENSIONS);
             let reason = format!(
                 "the name must end as a model's (.ply, .xyz, .csv, .obj or .stl), a field's \
-                 ({fields}) or an image's ({images})"
+                 ({fields}), an image's (.jpg, {images}) or a depth map's (.exr or .pfm)"
             );
             Err(Error::format(&path, None, reason))
         }
@@ -91,8 +95,38 @@ fn image(run: &mut Run, path: &Path) -> Result<()> {
     plain(run, "bits", image.bits);
     plain(run, "level_min", json!(image.levels.iter().min()));
     plain(run, "level_max", json!(image.levels.iter().max()));
+    if image.levels.dim().0 == 1 && image.record.format_version.is_none() {
+        holes(run, &io::read_depth(path)?);
+    }
     record(run, &image.record);
     Ok(())
+}
+
+/// A file of real numbers: a depth map or, if it is in colour, a picture.
+fn numbers(run: &mut Run, path: &Path, format: &str) -> Result<()> {
+    let depth = match io::read_depth(path) {
+        Ok(depth) => depth,
+        Err(error) => {
+            let picture = io::read_picture(path).map_err(|_| error)?;
+            hologram(run, "picture", format, picture.view().dim().into());
+            return Ok(());
+        }
+    };
+    let [width, height] = depth.size();
+    hologram(run, "depth", format, [1, height, width]);
+    plain(run, "missing", depth.missing());
+    plain(run, "range", json!(depth.range()));
+    holes(run, &depth);
+    Ok(())
+}
+
+/// What a depth map holds besides its zeros, if they are a camera's holes.
+fn holes(run: &mut Run, depth: &DepthMap) {
+    if depth.has_holes_at_zero() {
+        let readings = depth.clone().with_no_reading(0.0);
+        plain(run, "zeros", readings.missing() - depth.missing());
+        plain(run, "nonzero_range", json!(readings.range()));
+    }
 }
 
 fn hologram(run: &mut Run, kind: &str, format: &str, [channels, height, width]: [usize; 3]) {

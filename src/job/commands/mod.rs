@@ -4,6 +4,8 @@
 //! A new setting is a field in a `settings!` group and a row in `docs/commands.md`. A new command
 //! is a file like `points.rs`, a line in `COMMANDS`, and its help text in `src/bin/holo-gen`.
 
+mod depth;
+mod image;
 mod info;
 mod points;
 mod propagate;
@@ -16,6 +18,8 @@ use crate::{Error, Result};
 
 const COMMANDS: &[&Command] = &[
     &points::COMMAND, //
+    &image::COMMAND,
+    &depth::COMMAND,
     &propagate::COMMAND,
     &reconstruct::COMMAND,
     &info::COMMAND,

@@ -1,6 +1,8 @@
-//! Writes the sample models in `data/`, or in the folder given as the argument.
+//! Writes the sample models and pictures in `data/`, or in the folder given as the argument.
 //!
-//! They are made of bright curves, since a hologram of points has no surfaces to hide anything.
+//! The models are made of bright curves, since a hologram of points has no surfaces to hide anything.
+
+mod pictures;
 
 use std::f64::consts::{PI, TAU};
 use std::fmt::Write;
@@ -11,6 +13,7 @@ type Point = (Vector, [u8; 3]);
 
 fn main() -> std::io::Result<()> {
     let folder = std::env::args_os().nth(1).map_or("data".into(), PathBuf::from);
+    pictures::write(&folder).map_err(std::io::Error::other)?;
     std::fs::write(folder.join("knot.ply"), ply("A trefoil knot", &knot()))?;
     std::fs::write(folder.join("letters.ply"), ply("HOLO, each letter nearer", &letters()))?;
     std::fs::write(folder.join("cube.csv"), format!("x,y,z,red,green,blue\n{}", rows(&cube(), ",")))

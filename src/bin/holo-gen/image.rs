@@ -1,0 +1,15 @@
+//! `holo-gen image`.
+
+const EXAMPLES: &str = "\
+Lengths take nm, um, mm, cm or m, and a bare number is metres.
+
+Examples:
+  holo-gen image data/card.png -o card.png
+  holo-gen image photo.jpg --z 200mm --region 1600x880 --wavelength 638nm,520nm,450nm
+  holo-gen image logo.png --far-field --focal-length 150mm --region 800x450
+  holo-gen image data/card.png --z -50mm --phase zero -o field.npz";
+
+pub(crate) fn command() -> clap::Command {
+    let about = "Make the hologram of a picture, at a distance or in the far field";
+    crate::job::command("image").about(about).after_help(EXAMPLES)
+}

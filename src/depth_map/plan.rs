@@ -1,0 +1,190 @@
+//! Layered holograms, planned for one panel and one scene at a time.
+
+use num_complex::Complex32;
+use rayon::prelude::*;
+
+use super::hidden::{self, Sheet};
+use super::layers::{Layers, NO_LAYER};
+use super::occlusion::Occlusion;
+use super::{DepthMap, Options};
+use crate::backend::cover::{SHEETS, Samples};
+use crate::backend::phase::{half_turns, polar, to_phase};
+use crate::backend::{Backend, Buffer, host_zeros};
+use crate::picture::{Picture, Region};
+use crate::propagate::Stack;
+use crate::{DeviceField, Monitor, Optics, Result};
+
+/// The layers between two reports of progress, each of which waits for the device.
+const LAYERS_A_REPORT: usize = 16;
+
+/// Holds a scene on the device, and computes its hologram. A layer takes two lines of memory rather
+/// than a plane, and an empty one takes neither memory nor time.
+#[derive(Debug)]
+pub struct Plan {
+    optics: Optics,
+    options: Options,
+    backend: Backend,
+    /// The scene's light, `[channel][sheet][pixel]`. Sheet 0 is the visible one.
+    light: Buffer<Complex32>,
+    /// `[sheet][pixel]`.
+    labels: Buffer<u16>,
+    region: Region,
+    route: Route,
+}
+
+/// The ways from layers at given z to the hologram.
+#[derive(Debug)]
+struct Route {
+    z: Vec<f64>,
+    /// For each channel, a hop from each layer.
+    stack: Stack,
+    occlusion: Option<Occlusion>,
+}
+
+impl Plan {
+    /// Plans for holograms with these optics, and takes the first scene. The depth map may have
+    /// another size than the picture, but not another shape.
+    pub fn new(
+        picture: &Picture,
+        depth: &DepthMap,
+        optics: &Optics,
+        options: &Options,
+    ) -> Result<Self> {
+        let backend = Backend::open(options.picture.device)?;
+        let sheets = if options.occlusion { SHEETS } else { 1 };
+        let light = Buffer::zeros(&backend, sheets * optics.samples())?;
+        let labels = Buffer::zeros(&backend, sheets * optics.grid().pixels())?;
+        let layers = Layers::new(picture, depth, optics, options)?;
+        let route = Route::new(&backend, optics, options, &layers.z)?;
+        let (optics, options, region) = (optics.clone(), options.clone(), layers.target.region());
+        let mut plan = Self { optics, options, backend, light, labels, region, route };
+        plan.load(&layers, picture)?;
+        Ok(plan)
+    }
+
+    /// Takes another scene, of any size. If it occupies other layers, their ways are planned anew.
+    pub fn set_scene(&mut self, picture: &Picture, depth: &DepthMap) -> Result<()> {
+        let layers = Layers::new(picture, depth, &self.optics, &self.options)?;
+        if layers.z != self.route.z {
+            self.route = Route::new(&self.backend, &self.optics, &self.options, &layers.z)?;
+        }
+        self.region = layers.target.region();
+        self.load(&layers, picture)
+    }
+
+    /// The pixels that the scene occupies.
+    pub fn region(&self) -> Region {
+        self.region
+    }
+
+    /// The z of each layer that has any pixel, in metres, from the one furthest from the viewer.
+    pub fn layers(&self) -> &[f64] {
+        &self.route.z
+    }
+
+    /// A dark field that suits this plan.
+    pub fn field(&self) -> Result<DeviceField> {
+        DeviceField::zeros_on(&self.optics, &self.backend)
+    }
+
+    /// Replaces `field` by the scene's hologram.
+    pub fn run(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<()> {
+        let queued = self.queue(field, monitor);
+        // Also after an error: some drivers crash if the process ends with work in flight.
+        queued.and(self.backend.finish())
+    }
+
+    fn queue(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<()> {
+        let values = field.values_mut(&self.optics, &self.backend)?;
+        let Route { z, stack, occlusion } = &mut self.route;
+        let (channels, count) = (self.optics.channels(), z.len());
+        // A cancelled run leaves part of a sum.
+        stack.clear_layers();
+        for channel in 0..channels {
+            let (start, first_hop) = (channel * self.labels.len(), channel * count);
+            let samples = Samples { light: &self.light, start, labels: &self.labels };
+            for first in (0..count).step_by(LAYERS_A_REPORT) {
+                self.backend.finish()?;
+                monitor.report((first_hop + first) as f64 / (channels * count) as f64)?;
+                let mut layers = first..count.min(first + LAYERS_A_REPORT);
+                match occlusion {
+                    Some(occlusion) => layers.try_for_each(|layer| {
+                        occlusion.add_layer(samples, [channel, layer], stack, first_hop + layer)
+                    }),
+                    None => stack.add_layers(
+                        (&self.light, start),
+                        &self.labels,
+                        layers,
+                        first_hop + first,
+                    ),
+                }?;
+            }
+            stack.take_layers(values, channel * self.optics.grid().pixels())?;
+        }
+        monitor.report(1.0)
+    }
+
+    fn load(&mut self, layers: &Layers, picture: &Picture) -> Result<()> {
+        self.load_sheet(0, &hidden::visible(layers), layers)?;
+        if self.route.occlusion.is_some() {
+            // Enlarging mixes colours over one of the picture's pixels, and its own edges over more.
+            let blur = 2 * self.region.size()[0].div_ceil(picture.size()[0]);
+            let sheets: [_; SHEETS - 1] = hidden::behind(layers, &self.optics, blur);
+            for (index, sheet) in (1..).zip(&sheets) {
+                self.load_sheet(index, sheet, layers)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a sheet's samples their light, and writes them to the device.
+    fn load_sheet(&mut self, index: usize, sheet: &Sheet, layers: &Layers) -> Result<()> {
+        let (width, pixels) = (self.optics.grid().width(), self.optics.grid().pixels());
+        let corner = self.region.rows().start * width + self.region.cols().start;
+        let mut labels = vec![NO_LAYER; pixels];
+        for (labels, sites) in labels[corner..].chunks_mut(width).zip(sheet.rows()) {
+            labels.iter_mut().zip(sites).for_each(|(label, site)| *label = site.label);
+        }
+        self.labels.write(index * pixels, &labels)?;
+
+        let (phase, mut light) = (self.options.picture.phases()?, host_zeros(pixels)?);
+        for (channel, wavelength) in self.optics.wavelengths().iter().enumerate() {
+            // With exp(ikz), flat layers are cuts through one plane wave, and join without seams.
+            let pistons: Vec<_> = layers.z.iter().map(|z| to_phase(z / wavelength)).collect();
+            let amplitudes = &layers.target.plane(channel)[corner..];
+            let lines = light[corner..].par_chunks_mut(width).take(sheet.nrows());
+            lines.enumerate().for_each(|(row, values)| {
+                for (col, (value, site)) in values.iter_mut().zip(sheet.row(row)).enumerate() {
+                    let Some(piston) = pistons.get(usize::from(site.label)) else { continue };
+                    let amplitude =
+                        amplitudes[usize::from(site.row) * width + usize::from(site.col)];
+                    let phase = piston.wrapping_add(phase(corner + row * width + col, channel));
+                    *value = polar(amplitude, half_turns(phase));
+                }
+            });
+            self.light.write(channel * self.labels.len() + index * pixels, &light)?;
+        }
+        Ok(())
+    }
+}
+
+impl Route {
+    fn new(backend: &Backend, optics: &Optics, options: &Options, z: &[f64]) -> Result<Self> {
+        let tolerance = options.picture.checked_tolerance()?;
+        let back = hops(optics, z.iter().map(|z| -z));
+        let mut stack = Stack::new(backend, optics.grid(), &back, tolerance)?;
+        let occludes = options.occlusion && z.len() > 1;
+        stack.prepare_layers(if occludes { 1 } else { z.len() })?;
+        let occlusion = occludes.then(|| Occlusion::new(backend, optics, z, tolerance));
+        Ok(Self { z: z.to_vec(), stack, occlusion: occlusion.transpose()? })
+    }
+}
+
+/// Every distance for the first wavelength, then for the second, and so on.
+pub(super) fn hops(
+    optics: &Optics,
+    distances: impl Iterator<Item = f64> + Clone,
+) -> Vec<(f64, f64)> {
+    let of_channel = |&wavelength| distances.clone().map(move |distance| (wavelength, distance));
+    optics.wavelengths().iter().flat_map(of_channel).collect()
+}

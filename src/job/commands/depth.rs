@@ -1,0 +1,233 @@
+//! `depth`: the layered hologram of a picture and its depth map.
+
+use serde_json::{Value as Json, json};
+
+use super::Command;
+use super::image::{Placing, settle, tell_of_picture, tell_of_region};
+use crate::depth_map::{DepthMap, Options, Plan, Spacing, White, default_thickness};
+use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
+use crate::job::report::Stage;
+use crate::job::run::Run;
+use crate::job::settings::{Group, Parsed, Text, choices, settings};
+use crate::job::sink::Sink;
+use crate::job::units::{show_count, show_length, show_number};
+use crate::job::values::{Distance, Input, miscount};
+use crate::{Error, Result, io};
+
+pub(super) const COMMAND: Command = Command {
+    name: "depth",
+    groups: &[
+        Subject::SETTINGS,
+        Placing::SETTINGS,
+        Layering::SETTINGS,
+        Reading::SETTINGS,
+        Panel::SETTINGS,
+        Numerics::SETTINGS,
+        Hardware::SETTINGS,
+        Destination::SETTINGS,
+        Encoder::SETTINGS,
+        Reporting::SETTINGS,
+    ],
+    run,
+};
+
+settings! {
+    /// What to show.
+    struct Subject under "Scene" {
+        /// The picture: PNG, JPEG, BMP or TIFF
+        color: Input,
+        /// Its depth map: PNG of 8 or 16 bits, TIFF, EXR, PFM or .npy
+        depth: Input,
+    }
+}
+
+settings! {
+    /// The layers.
+    struct Layering under "Scene" {
+        /// From the first layer to the last; a tenth of width * pitch^2 / wavelength if not given
+        thickness: Option<Distance>,
+        /// How many layers, up to 4096. Empty ones cost nothing
+        layers: u64 = "32",
+        /// Let the light of far layers pass through nearer ones, which is faster
+        no_occlusion: bool,
+    }
+}
+
+settings! {
+    /// What the depth map's values mean.
+    struct Reading under "Depth map" {
+        /// What large values mean: `near` the viewer, at larger z, or `far`, as in a camera's
+        /// distances; near if not given
+        white: Option<White>,
+        /// The values of the two outermost layers, in the file's own numbers. If not given, the
+        /// smallest and the largest; for a camera's map, the 1st and 99th percentiles
+        range: Option<Range>,
+        /// The value that marks a hole, which takes the nearest reading. `auto` is 0 in a camera's
+        /// map: one with --white far whose zeros stand apart from its other values
+        no_reading: Marker = "auto",
+        /// Whether layers take equal steps of the value or of 1/value; inverse for a camera's map
+        /// without --range, else linear
+        spacing: Option<Spacing>,
+    }
+}
+
+choices!(White { "near" => White::Near, "far" => White::Far });
+choices!(Spacing { "linear" => Spacing::Linear, "inverse" => Spacing::Inverse });
+
+/// `[low, high]` in a depth map's own numbers.
+#[derive(Debug, Clone, Copy)]
+struct Range([f64; 2]);
+
+impl Text for Range {
+    const HINT: &'static str = "LOW,HIGH";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        match text.split(',').map(number).collect::<Vec<_>>()[..] {
+            [Some(low), Some(high)] => Ok(Self([low, high])),
+            _ => Err(miscount(text, "two of the file's own values, with no unit, like 500,4000")),
+        }
+    }
+
+    fn record(&self) -> Json {
+        json!(self.0)
+    }
+}
+
+/// The value that stands for no reading.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Marker {
+    Auto,
+    None,
+    Value(f64),
+}
+
+impl Text for Marker {
+    const HINT: &'static str = "auto|none|VALUE";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        match text.to_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            // These two are never readings, so they need no marker.
+            "none" | "nan" | "inf" => Ok(Self::None),
+            _ => number(text)
+                .map(Self::Value)
+                .ok_or(format!("`{text}` is not auto, none or a number")),
+        }
+    }
+
+    fn record(&self) -> Json {
+        match self {
+            Self::Auto => "auto".into(),
+            Self::None => "none".into(),
+            Self::Value(value) => json!(value),
+        }
+    }
+}
+
+fn number(text: &str) -> Option<f64> {
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+fn run(run: &mut Run) -> Result<()> {
+    let Subject { color: Input(color), depth: Input(map) } = run.settings()?;
+    let optics = run.settings::<Panel>()?.optics()?;
+    let (placing, reading): (Placing, Reading) = (run.settings()?, run.settings()?);
+    let Layering { thickness, layers, no_occlusion } = run.settings()?;
+    let thickness = thickness.map_or(default_thickness(&optics), |Distance(metres)| metres);
+    let options = Options::like(placing.options(run, &optics)?)
+        .thickness(thickness)
+        .layers(layers.try_into().unwrap_or(usize::MAX))
+        .occlusion(!no_occlusion);
+    reading.range.iter().fold(options.clone(), |options, range| options.range(range.0)).check()?;
+    let read = || Ok((io::read_picture(&color)?, io::read_depth(&map)?));
+    let (sink, (picture, depth)) = Sink::open(run, &optics, read)?;
+
+    tell_of_picture(run, &picture);
+    let (depth, options) = reading.interpret(run, depth, options);
+    let options = options.z(placing.z(run, &optics)).device(sink.device());
+    settle(run, "thickness", thickness);
+    let mut plan =
+        Plan::new(&picture, &depth, &optics, &options).map_err(|error| match &error {
+            Error::Invalid { name, .. } if name == "depth" => error.in_file(&map),
+            _ => error,
+        })?;
+    tell_of_region(run, plan.region(), optics.grid().pitch());
+    tell_of_layers(run, plan.layers(), layers > 1 && thickness > 0.0);
+    let mut hologram = plan.field()?;
+
+    run.enter(Stage::Compute)?;
+    plan.run(&mut hologram, run.monitor())?;
+    run.fact("method", "layers");
+    // Their memory is free before the field comes to the host.
+    drop((plan, picture, depth));
+    sink.write(run, hologram)
+}
+
+impl Reading {
+    /// Settles what was not given from the map itself, and tells all that was chosen.
+    fn interpret(
+        &self,
+        run: &mut Run,
+        mut depth: DepthMap,
+        options: Options,
+    ) -> (DepthMap, Options) {
+        let (white, has_holes) = (self.white.unwrap_or_default(), depth.has_holes_at_zero());
+        let is_8_bit = |value: &f64| value.fract() == 0.0 && *value <= 255.0;
+        if has_holes && self.white.is_none() && !depth.view().iter().all(is_8_bit) {
+            run.warn(
+                "the depth map looks like a camera's, whose values are distances and whose zeros \
+                 are holes; if it is, give --white far, and else --white near",
+            );
+        }
+        let marker = match self.no_reading {
+            Marker::Auto if has_holes && white == White::Far => Marker::Value(0.0),
+            Marker::Auto => Marker::None,
+            given => given,
+        };
+        if let Marker::Value(value) = marker {
+            depth = depth.with_no_reading(value);
+        }
+        let is_camera = has_holes && white == White::Far && marker == Marker::Value(0.0);
+        let (range, spacing) = match self.range {
+            Some(Range(range)) => (Some(range), Spacing::Linear),
+            None if is_camera => (depth.robust_range(), Spacing::Inverse),
+            None => (depth.range(), Spacing::Linear),
+        };
+        let spacing = self.spacing.unwrap_or(spacing);
+        let mut options = options.white(white).spacing(spacing);
+        let mut flags = String::new();
+        let words = [
+            ("white", white.record()),
+            ("no-reading", marker.record()),
+            ("spacing", spacing.record()),
+        ];
+        for (name, value) in words {
+            let word = value.as_f64().map(show_number).or(value.as_str().map(Into::into));
+            flags += &format!(" --{name} {}", word.unwrap_or_default());
+            settle(run, name, value);
+        }
+        if let Some([low, high]) = range.filter(|[low, high]| low < high) {
+            flags += &format!(" --range {},{}", low as f32, high as f32);
+            settle(run, "range", json!([low, high]));
+            options = options.range([low, high]);
+        }
+        run.note(format!("took the depth map with{flags}"));
+        let missing = depth.missing();
+        if missing > 0 {
+            run.note(format!("{} with no reading took the nearest", show_count(missing, "pixel")));
+        }
+        run.fact("missing", missing);
+        (depth, options)
+    }
+}
+
+fn tell_of_layers(run: &mut Run, z: &[f64], several_wanted: bool) {
+    let [far, near] = [z[0], z[z.len() - 1]].map(show_length);
+    run.note(format!("{} with pixels, from z = {far} to {near}", show_count(z.len(), "layer")));
+    run.fact("layers", z);
+    if z.len() == 1 && several_wanted {
+        run.warn(
+            "every pixel is in one layer, so the scene is flat; check the depth map and --range",
+        );
+    }
+}

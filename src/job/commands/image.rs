@@ -1,0 +1,183 @@
+//! `image`: the hologram of a flat picture.
+
+use serde_json::json;
+
+use super::Command;
+use crate::io;
+use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
+use crate::job::report::Stage;
+use crate::job::run::Run;
+use crate::job::settings::{Group, choices, settings};
+use crate::job::sink::Sink;
+use crate::job::units::show_length;
+use crate::job::values::{Distance, Input, Size};
+use crate::job::viewing::DEFAULT_FOCAL_LENGTH;
+use crate::picture::{Options, Picture, Plan, Region};
+use crate::point_cloud::default_distance;
+use crate::propagate::natural_grid;
+use crate::{Error, Optics, Phase, Result};
+
+pub(super) const COMMAND: Command = Command {
+    name: "image",
+    groups: &[
+        Subject::SETTINGS,
+        Placing::SETTINGS,
+        Lens::SETTINGS,
+        Panel::SETTINGS,
+        Numerics::SETTINGS,
+        Hardware::SETTINGS,
+        Destination::SETTINGS,
+        Encoder::SETTINGS,
+        Reporting::SETTINGS,
+    ],
+    run,
+};
+
+settings! {
+    /// What to show.
+    struct Subject under "Scene" {
+        /// The picture: PNG, JPEG, BMP or TIFF
+        image: Input,
+    }
+}
+
+settings! {
+    /// Where a picture is put, and its light.
+    pub(super) struct Placing under "Scene" {
+        /// Where the scene's middle is: a real image in front of the panel, or a virtual one behind
+        /// it if negative. If not given, width * pitch^2 / wavelength
+        z: Option<Distance>,
+        /// The pixels that the picture is fitted into, centred and with its shape kept; the whole
+        /// panel if not given
+        region: Option<Size>,
+        /// The phase of the picture's light: `zero` is sharp and without speckle, but needs the
+        /// hologram's amplitude too; `auto` is random
+        phase: Light = "auto",
+    }
+}
+
+settings! {
+    /// The far field.
+    struct Lens under "Scene" {
+        /// Show the picture in the focal plane of a lens, instead of at --z
+        far_field: bool,
+        /// That lens's focal length, which sets the picture's size but not the hologram; 200mm if
+        /// not given
+        focal_length: Option<Distance>,
+    }
+}
+
+/// The phases that a picture, which has none of its own, can be given.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Light {
+    Auto,
+    Zero,
+    Random,
+}
+
+choices!(Light { "auto" => Light::Auto, "zero" => Light::Zero, "random" => Light::Random });
+
+fn run(run: &mut Run) -> Result<()> {
+    let Subject { image: Input(path) } = run.settings()?;
+    let optics = run.settings::<Panel>()?.optics()?;
+    let placing: Placing = run.settings()?;
+    let focal_length = run.settings::<Lens>()?.checked(&placing)?;
+    let screen = match focal_length {
+        Some(length) => natural_grid(&optics, length).map_err(|_| {
+            Error::invalid("focal-length", "with this panel, no lens has it; try 200mm")
+        })?,
+        None => optics.grid(),
+    };
+    let options = placing.options(run, &optics)?;
+    let (sink, picture) = Sink::open(run, &optics, || io::read_picture(&path))?;
+
+    tell_of_picture(run, &picture);
+    let options = match focal_length {
+        Some(focal_length) => {
+            settle(run, "focal-length", focal_length);
+            // Behind a lens, z counts from the focal plane.
+            run.fact("z", 0.0);
+            options.far_field()
+        }
+        None => options.z(placing.z(run, &optics)),
+    };
+    let mut plan = Plan::new(&picture, &optics, &options.device(sink.device()))?;
+    tell_of_region(run, plan.region(), screen.pitch());
+    let mut hologram = plan.field()?;
+
+    run.enter(Stage::Compute)?;
+    plan.run(&mut hologram, run.monitor())?;
+    run.fact("method", if focal_length.is_some() { "fraunhofer" } else { "angular-spectrum" });
+    // Their memory is free before the field comes to the host.
+    drop((plan, picture));
+    sink.write(run, hologram)
+}
+
+impl Lens {
+    /// The focal length, if the picture is in the far field.
+    fn checked(&self, placing: &Placing) -> Result<Option<f64>> {
+        let refuse = |name, reason| Err(Error::invalid(name, reason));
+        match (self.far_field, self.focal_length) {
+            (false, None) => Ok(None),
+            (false, Some(_)) => refuse("focal-length", "there is a lens only with --far-field"),
+            (true, _) if placing.z.is_some() => refuse(
+                "z",
+                "the far field is in a lens's focal plane; leave out --z or --far-field",
+            ),
+            (true, Some(Distance(..=0.0))) => refuse("focal-length", "it must be above 0"),
+            (true, length) => Ok(Some(length.map_or(DEFAULT_FOCAL_LENGTH, |length| length.0))),
+        }
+    }
+}
+
+impl Placing {
+    /// All but the place and the device.
+    pub(super) fn options(&self, run: &mut Run, optics: &Optics) -> Result<Options> {
+        let Numerics { tolerance, seed } = run.settings()?;
+        let mut options = Options::new().seed(seed).phase(match self.phase {
+            Light::Auto => Phase::Auto,
+            Light::Zero => Phase::Zero,
+            Light::Random => Phase::Random,
+        });
+        if let Some(Size(region)) = self.region {
+            Region::check_bounds(region, optics.grid().size())?;
+            options = options.region(region);
+        }
+        Ok(tolerance.into_iter().fold(options, |options, it| options.tolerance(it.get())))
+    }
+
+    /// The scene's z, which is told and recorded.
+    pub(super) fn z(&self, run: &mut Run, optics: &Optics) -> f64 {
+        let z = self.z.map_or(default_distance(optics), |Distance(z)| z);
+        if self.z.is_none() {
+            run.note(format!("placed at --z {}", show_length(z)));
+        }
+        settle(run, "z", z);
+        z
+    }
+}
+
+/// Records and reports the value that a setting has come to have.
+pub(super) fn settle(run: &mut Run, name: &str, value: impl Into<serde_json::Value>) {
+    let value = value.into();
+    run.record(name, value.clone());
+    run.fact(&name.replace('-', "_"), value);
+}
+
+pub(super) fn tell_of_picture(run: &mut Run, picture: &Picture) {
+    let [width, height] = picture.size();
+    let kind = if picture.channels() == 3 { "colour" } else { "grey" };
+    run.note(format!("read a {kind} picture of {width}x{height} pixels"));
+    if picture.view().iter().all(|&intensity| intensity == 0.0) {
+        run.warn("the picture is all black or transparent, so the hologram is dark; draw in white");
+    }
+}
+
+pub(super) fn tell_of_region(run: &mut Run, region: Region, pitch: [f64; 2]) {
+    let size @ [width, height] = region.size();
+    let extent = [0, 1].map(|i| size[i] as f64 * pitch[i]);
+    let [across, down] = extent.map(show_length);
+    run.note(format!("fitted to --region {width}x{height}, which is {across} x {down}"));
+    settle(run, "region", json!(size));
+    run.fact("extent", json!(extent));
+}

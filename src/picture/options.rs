@@ -1,0 +1,92 @@
+//! Where a picture is shown, and how its hologram is computed.
+
+use super::{Picture, Target};
+use crate::optics::{Tolerance, random};
+use crate::point_cloud::default_distance;
+use crate::{Device, Error, Optics, Phase, Result};
+
+/// Where a picture is shown, and how its hologram is computed.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[must_use]
+pub struct Options {
+    pub(crate) device: Device,
+    tolerance: Option<f64>,
+    z: Option<f64>,
+    pub(crate) far_field: bool,
+    region: Option<[usize; 2]>,
+    phase: Phase,
+    seed: u64,
+}
+
+impl Options {
+    /// As large as fits the panel, at [`default_distance`], with random phase, on the best device.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Where to compute.
+    pub fn device(self, device: Device) -> Self {
+        Self { device, ..self }
+    }
+
+    /// As [`propagate::Options::tolerance`](crate::propagate::Options::tolerance).
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance: Some(tolerance), ..self }
+    }
+
+    /// Shows the picture at this z, in metres: a real image if positive, else a virtual one.
+    pub fn z(self, z: f64) -> Self {
+        Self { z: Some(z), far_field: false, ..self }
+    }
+
+    /// Shows the picture in the focal plane of a converging lens instead. The hologram is the same
+    /// for any focal length, and every wavelength draws the picture at the same size.
+    pub fn far_field(self) -> Self {
+        Self { z: None, far_field: true, ..self }
+    }
+
+    /// The `[width, height]` in pixels that the picture is fitted into. In the far field they are
+    /// the pixels of [`Method::Fraunhofer`](crate::propagate::Method::Fraunhofer).
+    pub fn region(self, size: [usize; 2]) -> Self {
+        Self { region: Some(size), ..self }
+    }
+
+    /// The phase of the picture's light. It has none of its own, so [`Phase::Auto`] is random.
+    pub fn phase(self, phase: Phase) -> Self {
+        Self { phase, ..self }
+    }
+
+    /// Which random phases.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    pub(crate) fn checked_tolerance(&self) -> Result<Tolerance> {
+        Tolerance::new(self.tolerance.unwrap_or(Tolerance::DEFAULT))
+    }
+
+    /// The z of a picture that is not in the far field.
+    pub(crate) fn distance(&self, optics: &Optics) -> f64 {
+        self.z.unwrap_or_else(|| default_distance(optics))
+    }
+
+    /// The amplitudes that the hologram is to show.
+    pub(crate) fn target(&self, picture: &Picture, optics: &Optics) -> Result<Target> {
+        match self.far_field {
+            true => picture.far_target(optics, self.region),
+            false => picture.target(optics, self.region),
+        }
+    }
+
+    /// The fixed-point phase of a pixel, by its index in the grid, and a channel.
+    pub(crate) fn phases(&self) -> Result<impl Fn(usize, usize) -> u32 + Sync + use<>> {
+        let seed = match self.phase {
+            Phase::Auto | Phase::Random => Some(self.seed),
+            Phase::Zero => None,
+            Phase::Given => {
+                return Err(Error::invalid("phase", "a picture has none; choose zero or random"));
+            }
+        };
+        Ok(move |pixel, channel| seed.map_or(0, |seed| random::phase(seed, pixel as u64, channel)))
+    }
+}
