@@ -39,6 +39,11 @@ impl Focus {
         job
     }
 
+    /// Whether a record's scene lies behind a lens.
+    pub(super) fn records_lens(job: &Map<String, Json>) -> bool {
+        job.get("far-field") == Some(&Json::Bool(true)) || job.contains_key("focal-length")
+    }
+
     /// The lens's focal length, if there is a lens.
     pub(super) fn lens(&self) -> Option<f64> {
         self.focal_length.map(|Distance(f)| f).or(self.far_field.then_some(DEFAULT_FOCAL_LENGTH))

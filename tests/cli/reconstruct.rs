@@ -1,7 +1,8 @@
 //! `holo-gen reconstruct`, and `--preview` on the generators.
 
-use holo_gen::ndarray::Array3;
+use holo_gen::ndarray::{Array3, s};
 use image::RgbImage;
+use image::imageops::FilterType;
 use ndarray_npy::read_npy;
 use serde_json::json;
 
@@ -13,13 +14,19 @@ const MARKS: [([u32; 2], [u8; 3]); 3] =
     [([44, 32], [255, 0, 0]), ([84, 36], [0, 255, 0]), ([48, 64], [0, 0, 255])];
 
 impl Bench {
-    /// A bench with the marks as the points `marks.csv`, in pixels from the axis.
+    /// A bench with the marks as the points `marks.csv`, in pixels from the axis, and as the
+    /// squares in `marks.png`.
     fn with_marks() -> Self {
         let row = |([col, row], [r, g, b]): ([u32; 2], [u8; 3])| {
             format!("{},{},0,{r},{g},{b}\n", col as i32 - 64, 48 - row as i32)
         };
         let bench = Self::new();
         bench.write("marks.csv", format!("x,y,z,red,green,blue\n{}", MARKS.map(row).concat()));
+        let squares = RgbImage::from_fn(128, 96, |col, row| {
+            let covers = |[c, r]: [u32; 2]| c.abs_diff(col) <= 3 && r.abs_diff(row) <= 3;
+            image::Rgb(MARKS.iter().find(|mark| covers(mark.0)).map_or([0; 3], |mark| mark.1))
+        });
+        squares.save(bench.path("marks.png")).unwrap();
         bench
     }
 
@@ -31,18 +38,21 @@ impl Bench {
         read_npy(self.path(name)).unwrap()
     }
 
-    /// Asserts that each channel of a picture is brightest at the mark of its colour, and alone.
+    /// Asserts that each channel of a picture is bright around the mark of its colour, and darker
+    /// everywhere else.
     #[track_caller]
     fn assert_marks(&self, name: &str, bin: u32) {
         let picture = self.picture(name);
-        for (channel, (place, _)) in MARKS.into_iter().enumerate() {
-            let [col, row] = place.map(|index| index / bin);
-            let pixel = picture[(col, row)].0;
-            let is_right = |c: usize| if c == channel { pixel[c] > 150 } else { pixel[c] < 80 };
-            assert!((0..3).all(is_right), "{name}: {pixel:?} at {place:?}");
-            let mut far =
-                picture.enumerate_pixels().filter(|p| p.0.abs_diff(col) + p.1.abs_diff(row) > 16);
-            assert!(far.all(|p| p.2[channel] < pixel[channel]), "{name}: {channel} is elsewhere");
+        for (channel, ([col, row], _)) in MARKS.into_iter().enumerate() {
+            let (mut near, mut far) = (0, 0);
+            for (x, y, pixel) in picture.enumerate_pixels() {
+                match (x * bin).abs_diff(col).max((y * bin).abs_diff(row)) {
+                    0..=3 => near = pixel[channel].max(near),
+                    4..=15 => {}
+                    _ => far = pixel[channel].max(far),
+                }
+            }
+            assert!(near > 150 && far < near / 2, "{name}, channel {channel}: {near}, {far}");
         }
     }
 }
@@ -63,6 +73,77 @@ fn points_come_back_upright_and_in_colour_from_every_file() {
             }
         }
     }
+}
+
+#[test]
+fn a_picture_comes_back_upright_and_in_colour_near_and_far() {
+    let bench = Bench::with_marks();
+    for z in ["20mm", "-20mm"] {
+        bench.run(&format!("image marks.png {PANEL} --z {z} -o h.png --preview p.png"));
+        bench.assert_marks("p.png", 2);
+        let stack = "--z -30mm..30mm --planes 7 --compare marks.png --device cpu";
+        let best = bench.json(&format!("reconstruct h.png {stack}"))["best_z"].as_f64().unwrap();
+        assert_eq!(format!("{:.0}mm", best * 1e3), z);
+    }
+    // The far field is square, so its pixels are not, and the picture is 96x72 of the square ones.
+    bench.run(&format!("image marks.png {PANEL} --far-field -o h.png --preview p.png"));
+    assert_eq!(bench.picture("p.png").dimensions(), (48, 36));
+    bench.run("reconstruct h.png --crop --device cpu -o far.png");
+    let far = image::imageops::resize(&bench.picture("far.png"), 128, 96, FilterType::Triangle);
+    far.save(bench.path("far.png")).unwrap();
+    bench.assert_marks("far.png", 1);
+}
+
+#[test]
+fn each_layer_of_a_depth_map_is_sharp_at_its_own_z() {
+    let bench = Bench::with_marks();
+    // The green mark, on the right, is nearest.
+    let depth =
+        image::GrayImage::from_fn(128, 96, |col, _| image::Luma([255 * u8::from(col > 66)]));
+    depth.save(bench.path("depth.png")).unwrap();
+    for z in ["20mm", "-20mm"] {
+        let scene = format!("depth marks.png depth.png --z {z} --thickness 8mm --layers 2");
+        bench.run(&format!("{scene} {PANEL} -o h.png --preview p.png"));
+        assert_eq!(bench.picture("p.png").dimensions(), (64, 48));
+        bench.run("reconstruct h.png --planes 2 --device cpu -o s.npy");
+        let frames = ["s_000.npy", "s_001.npy"].map(|name| bench.intensity(name));
+        for (channel, ([col, row], _)) in MARKS.into_iter().enumerate() {
+            let [col, row] = [col as usize, row as usize];
+            let on_mark = |frame: usize| {
+                frames[frame].slice(s![channel, row - 3..row + 4, col - 3..col + 4]).sum()
+            };
+            let sharp = usize::from(channel == 1);
+            assert!(on_mark(sharp) > 5.0 * on_mark(1 - sharp), "{z}, channel {channel}");
+        }
+    }
+}
+
+#[test]
+fn a_comparison_gives_psnr_in_a_named_domain_and_efficiency() {
+    let bench = Bench::new();
+    let blob = image::GrayImage::from_fn(64, 48, |col, row| {
+        let r2 = (col as f32 - 36.0).powi(2) + (row as f32 - 22.0).powi(2);
+        image::Luma([(255.0 * (-r2 / 60.0).exp()) as u8])
+    });
+    blob.save(bench.path("blob.png")).unwrap();
+    let image = "image blob.png --size 128x96 --region 64x48 --phase zero --z 3mm --device cpu";
+    bench.run(&format!("{image} -o h.npz"));
+    let figures = |flags: &str| {
+        let report =
+            bench.json(&format!("reconstruct h.npz --compare blob.png --device cpu {flags}"));
+        assert_eq!(report["psnr_domain"], "amplitude");
+        ["psnr", "efficiency"].map(|key| report[key].as_f64().unwrap())
+    };
+    let [psnr, efficiency] = figures("");
+    assert!(psnr > 45.0 && (efficiency - 1.0).abs() < 1e-2, "{psnr}, {efficiency}");
+    assert!(figures("--encoding phase")[0] < 25.0);
+    // At most a quarter of the amplitude goes to the scene.
+    let [psnr, efficiency] = figures("--encoding bipolar --reference-angle 1deg");
+    assert!(psnr > 35.0 && efficiency < 1.0 / 16.0, "{psnr}, {efficiency}");
+
+    let [answer, _] = bench.run("reconstruct h.npz --compare blob.png --device cpu");
+    assert!(answer.contains("dB (of amplitude") && answer.contains("efficiency"), "{answer}");
+    bench.fails("reconstruct h.npz --compare blob.png -o blob.png", 2, "is an input");
 }
 
 #[test]
@@ -207,6 +288,7 @@ fn wrong_usage_is_refused_and_leaves_nothing() {
         ("--region 49x8", "--region: 49x8"),
         ("--powers 1,2", "--powers: give one for each"),
         ("--powers nan", "--powers: NaN"),
+        ("--size 8x8", "--size: h.png is 48x32"),
         ("--bin 0", "whole number from 1"),
         ("--focal-length 0", "--focal-length: "),
     ] {

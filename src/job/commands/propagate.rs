@@ -169,9 +169,7 @@ fn input_optics(run: &mut Run, given: Source, stored: &StoredField, path: &Path)
 /// comes between them, or else at the plane itself.
 fn carry_scene(run: &mut Run, Record { job, .. }: &Record, travel: &Travel) {
     let job = Focus::record_of(job.clone());
-    let has_lens = travel.method == Method::Fraunhofer
-        || job.get("far-field") == Some(&Json::Bool(true))
-        || job.contains_key("focal-length");
+    let has_lens = travel.method == Method::Fraunhofer || Focus::records_lens(&job);
     let scene = job.get("z").and_then(Json::as_f64).filter(|_| !has_lens);
     run.record("z", scene.map_or(0.0, |z| z - travel.distance.0));
 }

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 use self::frames::{Frames, Pictures};
 use self::pupil::Eye;
-use self::source::{Light, Source};
+use self::source::{Expected, Light, Source};
 use super::Command;
 use crate::job::groups::{Encoder, Hardware, Reporting};
 use crate::job::report::Stage;
@@ -31,6 +31,7 @@ pub(super) const COMMAND: Command = Command {
         Subject::SETTINGS,
         Focus::SETTINGS,
         Eye::SETTINGS,
+        Expected::SETTINGS,
         Light::SETTINGS,
         Accuracy::SETTINGS,
         Hardware::SETTINGS,

@@ -13,7 +13,7 @@ use crate::job::layers::Layers;
 use crate::job::run::Run;
 use crate::job::settings::{Group, Parsed, Text, settings};
 use crate::job::units::show_count;
-use crate::job::values::{Pitch, Wavelengths};
+use crate::job::values::{Pitch, Size, Wavelengths};
 use crate::job::viewing::Focus;
 use crate::{Complex32, Device, Error, Field, Grid, Optics, Result};
 
@@ -27,6 +27,14 @@ settings! {
         /// The lasers' relative powers on a fringe image, as in 1,0.4,0.2. The recorded ones, or
         /// equal ones, if not given
         powers: Option<Powers>,
+    }
+}
+
+settings! {
+    /// What the file itself decides, so that one set of flags serves a generator and this command.
+    pub(super) struct Expected under "Panel" {
+        /// Width and height in pixels, which the hologram must have
+        size: Option<Size>,
     }
 }
 
@@ -76,6 +84,10 @@ impl Source {
             Content::Field(values) => values.dim(),
             Content::Fringes(levels, _) => levels.dim(),
         };
+        if run.unrecorded::<Expected>()?.size.is_some_and(|size| size != Size([width, height])) {
+            let reason = format!("{} is {width}x{height}; leave this out", path.display());
+            return Err(Error::invalid("size", reason));
+        }
         let (pitch, wavelengths) = require_optics(&layers, &content, path)?;
         if wavelengths.len() != channels {
             let (name, has) = (path.display(), show_count(channels, "channel"));
@@ -147,9 +159,7 @@ fn settings_of(record: Record, asked: &Focus) -> Map<String, Json> {
     let present = own.into_iter().filter(|(_, value)| !value.is_null());
     settings.extend(present.map(|(name, value)| (name.into(), value)));
     // A place in free space means nothing behind a lens that the user has added.
-    let had_lens = settings.get("far-field") == Some(&Json::Bool(true))
-        || settings.contains_key("focal-length");
-    if asked.lens().is_some() && !had_lens {
+    if asked.lens().is_some() && !Focus::records_lens(&settings) {
         settings.retain(|name, _| !matches!(name.as_str(), "z" | "region"));
     }
     settings
