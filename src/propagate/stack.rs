@@ -89,9 +89,7 @@ impl Stack {
     ) -> Result<()> {
         self.convolution.take_layers(target, start)
     }
-}
 
-impl Stack {
     /// Between windows of these `[width, height]`, with every table made now and kept.
     pub(super) fn of_steps(
         backend: &Backend,
