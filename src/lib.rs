@@ -10,6 +10,7 @@ pub mod io;
 #[cfg(feature = "files")]
 pub mod job;
 mod optics;
+pub mod panel;
 pub mod picture;
 pub mod point_cloud;
 pub mod propagate;

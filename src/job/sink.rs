@@ -10,6 +10,7 @@ use super::settings::Text;
 use super::units::{show_length, show_list, show_number};
 use super::values::Output;
 use crate::io::{Batch, FieldFormat, ImageFormat, Record, probe};
+use crate::panel::Levels;
 use crate::{Device, DeviceField, Error, Optics, Result, encode};
 
 const DEFAULT_OUTPUT: &str = "hologram.png";
@@ -20,6 +21,7 @@ pub(super) struct Sink {
     files: Files,
     /// There is none without an image or a preview.
     encoder: Option<(encode::Plan, Encoder)>,
+    levels: Option<Levels>,
 }
 
 impl Sink {
@@ -46,12 +48,20 @@ impl Sink {
             Ok((plan, settings))
         };
         let encoder = settings.map(plan).transpose()?;
-        Ok((Self { device, files, encoder }, input))
+        let is_phase = encoder.as_ref().is_some_and(|it| it.1.encoding == encode::Encoding::Phase);
+        let levels = is_phase.then(|| Levels::uniform(256)).transpose()?;
+        Ok((Self { device, files, encoder, levels }, input))
     }
 
     /// The device that the hologram is to be made on.
     pub(super) fn device(&self) -> Device {
         self.device
+    }
+
+    /// The phases that the panel shows, if an output or the preview is a phase-only image.
+    #[allow(dead_code)]
+    pub(super) fn levels(&self) -> Option<&Levels> {
+        self.levels.as_ref()
     }
 
     /// Waits for the hologram and writes every output, or none.

@@ -1,0 +1,5 @@
+//! The modulator that shows a hologram.
+
+mod levels;
+
+pub use levels::Levels;
