@@ -5,7 +5,7 @@
 
 mod harness;
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use holo_gen::engine::{Config, Engine};
@@ -19,12 +19,15 @@ fn main() -> Result<()> {
         println!("{}", start(device, what == "engine")?);
         return Ok(());
     }
+    // Some loaders cut their list of drivers short in the environment as they read it.
+    let environment: Vec<_> = std::env::vars_os().collect();
     if Engine::resolve(device)?.is_none() {
         println!("the native CPU path has no engine to start");
         return Ok(());
     }
     let time = |what| -> Result<f64> {
         let mut command = Command::new(std::env::current_exe()?);
+        command.envs(environment.clone()).stderr(Stdio::inherit());
         let output = command.arg(device.to_string()).env("HOLO_GEN_START", what).output()?;
         Ok(String::from_utf8(output.stdout)?.trim().parse()?)
     };
@@ -43,13 +46,12 @@ fn start(device: Device, engine: bool) -> Result<f64> {
         Engine::get()?;
         return Ok(begun.elapsed().as_secs_f64());
     }
-    let native = Engine::resolve(device)?.ok_or("no OpenCL device")?.native();
-    let ocl::enums::DeviceInfoResult::Platform(platform) =
-        native.info(ocl::enums::DeviceInfo::Platform)?
-    else {
-        return Err("the device names no platform".into());
-    };
-    let context = ocl::Context::builder().platform(platform.into()).devices(native).build()?;
+    let device = Engine::resolve(device)?.ok_or("no OpenCL device")?;
+    let is_its =
+        |platform: &ocl::Platform| platform.name().is_ok_and(|name| name == device.platform());
+    let platform = ocl::Platform::list().into_iter().find(is_its).ok_or("no platform")?;
+    let native = device.native();
+    let context = ocl::Context::builder().platform(platform).devices(native).build()?;
     let _queue = ocl::Queue::new(&context, native, None)?;
     Ok(begun.elapsed().as_secs_f64())
 }

@@ -2,6 +2,14 @@
 
 #define PI 3.14159265359f
 
+// Starts a kernel that runs in groups of `size`. The engine defines FEW_REGISTERS when it gives
+// NVIDIA's compiler a limit on registers, which a required size would lift.
+#ifdef FEW_REGISTERS
+#define KERNEL_OF(size) kernel void
+#else
+#define KERNEL_OF(size) kernel __attribute__((reqd_work_group_size(size, 1, 1))) void
+#endif
+
 // The angle of one step of a fixed-point phase, in half turns. Such a phase is a uint that counts
 // 2^-32 turn, so sums and whole multiples of it are exact and wrap as angles do.
 #define HALF_TURNS_PER_STEP 0x1p-31f

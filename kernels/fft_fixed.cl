@@ -16,10 +16,14 @@
 
 #define OWN_LINE (COLUMNS ? get_local_id(0) % LINES : get_local_id(0) / ITEMS)
 #define OWN_ITEM (COLUMNS ? get_local_id(0) / LINES : get_local_id(0) % ITEMS)
-#define PASS_KERNEL kernel __attribute__((reqd_work_group_size(LINES * ITEMS, 1, 1))) void
+#define PASS_KERNEL KERNEL_OF(LINES * ITEMS)
 #define BEGIN_PASS                                                                                 \
     local Slot slots[LINES * SLOTS];                                                               \
-    const Pass own = PASS(LENGTH, COLUMNS, get_group_id(0) * LINES + OWN_LINE, OWN_ITEM), *pass = &own;
+    Pass own = PASS(LENGTH, COLUMNS, get_group_id(0) * LINES + OWN_LINE, OWN_ITEM), *pass = &own;
+
+// Starts round n of a loop. lookup.w is zero, but the compiler cannot know that, and so cannot keep
+// every address and twiddle in registers from round to round, which would halve the occupancy.
+#define BEGIN_ROUND(n) own.item = (OWN_ITEM + (n) * lookup.w) % 1024;
 
 #if SPLIT
 typedef float Slot;
@@ -105,6 +109,7 @@ PASS_KERNEL fft_backward(PASS_PARAMETERS) {
     BEGIN_PASS
     float2 sum[HELD];
     for (uint part = 0; part < halves(pass); part++) {
+        BEGIN_ROUND(part)
         float2 v[HELD];
         load_spectrum(pass, get_group_id(2), part, v, OUTER);
         swap_parts(pass, v, OUTER);
@@ -118,6 +123,7 @@ PASS_KERNEL fft_filter(PASS_PARAMETERS) {
     BEGIN_PASS
     float2 sum[HELD];
     for (uint part = 0; part < halves(pass); part++) {
+        BEGIN_ROUND(part)
         float2 v[HELD];
         load_samples(pass, get_group_id(2), part, v, OUTER);
         transform(pass, v, false, slots);
@@ -135,6 +141,7 @@ PASS_KERNEL fft_sum(PASS_PARAMETERS) {
     float2 sum[HELD];
     EACH(INNER) sum[i] = 0.0f;
     for (uint plane = 0; plane < layers.y; plane++) {
+        BEGIN_ROUND(plane)
         float2 v[HELD];
         load_samples(pass, plane, get_group_id(1), v, OUTER);
         transform(pass, v, false, slots);

@@ -16,7 +16,7 @@
 // planes: the input's start and its step from plane to plane, then the output's.
 // shape:  the lines in a plane, their length in the input and in the output, and the flags above.
 // lookup: a table's steps per frequency and per line; or where the factors along and across the
-//         lines start, and their step from plane to plane.
+//         lines start, and their step from plane to plane. The last is zero.
 // layers: the first plane's label, and the number of planes to sum.
 #define PASS_PARAMETERS                                                                            \
     global const float2 *in, global float2 *out, ulong4 planes, uint4 shape, float scale,          \

@@ -194,7 +194,8 @@ fn launches_are_timed_and_run_on_any_queue_of_the_context() {
     }
 
     let device = engine.device().native();
-    let context = ocl::core::create_context(None, &[device], None, None).unwrap().into();
+    let platform = engine.context().platform().unwrap().unwrap();
+    let context = ocl::Context::builder().platform(platform).devices(device).build().unwrap();
     let foreign = ocl::Queue::new(&context, device, None).unwrap();
     // SAFETY: as above.
     common::refused(unsafe { ids.run_on(&foreign) }, "not of its engine's context");

@@ -199,9 +199,14 @@ fn setting_and_launching_allocate_nothing() {
     let x = Buffer::from_slice(&engine, &[1f32; 4]).unwrap();
     let mut y = Buffer::<f32>::zeros(&engine, 4).unwrap();
     let mut kernel = axpy(&engine);
-    let before = ALLOCATIONS.get();
-    run(kernel.set_all((2f32, &x, &mut y)).unwrap().set("a", 3f32).unwrap(), 4);
     let mut result = [0.0; 4];
-    y.read(0, &mut result).unwrap();
-    assert_eq!((ALLOCATIONS.get() - before, result), (0, [3.0; 4]));
+    let mut allocations = || {
+        let before = ALLOCATIONS.get();
+        run(kernel.set_all((2f32, &x, &mut y)).unwrap().set("a", 3f32).unwrap(), 4);
+        y.read(0, &mut result).unwrap();
+        ALLOCATIONS.get() - before
+    };
+    // The first call of each of the driver's functions looks it up by name.
+    allocations();
+    assert_eq!((allocations(), result), (0, [6.0; 4]));
 }

@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
 use super::DeviceInfo;
+use super::tuning::register_limit;
 
 /// The radices that `kernels/fft_butterfly.cl` can do.
 const RADICES: [usize; 16] = [20, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2];
@@ -39,7 +40,7 @@ pub(crate) fn general_stages(length: usize) -> Vec<usize> {
     stages(length, &GENERAL_RADICES).expect("a fast length has small factors only")
 }
 
-/// The fewest stages, and of those the most even, largest first.
+/// The fewest stages, largest first, and of those the most alike. An odd one is worth a little.
 fn stages(length: usize, radices: &[usize]) -> Option<Vec<usize>> {
     if length == 1 {
         return Some(Vec::new());
@@ -49,7 +50,10 @@ fn stages(length: usize, radices: &[usize]) -> Option<Vec<usize>> {
         .filter_map(|i| {
             Some([vec![radices[i]], stages(length / radices[i], &radices[i..])?].concat())
         })
-        .min_by_key(|stages| (stages.len(), stages.iter().sum::<usize>()))
+        .min_by_key(|stages| {
+            let has_odd = stages.iter().any(|radix| radix % 2 == 1);
+            (stages.len(), stages.iter().sum::<usize>() + if has_odd { 0 } else { 2 })
+        })
 }
 
 /// The definitions that `kernels/fft_butterfly.cl` starts from.
@@ -78,7 +82,11 @@ pub(crate) struct FftLayout {
 impl FftLayout {
     /// The best layout for a [`fast_length`], unless a line is too long for a work-group or tiny.
     pub(crate) fn new(device: &DeviceInfo, along: Along, length: usize) -> Option<Self> {
-        let radices = stages(length, &RADICES).filter(|r| FIXED_STAGES.contains(&r.len()))?;
+        let mut radices = stages(length, &RADICES).filter(|r| FIXED_STAGES.contains(&r.len()))?;
+        // An odd first stage writes to local memory with no gaps.
+        if let Some(odd) = radices.iter().position(|radix| radix % 2 == 1) {
+            radices[..=odd].rotate_right(1);
+        }
         // As few work-items as leave each at most 16 values, or one butterfly of a larger radix.
         let items =
             radices.iter().map(|radix| (length / radix).div_ceil((16 / radix).max(1))).max()?;
@@ -117,15 +125,22 @@ impl FftLayout {
         format!("fft_{:?}_{}", self.along, self.length).to_lowercase()
     }
 
-    pub(super) fn options(&self) -> String {
+    pub(super) fn options(&self, device: &DeviceInfo) -> String {
         let Self { length, items, lines, .. } = self;
-        let held = self.radices.iter().map(|radix| (length / radix).div_ceil(*items) * radix).max();
+        let held = self.radices.iter().map(|radix| (length / radix).div_ceil(*items) * radix);
+        let held = held.max().unwrap_or(1);
+        // Left alone, NVIDIA's compiler gives one large group all of a multiprocessor's 65,536
+        // registers. Two groups hide each other's waits, if their values still fit.
+        let registers = 32768 / self.group().next_multiple_of(128) / 8 * 8;
+        let limit =
+            register_limit(device, registers).filter(|_| (5 * held..128).contains(&registers));
+        let limit = limit.unwrap_or_default();
         let radix = |i: usize| format!("-DRADIX_{i}={}", self.radices.get(i).unwrap_or(&1));
         format!(
-            "-DLENGTH={length} -DCOLUMNS={} {} -DITEMS={items} -DHELD={} -DLINES={lines} -DSLOTS={} -DSPLIT={}",
+            "-DLENGTH={length} -DCOLUMNS={} {} -DITEMS={items} -DHELD={held} \
+             -DLINES={lines} -DSLOTS={} -DSPLIT={} {limit}",
             u8::from(self.along == Along::Columns),
             [0, 1, 2, 3].map(radix).join(" "),
-            held.unwrap_or(1),
             self.slots(),
             u8::from(self.split),
         )

@@ -64,9 +64,14 @@ impl Program {
             return Err(Error::Build { program: name.into(), status, status_name, log, site });
         }
 
-        let names = query!("list kernels", clGetProgramInfo(raw, ffi::CL_PROGRAM_KERNEL_NAMES))?;
+        // NVIDIA's driver crashes if it is asked for the names of no kernels.
+        let ask = |key| query!("list kernels", clGetProgramInfo(raw, key));
+        let names = match ask(ffi::CL_PROGRAM_NUM_KERNELS)?.value::<usize>() {
+            0 => String::new(),
+            _ => ask(ffi::CL_PROGRAM_KERNEL_NAMES)?.text(),
+        };
         let mut kernels = Vec::new();
-        for name in names.text().split(';').filter(|name| !name.is_empty()) {
+        for name in names.split(';').filter(|name| !name.is_empty()) {
             let kernel = create_kernel(&native, name)?;
             kernels.push(Arc::new(Signature::of(&kernel, name, device)?));
         }

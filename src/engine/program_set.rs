@@ -37,7 +37,9 @@ pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
         "matrix.cl",
         "cover.cl",
         "fringes.cl",
-        "wave_sum.cl",
+        "wave_tiles.cl",
+        "wave_separable.cl",
+        "wave_direct.cl",
         "fft_butterfly.cl",
         "fft_steps.cl",
         "fft_general.cl"
@@ -50,7 +52,7 @@ pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
         .map(|(along, side)| (along, fast_length(side)))
         .collect();
     let layouts = sides.into_iter().filter_map(|(along, n)| FftLayout::new(device, along, n));
-    std::iter::once(source("core".into(), core, Tuning::of(device).options()))
-        .chain(layouts.map(|layout| source(layout.program_name(), fixed, layout.options())))
+    std::iter::once(source("core".into(), core, Tuning::of(device).options(device)))
+        .chain(layouts.map(|layout| source(layout.program_name(), fixed, layout.options(device))))
         .collect()
 }

@@ -2,11 +2,17 @@
 
 use super::DeviceInfo;
 
-/// Compiled into the kernels, and used again to launch them.
+/// Room for a wide block's 128 sums, with twelve warps on each of NVIDIA's multiprocessors.
+const WAVE_REGISTERS: usize = 168;
+
+/// Compiled into the kernels, which explain them, and used again to launch them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Tuning {
     /// Work-items in a group.
     pub group: usize,
+    /// The `[width, height]` of the tile that a group sums waves on.
+    pub wave_tile: [usize; 2],
+    block_width: usize,
     wave_round: usize,
     wave_terms: usize,
 }
@@ -14,25 +20,44 @@ pub(crate) struct Tuning {
 impl Tuning {
     pub(crate) fn of(device: &DeviceInfo) -> Self {
         let largest = device.max_work_group_size().min(device.max_work_item_sizes()[0]);
-        let group = 1 << largest.clamp(16, 256).ilog2();
-        let sized = |(round, wave_terms)| Self { group, wave_round: group.min(round), wave_terms };
+        let group = 1 << largest.clamp(32, 256).ilog2();
+        let wide = group == 256 && takes_register_limit(device);
+        // A third of the group needs at least two rows of blocks.
+        let wave_tile = if group >= 64 { [64, group / 4] } else { [32, 16] };
+        let sized = |(round, wave_terms)| {
+            let (block_width, wave_round) = (if wide { 16 } else { 8 }, (3 * group / 4).min(round));
+            Self { group, wave_tile, block_width, wave_round, wave_terms }
+        };
         let fits = |tuning: &Self| tuning.wave_local_bytes() as u64 <= device.local_memory();
-        [(128, 16), (128, 8), (64, 4)].map(sized).into_iter().find(fits).unwrap_or(sized((16, 4)))
+        [(96, 12), (48, 6)].map(sized).into_iter().find(fits).unwrap_or(sized((24, 3)))
     }
 
-    /// The `[width, height]` of the tile that a group sums waves on.
-    pub(crate) fn wave_tile(self) -> [usize; 2] {
-        [128, self.group / 4]
+    /// The work-items in a group of `sum_separable_waves`: three for each block.
+    pub(crate) fn wave_group(self) -> usize {
+        3 * self.wave_tile[0] * self.wave_tile[1] / (8 * self.block_width)
     }
 
-    pub(super) fn options(self) -> String {
-        let Self { group, wave_round, wave_terms } = self;
-        format!("-DGROUP={group} -DWAVE_ROUND={wave_round} -DWAVE_TERMS={wave_terms}")
+    pub(super) fn options(self, device: &DeviceInfo) -> String {
+        let Self { group, wave_tile: [width, height], block_width, wave_round, wave_terms } = self;
+        format!(
+            "-DGROUP={group} -DTILE_WIDTH={width} -DTILE_HEIGHT={height} \
+             -DBLOCK_WIDTH={block_width} -DWAVE_ROUND={wave_round} -DWAVE_TERMS={wave_terms} {}",
+            register_limit(device, WAVE_REGISTERS).unwrap_or_default()
+        )
     }
 
     /// What `sum_separable_waves` declares, and a little for the driver.
     fn wave_local_bytes(self) -> usize {
-        let [width, height] = self.wave_tile();
-        108 * self.wave_round + 8 * (width + height) * self.wave_terms + 256
+        let [width, height] = self.wave_tile;
+        108 * self.wave_round + 12 * (width + height) * self.wave_terms + 256
     }
+}
+
+/// The options that limit a work-item's registers, if the compiler has any.
+pub(super) fn register_limit(device: &DeviceInfo, registers: usize) -> Option<String> {
+    takes_register_limit(device).then(|| format!("-DFEW_REGISTERS -cl-nv-maxrregcount={registers}"))
+}
+
+fn takes_register_limit(device: &DeviceInfo) -> bool {
+    device.extensions().iter().any(|name| name == "cl_nv_compiler_options")
 }

@@ -80,7 +80,7 @@ fn half_extent(pixels: usize) -> f64 {
     0.5 * (pixels + 1) as f64
 }
 
-/// A wave along one axis of a tile, in powers of e. The twin of `Axis` in `kernels/wave_sum.cl`.
+/// A wave along one axis of a tile, in powers of e. The twin of `Axis` in `kernels/wave_separable.cl`.
 #[derive(Debug, Clone)]
 pub(super) struct Axis {
     /// The fixed-point coefficients of 1, e and e², and what each order adds to the first.

@@ -202,6 +202,8 @@ impl WaveSum {
         self.carry.fill_zero()?;
         // A cancelled run leaves waves behind.
         self.batches.iter_mut().for_each(Batch::clear);
+        // A GPU idles while the first batch is made, so batches start small.
+        let mut fraction = 9;
         for index in 0..count {
             let Some(mut wave) = wave(index) else { continue };
             let Some(reach) = wave.reach.overlap(band.pixels) else { continue };
@@ -209,9 +211,10 @@ impl WaveSum {
             let route = self.accuracy.route(&wave, band);
             let pairs = band.tiles_under(reach, 0).len() * band.tiles_under(reach, 1).len();
             let batch = &self.batches[route as usize];
-            if batch.waves.len() == BATCH_WAVES
-                || batch.pairs + pairs > self.summer.batch_pairs(route)
+            if batch.waves.len() * fraction >= BATCH_WAVES
+                || (batch.pairs + pairs) * fraction > self.summer.batch_pairs(route)
             {
+                fraction = fraction.div_ceil(3);
                 self.flush(route, band, field)?;
                 progress(index as f64 / count as f64)?;
             }

@@ -1,4 +1,4 @@
-//! The sum on an OpenCL device: the host side of `kernels/wave_sum.cl`.
+//! The sum on an OpenCL device: the host side of `kernels/wave_*.cl`.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::backend::phase::to_pair;
 use crate::engine::{self, Engine, Event, Kernel, Tuning, WorkSize};
 
 /// Tasks in a launch for each compute unit: enough that the last few leave little of it idle.
-const TASKS_PER_UNIT: usize = 16;
+const TASKS_PER_UNIT: usize = 32;
 /// With this many waves in a task, a launch takes 6 to 18 ms on an H100. A smaller GPU gets fewer
 /// tasks, so it stays far from a display's watchdog.
 const LONGEST_TASK: usize = 2048;
@@ -29,7 +29,7 @@ pub(super) struct Summer {
     separable: Kernel<'static>,
     direct: Kernel<'static>,
     fold: Kernel<'static>,
-    slots: engine::Buffer<Complex32>,
+    slots: engine::Buffer<f32>,
     packed: Vec<[u32; 4]>,
     /// One is filled while the device works on the other.
     inputs: [Input; 2],
@@ -46,11 +46,10 @@ struct Input {
 impl Summer {
     pub(super) fn new(engine: &Arc<Engine>, size: [usize; 2], accuracy: Accuracy) -> Result<Self> {
         let (device, tuning) = (engine.device(), Tuning::of(engine.device()));
-        let tile = tuning.wave_tile();
+        let tile = tuning.wave_tile;
         let tile_counts = [0, 1].map(|i| size[i].div_ceil(tile[i]));
         let (tiles, tile_pixels) = (tile_counts[0] * tile_counts[1], tile[0] * tile[1]);
-        let affordable =
-            device.max_allocation() as usize / 4 / size_of::<Complex32>() / tile_pixels;
+        let affordable = device.max_allocation() as usize / 4 / size_of::<[f32; 3]>() / tile_pixels;
         let slots =
             (device.compute_units() * TASKS_PER_UNIT).min(64 * tiles).min(affordable).max(2);
         let longest_task = LONGEST_TASK.min(accuracy.longest_sum());
@@ -68,14 +67,14 @@ impl Summer {
             separable: engine.kernel("sum_separable_waves")?,
             direct: engine.kernel("sum_direct_waves")?,
             fold: engine.kernel("fold_tiles")?,
-            slots: engine::Buffer::zeros(engine, slots * tile_pixels)?,
+            slots: engine::Buffer::zeros(engine, slots * 3 * tile_pixels)?,
             packed: Vec::with_capacity(3 * BATCH_WAVES),
             inputs,
         })
     }
 
     pub(super) fn tile(&self) -> [u32; 2] {
-        self.tuning.wave_tile().map(|side| side as u32)
+        self.tuning.wave_tile.map(|side| side as u32)
     }
 }
 
@@ -94,7 +93,7 @@ impl super::Summer for Summer {
     ) -> Result<()> {
         self.packed.clear();
         self.packed.extend(waves.iter().flat_map(pack));
-        let (group, tile_pixels) = (self.tuning.group, self.tuning.wave_tile().iter().product());
+        let (group, tile_pixels) = (self.tuning.group, self.tuning.wave_tile.iter().product());
         let pitch: [f32; 4] = bytemuck::cast(band.pitch.map(to_pair));
         let spherical = u32::from(self.accuracy.shape == Shape::Spherical);
         let limits = [0, 1].map(|rank| self.accuracy.rank_limits[rank] as f32);
@@ -121,7 +120,8 @@ impl super::Summer for Summer {
                     self.direct.set_all((&input.waves, count, &input.table, pitch, slots))?
                 }
             };
-            sum.bind(WorkSize::new([tasks * group]).local([group]))?;
+            let items = if route == Route::Direct { group } else { self.tuning.wave_group() };
+            sum.bind(WorkSize::new([tasks * items]).local([items]))?;
             self.fold.set_all((
                 slots,
                 &input.table,

@@ -1,0 +1,88 @@
+// Sums of spherical or parabolic waves on a grid: what the two ways of summing share.
+//
+// A work-group takes one task: a tile of the grid and every n-th wave of a batch. It keeps the
+// tile in registers and writes it to a slot of its own; fold_tiles then adds the slots to the field
+// in a fixed order, so the result never depends on scheduling. A task is (the tile's first column,
+// its first row, the first wave, the step between waves).
+//
+// A slot is three real planes A, B and C, which stand for (A - B) + i (C - A - B).
+//
+// Defined by the engine from the device's limits:
+//   GROUP                    work-items in a group, a multiple of 16
+//   TILE_WIDTH, TILE_HEIGHT  pixels in a tile
+//   WAVE_ROUND               waves that a group examines at once, a multiple of 8
+
+#define TILE_PIXELS (TILE_WIDTH * TILE_HEIGHT)
+
+// A wave is three uint4. Lengths are in wavelengths, measured from pixel (0, 0).
+typedef struct {
+    Pair x, y, depth;
+    float amplitude;
+    uint phase;
+} Wave;
+
+Wave load_wave(global const uint4 *waves, uint index) {
+    uint4 a = waves[3 * index + 1], b = waves[3 * index + 2];
+    Wave wave = {as_float2(a.xy), as_float2(a.zw), as_float2(b.xy), as_float(b.z), b.w};
+    return wave;
+}
+
+// The pixels of a tile that a wave reaches: (first column, first row, end column, end row).
+int4 overlap(global const uint4 *waves, uint index, int2 tile) {
+    int4 reach = as_int4(waves[3 * index]);
+    return (int4)(max(reach.xy, tile), min(reach.zw, tile + (int2)(TILE_WIDTH, TILE_HEIGHT)));
+}
+
+bool is_empty(int4 box) {
+    return box.x >= box.z || box.y >= box.w;
+}
+
+// The signed distance from a wave's source to a column or row.
+Pair offset_to(int pixel, Pair pitch, Pair source) {
+    return pair_add(pair_multiply(pair((float)pixel), pitch), -source);
+}
+
+// Where this work-item's `count` entries start in a list of the whole group's, and that list's
+// length. Only the first WAVE_ROUND work-items have entries.
+uint2 place_in_list(uint count, local uint *counts, local uint *row_counts) {
+    uint id = get_local_id(0), start = 0, length = 0;
+    if (id < WAVE_ROUND) counts[id] = count;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (id < WAVE_ROUND / 8) {
+        uint sum = 0;
+        for (uint i = 8 * id; i < 8 * id + 8; i++) {
+            uint next = sum + counts[i];
+            counts[i] = sum;
+            sum = next;
+        }
+        row_counts[id] = sum;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint row = 0; row < WAVE_ROUND / 8; row++) {
+        if (row == id / 8) start = length + counts[id];
+        length += row_counts[row];
+    }
+    return (uint2)(start, length);
+}
+
+// Adds each tile's slots to the field. A run is (the tile's first column, its first row, its first
+// slot, the number of slots). `carry` keeps what the field's floats round away, for the rows of one
+// band (first, end), so that the error does not grow with the number of batches.
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void fold_tiles(global const float *slots, global const uint4 *runs, uint first_run, global float2 *field,
+                ulong plane, uint width, uint2 band, global float2 *carry) {
+    uint4 run = runs[first_run + get_global_id(1)];
+    uint pixel = get_global_id(0), col = run.x + pixel % TILE_WIDTH, row = run.y + pixel / TILE_WIDTH;
+    if (col >= width || row >= band.y) return;
+    field += plane + row * width + col;
+    carry += (row - band.x) * width + col;
+    float2 sum = *carry;
+    for (uint slot = run.z; slot < run.z + run.w; slot++) {
+        global const float *planes = slots + 3 * TILE_PIXELS * slot + pixel;
+        float a = planes[0], b = planes[TILE_PIXELS], c = planes[2 * TILE_PIXELS];
+        sum += (float2)(a - b, c - a - b);
+    }
+    Pair real = exact_sum(field->x, sum.x), imaginary = exact_sum(field->y, sum.y);
+    *field = (float2)(real.x, imaginary.x);
+    *carry = (float2)(real.y, imaginary.y);
+}
