@@ -1,6 +1,7 @@
 //! Files to values, and back.
 
 mod atomic;
+mod beam;
 mod depth;
 mod exr;
 mod field;
@@ -25,6 +26,7 @@ mod view;
 mod xyz;
 
 pub(crate) use atomic::{Batch, probe};
+pub use beam::read_beam;
 pub(crate) use depth::number_format;
 pub use depth::read_depth;
 pub(crate) use field::FieldFormat;

@@ -20,6 +20,8 @@ mod config;
 mod device;
 mod groups;
 mod layers;
+#[allow(dead_code)]
+mod lighting;
 mod preview;
 mod report;
 mod run;

@@ -6,6 +6,7 @@ mod field;
 mod grid;
 mod monitor;
 pub(crate) mod random;
+pub(crate) mod resample;
 mod tolerance;
 
 pub use error::{Error, Place, Result};

@@ -18,7 +18,6 @@
 mod intensity;
 mod options;
 mod plan;
-mod resample;
 mod target;
 
 pub use intensity::Picture;

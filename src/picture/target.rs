@@ -5,9 +5,9 @@ use std::ops::Range;
 use ndarray::{Array3, ArrayView3, Axis, Zip};
 
 use super::Picture;
-use super::resample::{Span, resample};
 use crate::backend::host_zeros;
 use crate::optics::color::channel_intensity;
+use crate::optics::resample::{Span, resample};
 use crate::{Error, Grid, Optics, Result};
 
 /// A rectangle of a grid's pixels.

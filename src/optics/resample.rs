@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 /// Where a picture lies along one axis of a grid whose pixel j covers j to j + 1.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Span {
+pub(crate) struct Span {
     pub start: f64,
     pub length: f64,
 }
@@ -40,7 +40,7 @@ impl Span {
 }
 
 /// Draws `input` on the part of `output` that `[across, down]` give. Both are in standard layout.
-pub(super) fn resample(
+pub(crate) fn resample(
     input: ArrayView2<f32>,
     [across, down]: [Span; 2],
     mut output: ArrayViewMut2<f32>,
