@@ -31,14 +31,14 @@ const PERIOD: [usize; 2] = [8192, 2048];
 fn main() -> Result<()> {
     let bench = harness::Bench::from_args();
     Engine::configure(Config::new().panel(SIZE))?;
-    bench.start()?;
+    let is_cpu = bench.start()?;
     let optics = Optics::new(Grid::new(SIZE, [PITCH; 2])?, &[WAVELENGTH])?;
     for (name, occlusion) in [("256 layers, added", false), ("256 layers, with occlusion", true)] {
         if !bench.wants(name) {
             continue;
         }
         // Opaque layers join up, so without fine detail they look like one plane in their middle.
-        let (contrast, limit) = if occlusion { (0.0, 2e-2) } else { (0.5, 1e-3) };
+        let (contrast, limit) = if occlusion { (0.0, 5e-3) } else { (0.5, 1e-3) };
         let across = |col: usize| bell(col, 0);
         let down = |row: usize| bell(row, 1) * (1.0 + contrast * (0.6 * PI * row as f64).cos());
         let intensity = |(_, row, col)| (across(col) * down(row)).powi(2) as f32;
@@ -55,7 +55,13 @@ fn main() -> Result<()> {
         let note = format!("planned in {:.0} ms", 1e3 * begun.elapsed().as_secs_f64());
         assert_eq!(plan.layers().len(), LAYERS);
         let mut field = plan.field()?;
-        let seconds = harness::median(|| plan.run(&mut field, &Monitor::new()))?;
+        let mut run = || plan.run(&mut field, &Monitor::new());
+        // On a CPU one run takes seconds, and needs no warming up.
+        let begun = Instant::now();
+        let seconds = match is_cpu {
+            true => run().map(|()| begun.elapsed().as_secs_f64())?,
+            false => harness::median(run)?,
+        };
         let layer_of = |col| if occlusion { LAYERS / 2 } else { layer(col) };
         let error = error(&field.into_field()?, across, down, layer_of);
         harness::report(name, seconds, error, limit, &note);

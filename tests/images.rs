@@ -119,6 +119,10 @@ fn every_format_gives_the_same_picture_at_its_full_precision() {
             limit,
         );
     }
+    let mut big = Cursor::new(Vec::new());
+    let mut encoder = tiff::encoder::TiffEncoder::new_big(&mut big).unwrap();
+    encoder.write_image::<tiff::encoder::colortype::RGB16>(16, 8, &color).unwrap();
+    assert_close(picture(big.get_ref()), &srgb, 1e-6);
     let linear = ImageBuffer::from_pixel(1, 1, Rgb([0.5f32, 2.0, -0.01]));
     assert_eq!(
         picture(&encoded(linear, ImageFormat::Tiff)).unwrap().view(),

@@ -19,7 +19,7 @@
 //! ```
 
 mod hidden;
-mod layers;
+pub(crate) mod layers;
 mod map;
 mod nearest;
 mod occlusion;

@@ -21,7 +21,11 @@ pub(super) struct Raster {
 impl Raster {
     /// Decodes a file of `length` bytes, once its size is known to be possible.
     pub(super) fn decode(mut file: impl BufRead + Seek, length: u64) -> Result<Self, String> {
-        let format = image::guess_format(file.fill_buf().map_err(damaged)?).ok();
+        let format = match file.fill_buf().map_err(damaged)? {
+            // BigTIFF, which `image` decodes but does not recognise.
+            [b'I', b'I', 43, 0, ..] | [b'M', b'M', 0, 43, ..] => Some(ImageFormat::Tiff),
+            start => image::guess_format(start).ok(),
+        };
         let format = format.filter(ImageFormat::reading_enabled);
         let format = format.ok_or("it is not a PNG, BMP, TIFF or JPEG image")?;
         if format == ImageFormat::Tiff {

@@ -50,6 +50,21 @@ fn a_picture_comes_back_upright_at_its_z() {
 }
 
 #[test]
+fn reconstruct_finds_the_picture_from_the_record_alone() {
+    let bench = Bench::with_pictures();
+    let lines = [
+        "image a.png --z -1mm",
+        "image a.png --far-field --pitch 8um,6um",
+        "depth a.png d.png --z 1mm --thickness 1um",
+    ];
+    for line in lines {
+        bench.run(&format!("{line} {PANEL} --region 51x40 -o h.npz"));
+        let report = bench.json("reconstruct h.npz --device cpu --compare a.png");
+        assert!(report["psnr"].as_f64().unwrap() > 40.0, "{line}: {report}");
+    }
+}
+
+#[test]
 fn the_far_field_records_its_lens_and_the_pictures_size() {
     let bench = Bench::with_pictures();
     let report = bench.json(&format!("image a.png {PANEL} --far-field --focal-length 128mm"));
