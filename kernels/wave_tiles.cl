@@ -33,8 +33,8 @@ int4 overlap(global const uint4 *waves, uint index, int2 tile) {
     return (int4)(max(reach.xy, tile), min(reach.zw, tile + (int2)(TILE_WIDTH, TILE_HEIGHT)));
 }
 
-bool is_empty(int4 box) {
-    return box.x >= box.z || box.y >= box.w;
+int is_empty(int4 box) {
+    return any(box.xy >= box.zw);
 }
 
 // The signed distance from a wave's source to a column or row.

@@ -1,4 +1,22 @@
 //! Computer-generated holography, fast and with a stated error, on any GPU or none.
+//!
+//! ```
+//! use holo_gen::point_cloud::{self, PointCloud};
+//! use holo_gen::{Grid, Optics, encode, reconstruct};
+//!
+//! let optics = Optics::new(Grid::new([320, 240], [8e-6; 2])?, &[520e-9])?;
+//! let cloud = PointCloud::new(vec![[0.0, 0.0, 0.05], [4e-4, 2e-4, 0.06]])?;
+//! let field = point_cloud::hologram(&cloud, &optics, &point_cloud::Options::new())?;
+//! let fringes = encode::fringes(&field, &encode::Options::new())?; // for the panel
+//!
+//! let seen = reconstruct::intensity(&field, 0.05, &reconstruct::Options::new())?;
+//! assert!(seen.view()[[0, 120, 160]] > 0.3); // the first point, in focus
+//! # Ok::<(), holo_gen::Error>(())
+//! ```
+//!
+//! Lengths are metres and angles radians. Light travels along +z from the hologram in z = 0, and
+//! row 0 is the top of every array. Each module has `Options`, a `Plan` to run many times on a
+//! [`DeviceField`], and a function that does the job in one call on a [`Field`].
 
 mod backend;
 pub mod depth_map;

@@ -18,8 +18,7 @@ GAP = (LAST - FIRST) / (LAYERS - 1)
 
 def transfer_function(distance: float) -> torch.Tensor:
     down, across = (
-        torch.fft.fftfreq(side, PITCH, dtype=torch.float64, device="cuda") ** 2
-        for side in PADDED
+        torch.fft.fftfreq(side, PITCH, dtype=torch.float64, device="cuda") ** 2 for side in PADDED
     )
     rate = 2 * math.pi * torch.sqrt(WAVELENGTH**-2 - down[:, None] - across)
     return torch.exp(1j * distance * rate).to(torch.complex64)
@@ -58,9 +57,7 @@ def main() -> None:
         return window(torch.fft.fft2(wave, PADDED).mul_(back[-1]))
 
     print(f"PyTorch, {LAYERS} layers, added: {milliseconds(added):.1f} ms")
-    print(
-        f"PyTorch, {LAYERS} layers, with occlusion: {milliseconds(with_occlusion):.1f} ms"
-    )
+    print(f"PyTorch, {LAYERS} layers, with occlusion: {milliseconds(with_occlusion):.1f} ms")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 //! Memory on either back end.
 
-use super::Backend;
+use super::{Backend, host_zeros};
+use crate::Result;
 use crate::engine::{self, Element};
-use crate::{Error, Result};
 
 /// An array where a back end can work on it.
 #[derive(Debug)]
@@ -102,12 +102,4 @@ impl<T: Element> Buffer<T> {
             Self::Host(_) => unreachable!("a host buffer on the OpenCL back end"),
         }
     }
-}
-
-/// Zeroed host memory, or an error where `vec!` would abort.
-pub(crate) fn host_zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| {
-        let bytes = len as u128 * size_of::<T>() as u128;
-        Error::device(format!("the host cannot spare {bytes} bytes of memory"))
-    })
 }

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use ndarray::Array3;
 use num_complex::Complex32;
 
-use super::buffer::host_zeros;
-use super::{Backend, Buffer};
+use super::{Backend, Buffer, host_zeros};
 use crate::engine::{Arg, Engine, IntoArg};
 use crate::{Device, Error, Field, Optics, Result};
 

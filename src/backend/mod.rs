@@ -6,6 +6,7 @@ pub(crate) mod camera;
 pub(crate) mod cover;
 mod field;
 pub(crate) mod fringes;
+mod host_memory;
 pub(crate) mod lines;
 pub(crate) mod matrix;
 pub(crate) mod phase;
@@ -14,8 +15,9 @@ pub(crate) mod wave_sum;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-pub(crate) use buffer::{Buffer, host_zeros};
+pub(crate) use buffer::Buffer;
 pub use field::DeviceField;
+pub(crate) use host_memory::host_zeros;
 use rayon::prelude::*;
 
 use crate::engine::Engine;

@@ -13,7 +13,7 @@ use rustfft::FftPlanner;
 use super::{Along, Direction, Io, Transform, frequency_at, halved_spectrum};
 use crate::Result;
 use crate::backend::lines::{self, Kind, Lines, Pass, fast_length};
-use crate::backend::{Backend, Buffer};
+use crate::backend::{Backend, Buffer, host_zeros};
 
 /// The row spectra of up to this many layers, and bytes, wait to be summed in one pass. The more
 /// there are, the less often the sum goes through memory.
@@ -123,7 +123,7 @@ impl Convolution {
         let mut transform = Transform::new(&Backend::Cpu, [width, height])?;
         transform.apply(Direction::Forward, 1, scale, Io::InPlace(&mut spectrum, 0))?;
         let spectrum = spectrum.into_vec()?;
-        let mut table = vec![Complex32::ZERO; width * height];
+        let mut table = host_zeros(width * height)?;
         table.par_chunks_mut(width).enumerate().for_each(|(row, values)| {
             let source = &spectrum[frequency_at(row, height) * width..][..width];
             let (even, odd) = values.split_at_mut(width / 2);

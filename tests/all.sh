@@ -1,0 +1,96 @@
+#!/usr/bin/env bash
+# Every check: lints, docs, the tests on the CPU and on OpenCL, the kernels under Oclgrind, and a
+# machine without OpenCL. What is missing is installed, from Debian's or Ubuntu's packages and PyPI.
+#
+# Usage: tests/all.sh [STEP...], where a step is lint, test, oclgrind or bare. The default is all.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+scratch=${CARGO_TARGET_DIR:-$PWD/target}/checks
+mkdir -p "$scratch"
+
+install_tools() {
+    local missing=() package
+    if command -v dpkg-query >/dev/null; then
+        for package in pocl-opencl-icd ocl-icd-libopencl1 oclgrind libhdf5-dev pkg-config python3-venv; do
+            [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+                missing+=("$package")
+        done
+    else
+        echo "Not a Debian system: PoCL, Oclgrind, HDF5 and Python must be installed already." >&2
+    fi
+    if ((${#missing[@]})); then
+        local as_root=(env DEBIAN_FRONTEND=noninteractive)
+        ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+        "${as_root[@]}" apt-get update -qq
+        "${as_root[@]}" apt-get install -y -qq "${missing[@]}"
+    fi
+    cargo fmt --version >/dev/null || rustup component add rustfmt
+    cargo clippy --version >/dev/null || rustup component add clippy
+
+    # numpy and h5py read the files that the tests write.
+    [[ -x $scratch/python/bin/pip ]] || python3 -m venv "$scratch/python"
+    "$scratch/python/bin/pip" install -q --disable-pip-version-check numpy h5py ruff mypy
+    export PATH=$scratch/python/bin:$PATH
+}
+
+step_lint() {
+    cargo fmt --check
+    cargo clippy --locked --all-targets --features hdf5 -- -D warnings
+    cargo clippy --locked -- -D warnings
+    cargo clippy --locked --no-default-features -- -D warnings
+    RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --features hdf5
+    ruff check --isolated benches
+    ruff format --isolated --check --line-length 100 benches
+    mypy --disallow-untyped-defs --ignore-missing-imports benches/peers
+}
+
+step_test() {
+    HOLO_GEN_REQUIRE_OPENCL=1 cargo test --locked --features hdf5 --no-fail-fast
+}
+
+# Oclgrind's exit status says nothing of what it found, so any line in its log is a failure.
+under_oclgrind() {
+    local test=$1 log=$scratch/oclgrind.log
+    shift
+    : >"$log"
+    # It cannot be called from two threads at once.
+    HOLO_GEN_REQUIRE_OPENCL=1 cargo test --locked --features hdf5 --test "$test" \
+        --config "target.'cfg(all())'.runner='oclgrind --data-races --uniform-writes --log $log $*'" \
+        -- --test-threads=1 --nocapture
+    if [[ -s $log ]]; then
+        head -n 60 "$log" >&2
+        echo "Oclgrind reported faults in tests/$test.rs" >&2
+        return 1
+    fi
+}
+
+step_oclgrind() {
+    local output=$scratch/every_kernel.txt unused
+    under_oclgrind every_kernel --inst-counts >"$output" || { grep -A3 panicked "$output"; return 1; }
+    grep '^test result' "$output"
+    unused=$(comm -23 <(grep -oP 'built-in kernel: \K\w+' "$output" | sort -u) \
+        <(grep -oP "Instructions executed for kernel '\K\w+" "$output" | sort -u))
+    if [[ -n $unused ]]; then
+        echo "tests/every_kernel.rs does not run:" "$unused" >&2
+        return 1
+    fi
+    # A small device takes other shapes of the same kernels.
+    under_oclgrind every_kernel --max-wgsize 64 --local-mem-size 16384
+    under_oclgrind kernel
+    under_oclgrind kernel_args
+}
+
+# The README's command, and the tests of the commands, with no OpenCL driver and no HDF5.
+step_bare() {
+    mkdir -p "$scratch/no-drivers"
+    local bare=(env -u HOLO_GEN_REQUIRE_OPENCL -u OCL_ICD_FILENAMES OCL_ICD_VENDORS="$scratch/no-drivers")
+    "${bare[@]}" cargo run --locked -- points data/knot.ply -o "$scratch/knot.png" --preview "$scratch/seen.png"
+    "${bare[@]}" cargo test --locked --test cli --test engine --test every_kernel
+}
+
+install_tools
+(($#)) || set -- lint test oclgrind bare
+for step; do
+    echo "== $step"
+    "step_$step"
+done

@@ -1,0 +1,157 @@
+//! Each built-in kernel against the CPU path, on grids small enough for Oclgrind to simulate.
+//! `tests/all.sh` fails if one of the kernels does not run here.
+
+mod common;
+
+use std::io::Write;
+
+use holo_gen::depth_map::{self, DepthMap};
+use holo_gen::engine::{Config, Engine};
+use holo_gen::picture::Picture;
+use holo_gen::point_cloud::{self, Model, PointCloud};
+use holo_gen::reconstruct::{self, Pupil};
+use holo_gen::{
+    Complex32, Device, DeviceField, Field, Grid, Optics, Result, encode, fft, propagate,
+};
+use ndarray::{Array2, Array3};
+
+/// Neither side is a multiple of the lines in a work-group.
+const DECLARED: [usize; 2] = [30, 22];
+/// Its width is a prime that needs a chirp.
+const UNDECLARED: [usize; 2] = [17, 10];
+
+fn optics(size: [usize; 2], pitch: f64) -> Optics {
+    Optics::new(Grid::new(size, [pitch; 2]).unwrap(), &[520e-9]).unwrap()
+}
+
+fn noise(optics: &Optics) -> Field {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let value = || Complex32::from_polar(0.5 + rng.f32(), 7.0 * rng.f32());
+    Field::new(optics, Array3::from_shape_simple_fn(optics.shape(), value)).unwrap()
+}
+
+fn picture() -> Picture {
+    let value = |(_, row, col)| ((3 * row + 5 * col) % 7) as f32 / 7.0;
+    Picture::from_linear(Array3::from_shape_fn((1, 6, 8), value)).unwrap()
+}
+
+fn has_opencl() -> bool {
+    Engine::configure(Config::new().panel(DECLARED)).unwrap();
+    common::opencl()
+}
+
+/// Asserts that both back ends compute the same, to a relative L2 error.
+#[track_caller]
+fn assert_agree<T: Copy + Into<Complex32>>(
+    limit: f32,
+    compute: impl Fn(Device) -> Result<Array3<T>>,
+) {
+    if !has_opencl() {
+        return;
+    }
+    let _turn = common::driver_turn();
+    let [cpu, opencl] =
+        [Device::Cpu, Device::OpenCl].map(|device| compute(device).unwrap().mapv(T::into));
+    let norm =
+        |values: &Array3<Complex32>| values.iter().map(Complex32::norm_sqr).sum::<f32>().sqrt();
+    let error = norm(&(opencl - &cpu)) / norm(&cpu);
+    assert!(error <= limit, "{error:e}");
+}
+
+#[test]
+fn the_engine_lists_its_kernels() {
+    if has_opencl() {
+        let (_turn, engine) = (common::driver_turn(), Engine::get().unwrap());
+        let lines =
+            engine.kernel_names().into_iter().map(|name| format!("built-in kernel: {name}\n"));
+        let list: String = lines.collect();
+        assert!(list.contains("fft_filter") && list.contains("sum_separable_waves"));
+        if engine.device().platform() == "Oclgrind" {
+            std::io::stdout().write_all(list.as_bytes()).unwrap();
+        }
+    }
+}
+
+#[test]
+fn point_clouds() {
+    // From far enough for one term to too near for any, and one that misses a tile.
+    let points = [[1e-4, 0.0, 0.5], [3e-3, 2e-3, -0.1], [5e-4, -4e-4, 0.02], [-2e-4, 0.0, 2e-3]];
+    let cloud = PointCloud::new(points.to_vec()).unwrap();
+    for model in [Model::RayleighSommerfeld, Model::Fresnel] {
+        assert_agree(2e-5, |device| {
+            let options = point_cloud::Options::new().device(device).model(model).tolerance(1e-5);
+            Ok(point_cloud::hologram(&cloud, &optics([70, 40], 8e-6), &options)?.into_array())
+        });
+    }
+}
+
+#[test]
+fn transforms() {
+    for size in [DECLARED, UNDECLARED] {
+        for step in [fft::Plan::forward, fft::Plan::inverse] {
+            assert_agree(2e-6, |device| {
+                let optics = optics(size, 8e-6);
+                let mut field = DeviceField::from_field(&noise(&optics), device)?;
+                step(&mut fft::Plan::new(&optics, device)?, &mut field)?;
+                Ok(field.into_field()?.into_array())
+            });
+        }
+    }
+}
+
+#[test]
+fn propagation() {
+    let plain = propagate::Options::new();
+    let rescaled = plain.clone().output(Grid::new([9, 20], [11e-6; 2]).unwrap());
+    let lens = plain.clone().method(propagate::Method::Fraunhofer);
+    // The fine pitch takes its transfer function from a table.
+    let cases = [
+        (8e-6, 2e-3, &plain),
+        (0.25e-6, 2e-6, &plain),
+        (8e-6, 2e-3, &rescaled),
+        (8e-6, 0.1, &lens),
+    ];
+    for size in [DECLARED, UNDECLARED] {
+        for (pitch, distance, options) in cases {
+            assert_agree(1e-5, |device| {
+                let (input, options) =
+                    (noise(&optics(size, pitch)), options.clone().device(device));
+                Ok(propagate::field(&input, distance, &options)?.into_array())
+            });
+        }
+    }
+}
+
+#[test]
+fn layers() {
+    let depth = DepthMap::new(Array2::from_shape_fn((6, 8), |(_, col)| col as f64)).unwrap();
+    for (size, occlusion) in [(DECLARED, false), (DECLARED, true), (UNDECLARED, false)] {
+        assert_agree(1e-5, |device| {
+            let options = depth_map::Options::new().device(device).z(2e-3).thickness(1e-3);
+            let options = options.layers(3).occlusion(occlusion);
+            Ok(depth_map::hologram(&picture(), &depth, &optics(size, 8e-6), &options)?.into_array())
+        });
+    }
+}
+
+#[test]
+fn reconstruction() {
+    for pupil in [Pupil::on_panel(1e-4, [2e-5, 0.0]), Pupil::angular(0.02, [0.01, 0.0])] {
+        assert_agree(1e-5, |device| {
+            let options = reconstruct::Options::new().device(device).pupil(pupil);
+            Ok(reconstruct::intensity(&noise(&optics(DECLARED, 8e-6)), 2e-3, &options)?
+                .into_array())
+        });
+    }
+}
+
+#[test]
+fn fringes() {
+    for encoding in [encode::Encoding::Phase, encode::Encoding::Bipolar] {
+        assert_agree(1e-3, |device| {
+            let options = encode::Options::new().device(device).encoding(encoding);
+            let fringes = encode::fringes(&noise(&optics(UNDECLARED, 8e-6)), &options)?;
+            Ok(fringes.levels().mapv(f32::from))
+        });
+    }
+}
