@@ -2,6 +2,8 @@
 
 use std::f64::consts::TAU;
 
+use rayon::prelude::*;
+
 use super::source::{Source, is_in_plane};
 use super::{Method, Model, Options, PointCloud};
 use crate::backend::Backend;
@@ -106,17 +108,20 @@ impl Plan {
         let method = match self.options.method {
             Method::Auto | Method::Sum => Method::Sum,
         };
-        let mut report = Report { method, in_plane: 0, too_near: 0, near_limit, unreached: 0 };
-        for &point in cloud.positions() {
+        let sources = &self.sources;
+        let fault = |&point: &[f64; 3]| {
             if is_in_plane(point) {
-                report.in_plane += 1;
+                [1, 0, 0]
             } else if point[2].abs() < near_limit {
-                report.too_near += 1;
-            } else if self.sources.iter().all(|source| source.reach(point).is_none()) {
-                report.unreached += 1;
+                [0, 1, 0]
+            } else {
+                [0, 0, usize::from(sources.iter().all(|source| source.reach(point).is_none()))]
             }
-        }
-        report
+        };
+        let faults = cloud.positions().par_iter().with_min_len(1024).map(fault);
+        let [in_plane, too_near, unreached] =
+            faults.reduce(|| [0; 3], |a, b| [0, 1, 2].map(|i| a[i] + b[i]));
+        Report { method, in_plane, too_near, near_limit, unreached }
     }
 }
 

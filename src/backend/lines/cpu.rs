@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex32;
 use rustfft::{Fft, FftPlanner};
 
@@ -285,7 +286,11 @@ fn multiply(values: &mut [Complex32], factors: &[Complex32], conjugate: bool) {
 
 #[inline(always)]
 fn scale_into(output: &mut [Complex32], values: &[Complex32], scale: f32, add: bool) {
-    for (out, u) in output.iter_mut().zip(values) {
-        *out = if add { *out + u * scale } else { u * scale };
+    // As plain floats, and with the choice outside the loop, or it is not vectorised.
+    let pairs = cast_slice_mut::<_, f32>(output).iter_mut().zip(cast_slice::<_, f32>(values));
+    if add {
+        pairs.for_each(|(out, u)| *out += u * scale);
+    } else {
+        pairs.for_each(|(out, u)| *out = u * scale);
     }
 }

@@ -13,11 +13,15 @@ use std::ops::Range;
 
 use expansion::Accuracy;
 use num_complex::Complex32;
+use rayon::prelude::*;
 
 use super::{Backend, Buffer};
 use crate::optics::Tolerance;
 use crate::{Grid, Result};
 
+/// Waves that are made in parallel before they are batched, and the fewest for a thread.
+const MADE_AT_ONCE: usize = 4096;
+const MADE_BY_ONE: usize = 256;
 /// A larger grid is summed in bands of rows, which bounds the scratch memory.
 const BAND_PIXELS: usize = 1 << 24;
 /// Every tile examines every wave of a batch, so a batch is bounded even if its waves are tiny.
@@ -87,6 +91,14 @@ impl Band {
         first as usize..(block.end[axis] - start).div_ceil(size) as usize
     }
 
+    /// Cuts a wave to the band, if it reaches it.
+    fn place(&self, wave: Wave, accuracy: &Accuracy) -> Option<Placed> {
+        let reach = wave.reach.overlap(self.pixels)?;
+        let pairs = self.tiles_under(reach, 0).len() * self.tiles_under(reach, 1).len();
+        let wave = Wave { reach, ..wave };
+        Some(Placed { wave, route: accuracy.route(&wave, self), pairs })
+    }
+
     fn tile_counts(&self) -> [usize; 2] {
         [0, 1].map(|axis| self.tiles_under(self.pixels, axis).end)
     }
@@ -125,6 +137,14 @@ trait Summer: std::fmt::Debug + Send {
     ) -> Result<()>;
 }
 
+/// A wave within a band, and the number of tiles that it touches.
+#[derive(Debug, Clone, Copy)]
+struct Placed {
+    wave: Wave,
+    route: Route,
+    pairs: usize,
+}
+
 #[derive(Debug)]
 struct Batch {
     waves: Vec<Wave>,
@@ -139,6 +159,7 @@ pub(crate) struct WaveSum {
     band_rows: usize,
     accuracy: Accuracy,
     summer: Box<dyn Summer>,
+    made: Vec<Option<Placed>>,
     /// One for each [`Route`].
     batches: [Batch; 2],
     carry: Buffer<Complex32>,
@@ -162,7 +183,8 @@ impl WaveSum {
         };
         let batches = [(); 2].map(|()| Batch { waves: Vec::with_capacity(BATCH_WAVES), pairs: 0 });
         let carry = Buffer::zeros(backend, grid.width() * band_rows)?;
-        Ok(Self { grid, tile, band_rows, accuracy, summer, batches, carry })
+        let made = Vec::with_capacity(MADE_AT_ONCE);
+        Ok(Self { grid, tile, band_rows, accuracy, summer, made, batches, carry })
     }
 
     /// Adds `wave(0)` to `wave(count − 1)` to one channel of a field. `progress` hears the share
@@ -173,7 +195,7 @@ impl WaveSum {
         channel: usize,
         wavelength: f64,
         count: usize,
-        wave: impl Fn(usize) -> Option<Wave>,
+        wave: impl Fn(usize) -> Option<Wave> + Sync,
         progress: impl Fn(f64) -> Result<()>,
     ) -> Result<()> {
         let [width, height] = self.grid.size();
@@ -196,7 +218,7 @@ impl WaveSum {
         field: &mut Buffer<Complex32>,
         band: &Band,
         count: usize,
-        wave: impl Fn(usize) -> Option<Wave>,
+        wave: impl Fn(usize) -> Option<Wave> + Sync,
         progress: impl Fn(f64) -> Result<()>,
     ) -> Result<()> {
         self.carry.fill_zero()?;
@@ -204,23 +226,27 @@ impl WaveSum {
         self.batches.iter_mut().for_each(Batch::clear);
         // A GPU idles while the first batch is made, so batches start small.
         let mut fraction = 9;
-        for index in 0..count {
-            let Some(mut wave) = wave(index) else { continue };
-            let Some(reach) = wave.reach.overlap(band.pixels) else { continue };
-            wave.reach = reach;
-            let route = self.accuracy.route(&wave, band);
-            let pairs = band.tiles_under(reach, 0).len() * band.tiles_under(reach, 1).len();
-            let batch = &self.batches[route as usize];
-            if batch.waves.len() * fraction >= BATCH_WAVES
-                || (batch.pairs + pairs) * fraction > self.summer.batch_pairs(route)
-            {
-                fraction = fraction.div_ceil(3);
-                self.flush(route, band, field)?;
-                progress(index as f64 / count as f64)?;
+        for first in (0..count).step_by(MADE_AT_ONCE) {
+            // One thread cannot make waves as fast as a large GPU sums near ones.
+            let accuracy = &self.accuracy;
+            let indices = (first..count.min(first + MADE_AT_ONCE)).into_par_iter();
+            let placed = indices.with_min_len(MADE_BY_ONE).map(|i| band.place(wave(i)?, accuracy));
+            placed.collect_into_vec(&mut self.made);
+
+            for i in 0..self.made.len() {
+                let Some(Placed { wave, route, pairs }) = self.made[i] else { continue };
+                let batch = &self.batches[route as usize];
+                if batch.waves.len() * fraction >= BATCH_WAVES
+                    || (batch.pairs + pairs) * fraction > self.summer.batch_pairs(route)
+                {
+                    fraction = fraction.div_ceil(3);
+                    self.flush(route, band, field)?;
+                    progress((first + i) as f64 / count as f64)?;
+                }
+                let batch = &mut self.batches[route as usize];
+                batch.waves.push(wave);
+                batch.pairs += pairs;
             }
-            let batch = &mut self.batches[route as usize];
-            batch.waves.push(wave);
-            batch.pairs += pairs;
         }
         self.flush(Route::Separable, band, field)?;
         self.flush(Route::Direct, band, field)?;
