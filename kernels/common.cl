@@ -36,6 +36,11 @@ float2 polar(float length, float angle) {
     return (float2)(length * c, length * x * s);
 }
 
+// u/|u|, and 0 for 0.
+float2 direction(float2 u) {
+    return u * rsqrt(fma(u.x, u.x, fma(u.y, u.y, 1e-30f)));
+}
+
 float half_turns(uint phase) {
     return (float)as_int(phase) * HALF_TURNS_PER_STEP;
 }

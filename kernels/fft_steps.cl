@@ -12,6 +12,7 @@
 #define CONJUGATE 32u
 #define BY_LABEL 64u
 #define ADD_TO_OUTPUT 128u
+#define PROJECT 256u
 
 // planes: the input's start and its step from plane to plane, then the output's.
 // shape:  the lines in a plane, their length in the input and in the output, and the flags above.
@@ -105,6 +106,12 @@ INLINE void apply_transfer(const Pass *pass, uint plane, uint part, float2 *v, i
     if (pass->flags & BY_TABLE) {
         global const float2 *table = pass->table + read_line(pass) * pass->lookup.y;
         EACH(radix) v[i] = multiply(v[i], directed(pass, table[(first + AT(radix)) * pass->lookup.x]));
+    }
+    if (pass->flags & PROJECT) {
+        EACH(radix) {
+            float2 entry = pass->table[address(pass, first + AT(radix), halves(pass) * pass->length)];
+            v[i] = entry.x * direction(v[i]) + entry.y * v[i];
+        }
     }
     if (pass->columns && pass->flags & BY_FACTORS) {
         // A factor is (its value, its squared sine, the distance in wavelengths).

@@ -28,6 +28,7 @@ pub mod io;
 #[cfg(feature = "files")]
 pub mod job;
 mod optics;
+pub mod optimize;
 pub mod panel;
 pub mod picture;
 pub mod point_cloud;

@@ -6,10 +6,11 @@ use std::time::Instant;
 
 use holo_gen::{Device, Result};
 
-/// The command line: `[DEVICE] [WORD…]`. A case runs if its name has one of the words, or if there
+/// The command line: `[DEVICE] [FILE…] [WORD…]`. A case runs if its name has one of the words, or if there
 /// are none.
 pub(crate) struct Bench {
     pub device: Device,
+    pub files: Vec<String>,
     words: Vec<String>,
 }
 
@@ -18,7 +19,9 @@ impl Bench {
         let mut words: Vec<_> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
         let device = words.first().and_then(|word| word.parse().ok());
         words.drain(..usize::from(device.is_some()));
-        Self { device: device.unwrap_or_default(), words }
+        let (files, words) =
+            words.into_iter().partition(|word| std::path::Path::new(word).is_file());
+        Self { device: device.unwrap_or_default(), files, words }
     }
 
     /// Starts the device, prints its name, and says whether it is the native CPU path.

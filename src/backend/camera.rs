@@ -3,8 +3,9 @@
 use num_complex::Complex32;
 use rayon::prelude::*;
 
+use super::maps::map_kernel;
 use super::{Backend, Buffer};
-use crate::engine::{Kernel, Tuning, WorkSize};
+use crate::engine::Kernel;
 use crate::{Optics, Result};
 
 /// An ellipse on a plane of samples, with an edge one sample wide. Pairs are `[column, row]`.
@@ -27,14 +28,6 @@ pub(crate) struct Aperture {
 #[derive(Debug)]
 pub(crate) struct Detector {
     kernel: Option<Kernel<'static>>,
-}
-
-/// On OpenCL, the kernel `name` with a work-item for each of `count` samples.
-fn map_kernel(backend: &Backend, name: &str, count: usize) -> Result<Option<Kernel<'static>>> {
-    let Backend::OpenCl(engine) = backend else { return Ok(None) };
-    let (group, mut kernel) = (Tuning::of(engine.device()).group, engine.kernel(name)?);
-    kernel.bind(WorkSize::new([count.next_multiple_of(group)]).local([group]))?;
-    Ok(Some(kernel))
 }
 
 impl Opening {

@@ -8,8 +8,11 @@ mod field;
 pub(crate) mod fringes;
 mod host_memory;
 pub(crate) mod lines;
+mod maps;
 pub(crate) mod matrix;
 pub(crate) mod phase;
+pub(crate) mod retrieval;
+pub(crate) mod vectors;
 pub(crate) mod wave_sum;
 
 use std::sync::Arc;

@@ -41,6 +41,12 @@ pub(crate) fn polar(length: f32, angle: f32) -> Complex32 {
     Complex32::new(length * cos, length * x * (sin + std::f32::consts::PI.next_down()))
 }
 
+/// u/|u|, and 0 for 0.
+#[inline(always)]
+pub(super) fn direction(u: Complex32) -> Complex32 {
+    u * (u.norm_sqr() + 1e-30).sqrt().recip()
+}
+
 /// A number as the sum of two floats, for devices that have no f64.
 pub(super) fn to_pair(value: f64) -> [f32; 2] {
     let high = value as f32;

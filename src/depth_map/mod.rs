@@ -26,9 +26,11 @@ mod occlusion;
 mod options;
 mod plan;
 
+pub(crate) use layers::Layers;
 pub use map::DepthMap;
 pub use options::{Options, Spacing, White};
 pub use plan::Plan;
+pub(crate) use plan::hops;
 
 use crate::picture::Picture;
 use crate::{Field, Monitor, Optics, Result};

@@ -28,13 +28,13 @@ pub enum Spacing {
 #[derive(Debug, Clone, PartialEq)]
 #[must_use]
 pub struct Options {
-    pub(super) picture: picture::Options,
+    pub(crate) picture: picture::Options,
     thickness: Option<f64>,
-    pub(super) layers: usize,
+    pub(crate) layers: usize,
     pub(super) white: White,
     pub(super) range: Option<[f64; 2]>,
     pub(super) spacing: Spacing,
-    pub(super) occlusion: bool,
+    pub(crate) occlusion: bool,
 }
 
 impl Default for Options {

@@ -181,7 +181,7 @@ impl Route {
 }
 
 /// Every distance for the first wavelength, then for the second, and so on.
-pub(super) fn hops(
+pub(crate) fn hops(
     optics: &Optics,
     distances: impl Iterator<Item = f64> + Clone,
 ) -> Vec<(f64, f64)> {

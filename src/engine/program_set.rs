@@ -42,7 +42,8 @@ pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
         "wave_direct.cl",
         "fft_butterfly.cl",
         "fft_steps.cl",
-        "fft_general.cl"
+        "fft_general.cl",
+        "retrieval.cl"
     );
     let fixed = files!("common.cl", "fft_butterfly.cl", "fft_steps.cl", "fft_fixed.cl");
 

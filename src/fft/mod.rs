@@ -12,10 +12,12 @@
 //! # Ok::<(), holo_gen::Error>(())
 //! ```
 
+mod alternation;
 mod convolution;
 mod line_filter;
 mod transform;
 
+pub(crate) use alternation::Alternation;
 pub(crate) use convolution::{Convolution, Factored, Transfer};
 pub(crate) use line_filter::{LineFilter, Taps};
 use num_complex::Complex64;

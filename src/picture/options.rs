@@ -14,8 +14,8 @@ pub struct Options {
     z: Option<f64>,
     pub(crate) far_field: bool,
     region: Option<[usize; 2]>,
-    phase: Phase,
-    seed: u64,
+    pub(crate) phase: Phase,
+    pub(crate) seed: u64,
 }
 
 impl Options {

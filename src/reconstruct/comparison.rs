@@ -18,6 +18,16 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// From Σ|u|², Σ|u|a and Σa² over `count` values.
+    pub(crate) fn from_sums([light, overlap, norm]: [f64; 3], count: usize, supplied: f64) -> Self {
+        let ratio = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
+        // Least squares: s = Σ|u|a / Σ|u|², which leaves Σa² − s·Σ|u|a.
+        let scale = ratio(overlap, light);
+        let error = (norm - scale * overlap) / count as f64;
+        let psnr = -10.0 * error.max(LEAST_ERROR).log10();
+        Self { psnr, efficiency: ratio(light, supplied), scale }
+    }
+
     /// −10·log₁₀ of the mean of (s·|u| − a)², in dB, up to 140. It is of amplitude, with the
     /// target's white at 1, after the best single [`scale`](Self::scale) s for all channels.
     pub fn psnr(&self) -> f64 {
@@ -51,15 +61,10 @@ impl Intensity {
         let inside = s![.., region.rows(), region.cols()];
         let (seen, wanted) = (seen.slice(inside), wanted.slice(inside));
         let pairs = Zip::from(seen).and(wanted);
-        let [light, overlap, norm] = pairs.fold([0.0; 3], |[light, overlap, norm], &i, &a| {
+        let sums = pairs.fold([0.0; 3], |[light, overlap, norm], &i, &a| {
             let (i, a) = (f64::from(i), f64::from(a));
             [light + i, overlap + i.sqrt() * a, norm + a * a]
         });
-        let ratio = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
-        // Least squares: s = Σ|u|a / Σ|u|², which leaves Σa² − s·Σ|u|a.
-        let scale = ratio(overlap, light);
-        let error = (norm - scale * overlap) / seen.len() as f64;
-        let psnr = -10.0 * error.max(LEAST_ERROR).log10();
-        Ok(Comparison { psnr, efficiency: ratio(light, supplied), scale })
+        Ok(Comparison::from_sums(sums, seen.len(), supplied))
     }
 }

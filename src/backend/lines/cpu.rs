@@ -9,7 +9,7 @@ use rustfft::{Fft, FftPlanner};
 
 use super::{Along, Io, Kind, Pass, Transfer, roots};
 use crate::Result;
-use crate::backend::phase::polar;
+use crate::backend::phase::{direction, polar};
 use crate::backend::share_out;
 
 /// Lines in a block. As columns, they share two cache lines in each row.
@@ -208,7 +208,7 @@ impl pulp::WithSimd for Block<'_> {
                         multiply(values, &transforms.twiddles, false);
                     }
                     transforms.forward.process_with_scratch(values, fft);
-                    apply_transfer(values, pass, plane, line, half);
+                    apply_transfer(values, pass, plane, (transforms.along, line), half);
                 }
                 match pass.kind {
                     Kind::Forward => scale_into(&mut output[part], values, pass.scale, false),
@@ -244,7 +244,13 @@ fn prepare(samples: &mut [Complex32], pass: &Pass, plane: usize, line: usize) {
 }
 
 #[inline(always)]
-fn apply_transfer(values: &mut [Complex32], pass: &Pass, plane: usize, line: usize, half: usize) {
+fn apply_transfer(
+    values: &mut [Complex32],
+    pass: &Pass,
+    plane: usize,
+    (along, line): (Along, usize),
+    half: usize,
+) {
     let (first_frequency, sign) = (half * values.len(), if pass.conjugate { -1.0 } else { 1.0 });
     match pass.transfer {
         None => {}
@@ -258,6 +264,15 @@ fn apply_transfer(values: &mut [Complex32], pass: &Pass, plane: usize, line: usi
                 .iter_mut()
                 .zip(column)
                 .for_each(|(u, h)| *u *= Complex32::new(h.re, sign * h.im));
+        }
+        Some(Transfer::Projection(table)) => {
+            let (first, step) = match along {
+                Along::Rows => (line * pass.halves * values.len() + first_frequency, 1),
+                Along::Columns => (first_frequency * pass.lines + line, pass.lines),
+            };
+            for (u, entry) in values.iter_mut().zip(table.host()[first..].iter().step_by(step)) {
+                *u = direction(*u) * entry.re + *u * entry.im;
+            }
         }
         Some(Transfer::Factors { factors, first }) => {
             let entry =

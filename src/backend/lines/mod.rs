@@ -39,6 +39,9 @@ pub(crate) enum Transfer<'a> {
     Shared(&'a Buffer<Complex32>),
     /// A value for each frequency and column, laid out like the spectrum. For columns only.
     Table(&'a Buffer<Complex32>),
+    /// Not a factor: a value (a, k) for each frequency and line, laid out like the spectrum, which
+    /// turns u into a·u/|u| + k·u.
+    Projection(&'a Buffer<Complex32>),
     /// along·across·exp(2πi·d·(√(1 − s) − 1 + s/2)), where s is the sum of the two squared sines.
     /// Each factor is `[re, im, sine², d]`. Plane p takes entry `first + p`, and an entry is the
     /// factors of the columns followed by those of the frequencies. For columns only.
@@ -187,6 +190,7 @@ impl Lines {
         assert!(pass.transfer.is_none_or(|transfer| match transfer {
             Transfer::Shared(values) => values.len() >= spectrum,
             Transfer::Table(values) => columns && values.len() >= spectrum * pass.lines,
+            Transfer::Projection(values) => values.len() >= spectrum * pass.lines,
             Transfer::Factors { factors, first } =>
                 columns && factors.len() >= (first + pass.planes) * (pass.lines + spectrum),
         }));

@@ -42,21 +42,24 @@ impl Arguments {
             None => (None, None, [0; 4]),
             Some(Transfer::Shared(values)) => (Some(values), None, [1, 0, 0, 0]),
             Some(Transfer::Table(values)) => (Some(values), None, [pass.lines, 1, 0, 0]),
+            Some(Transfer::Projection(values)) => (Some(values), None, [0; 4]),
             Some(Transfer::Factors { factors, first }) => {
                 let entry = pass.lines + spectrum;
                 (None, Some(factors), [first * entry + pass.lines, first * entry, entry, 0])
             }
         };
+        let projects = matches!(pass.transfer, Some(Transfer::Projection(_)));
         // From the lowest bit up, as in the kernels.
         let flags = [
             pass.halves == 2,
             pass.weights[0].is_some(),
             pass.weights[1].is_some(),
-            table.is_some(),
+            table.is_some() && !projects,
             factors.is_some(),
             pass.conjugate,
             pass.labels.is_some(),
             pass.kind == Kind::Sum { add: true },
+            projects,
         ];
         let flags = flags.iter().rev().fold(0, |bits, &flag| bits << 1 | usize::from(flag));
         let [in_length, out_length] = pass.line_lengths(self.length);

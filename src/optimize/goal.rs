@@ -1,0 +1,107 @@
+//! What one wavelength is to show.
+
+use ndarray::{Array3, Axis, s};
+
+use crate::backend::retrieval::Wanted;
+use crate::backend::{Backend, Buffer, host_zeros};
+use crate::picture::Target;
+use crate::{Complex32, Grid, Result};
+
+/// Amplitudes and their weights within a centred rectangle, indexed `[plane, row, col]`.
+pub(super) struct Views {
+    pub amplitudes: Array3<f32>,
+    pub weights: Array3<u8>,
+}
+
+impl Views {
+    /// One channel of a flat picture, whose pixels are `coarseness` times those of its region.
+    pub(super) fn of_target(target: &Target, channel: usize, coarseness: f64) -> Self {
+        let (all, region) = (target.amplitudes(), target.region());
+        // A coarser grid's edge pixels are partly covered.
+        let size = region.size().map(|side| side.min((side as f64 / coarseness) as usize + 3));
+        let [top, left] = [all.dim().1 / 2 - size[1] / 2, all.dim().2 / 2 - size[0] / 2];
+        let inside = all.slice(s![channel..=channel, top..top + size[1], left..left + size[0]]);
+        Self { amplitudes: inside.to_owned(), weights: Array3::ones(inside.dim()) }
+    }
+
+    /// `[width, height]`.
+    pub(super) fn size(&self) -> [usize; 2] {
+        [2, 1].map(|axis| self.amplitudes.len_of(Axis(axis)))
+    }
+}
+
+/// [`Views`] on the device, with a peak of 1.
+#[derive(Debug)]
+pub(super) struct Goal {
+    pub channel: usize,
+    pub wanted: Wanted,
+    /// What the amplitudes have been divided by.
+    pub peak: f64,
+    /// Σ a², with the weights and without.
+    pub norms: [f64; 2],
+    /// The pixels that count, in all planes.
+    pub count: usize,
+    /// The mean of a pixel's weights, added over the planes.
+    pub total_weight: f64,
+    /// The phase that a cold start has.
+    pub start: Buffer<f32>,
+    /// The amplitudes as a projection, if it is asked for.
+    pub projection: Option<Buffer<Complex32>>,
+}
+
+/// How a goal is kept.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Layout {
+    pub grid: Grid,
+    /// In the order of an FFT's bins, with the axis first.
+    pub far_field: bool,
+    pub as_projection: bool,
+}
+
+impl Goal {
+    pub(super) fn new(
+        backend: &Backend,
+        Layout { grid, far_field, as_projection }: Layout,
+        (channel, views): (usize, &Views),
+        start: Vec<f32>,
+    ) -> Result<Self> {
+        let peak = views.amplitudes.fold(0.0, |peak, &a| a.max(peak));
+        let (planes, count) = (views.amplitudes.dim().0, views.amplitudes.len());
+        let [cols, rows] = [0, 1].map(|i| {
+            let (side, inside) = (grid.size()[i], views.size()[i]);
+            let center = if far_field { side } else { grid.origin()[i] };
+            (0..inside).map(|k| (center + k - inside / 2) % side).collect::<Vec<_>>()
+        });
+        let mut amplitudes = host_zeros::<f32>(planes * grid.pixels())?;
+        let mut weights = host_zeros::<u8>(planes * grid.pixels())?;
+        let (mut norms, mut total_weight) = ([0.0; 2], 0.0);
+        let lines = views.amplitudes.rows().into_iter().zip(views.weights.rows());
+        for (line, (values, line_weights)) in lines.enumerate() {
+            let first = line / rows.len() * grid.pixels() + rows[line % rows.len()] * grid.width();
+            for ((&value, &weight), col) in values.iter().zip(line_weights).zip(&cols) {
+                let a = if peak > 0.0 { value / peak } else { 0.0 };
+                (amplitudes[first + col], weights[first + col]) = (a, weight);
+                let (square, weight) = (f64::from(a).powi(2), f64::from(weight));
+                norms = [norms[0] + weight * square, norms[1] + square];
+                total_weight += weight;
+            }
+        }
+        let projection = as_projection.then(|| {
+            let entry = |(&a, &weight)| Complex32::new(a, f32::from(weight == 0));
+            Buffer::from_vec(backend, amplitudes.iter().zip(&weights).map(entry).collect())
+        });
+        Ok(Self {
+            channel,
+            projection: projection.transpose()?,
+            wanted: Wanted {
+                amplitudes: Buffer::from_vec(backend, amplitudes)?,
+                weights: Buffer::from_vec(backend, weights)?,
+            },
+            peak: peak.into(),
+            norms,
+            count,
+            total_weight: total_weight / (count / planes) as f64,
+            start: Buffer::from_vec(backend, start)?,
+        })
+    }
+}

@@ -1,0 +1,46 @@
+//! Phase retrieval: holograms for a panel that can change only the phase of its light.
+//!
+//! ```
+//! use holo_gen::ndarray::Array3;
+//! use holo_gen::optimize::{Options, Plan};
+//! use holo_gen::picture::{self, Picture};
+//! use holo_gen::{Grid, Monitor, Optics};
+//!
+//! let optics = Optics::new(Grid::new([96, 64], [8e-6; 2])?, &[520e-9])?;
+//! let ramp = Picture::from_linear(Array3::from_shape_fn((1, 2, 3), |at| 0.3 * (at.2 + 1) as f32))?;
+//! let place = picture::Options::new().z(6e-3).region([72, 48]);
+//! let mut plan = Plan::for_picture(&ramp, &optics, &place, &Options::new())?;
+//! let mut hologram = plan.field()?;
+//! let quality = plan.run(&mut hologram, &Monitor::new())?;
+//! assert!(quality.psnr() > 35.0 && quality.efficiency() > 0.4);
+//! # Ok::<(), holo_gen::Error>(())
+//! ```
+
+mod focal_stack;
+mod gerchberg_saxton;
+mod goal;
+mod lbfgs;
+mod model;
+mod options;
+mod plan;
+mod start;
+
+pub use options::{Algorithm, Options};
+pub use plan::Plan;
+
+use crate::{Monitor, Result};
+
+/// Counts iterations for a monitor.
+struct Progress<'a> {
+    monitor: &'a Monitor<'a>,
+    done: usize,
+    total: usize,
+}
+
+impl Progress<'_> {
+    /// Fails if the job is to stop.
+    fn advance(&mut self, iterations: usize) -> Result<()> {
+        self.done += iterations;
+        self.monitor.report(self.done as f64 / self.total.max(1) as f64)
+    }
+}

@@ -1,0 +1,262 @@
+//! The bench as a function from a phase to a loss, and its adjoint.
+//!
+//! With v the light on the planes, a the amplitudes wanted and w their weights, let L = Σw|v|²,
+//! O = Σw|v|a and A = Σwa². After the best scale, the relative square error is E = 1 − O²/LA, and
+//! the light that makes the picture is O²/A. The loss is E − weight·ln(O²/A). Its derivative by
+//! conj(v) is c·w·(v − g·a·v/|v|), with c = O²/L²A and g = (O/LA + weight/O)/c.
+
+use num_complex::Complex32;
+
+use super::Options;
+use super::goal::Goal;
+use crate::backend::retrieval::{Carrier, Steps};
+use crate::backend::{Backend, Buffer};
+use crate::fft::{Direction, Io, Transform};
+use crate::optics::Tolerance;
+use crate::panel::Relay;
+use crate::propagate::Stack;
+use crate::{Error, Optics, Result};
+
+/// From the panel to the planes.
+#[derive(Debug)]
+enum Way {
+    /// For each channel, a hop to each plane.
+    Near(Box<Stack>),
+    Far(Box<Transform>),
+}
+
+/// The bench, and the state of one channel on it.
+#[derive(Debug)]
+pub(super) struct Model {
+    pub pixels: usize,
+    planes: usize,
+    efficiency_weight: f64,
+    way: Way,
+    /// The iris, and the light behind it.
+    relay: Option<(Relay, Buffer<Complex32>)>,
+    pub steps: Steps,
+    pub beam: Buffer<f32>,
+    /// Without the iris's tilt, which only the levels and the result see.
+    pub phase: Buffer<f32>,
+    /// What leaves the panel.
+    pub light: Buffer<Complex32>,
+    /// The light on each plane; after [`Self::send_back`], what returns to the panel.
+    pub fields: Buffer<Complex32>,
+    /// The last g, about which the next sums are taken.
+    gain: f32,
+}
+
+/// How well the light on the planes matches.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Fit {
+    /// The loss, and c, times the pixels in a plane, which keeps gradients of order 1.
+    pub loss: f64,
+    pub stiffness: f64,
+    /// g.
+    pub gain: f32,
+    /// L and O, without the weights.
+    pub light: f64,
+    pub overlap: f64,
+}
+
+impl Model {
+    /// `z` is that of each plane, or `None` for the far field.
+    pub(super) fn new(
+        backend: &Backend,
+        optics: &Optics,
+        (z, tolerance): (Option<&[f64]>, Tolerance),
+        beam: Vec<f32>,
+        options: &Options,
+    ) -> Result<Self> {
+        let (grid, planes) = (optics.grid(), z.map_or(1, <[f64]>::len));
+        if planes * grid.pixels() >= 1 << 31 {
+            return Err(Error::invalid("focal-planes", "together they have 2^31 pixels or more"));
+        }
+        let way = match z {
+            Some(z) => {
+                let hops = crate::depth_map::hops(optics, z.iter().copied());
+                Way::Near(Stack::new(backend, grid, &hops, tolerance)?.into())
+            }
+            None if options.iris.is_some() => {
+                let reason = "the far field is the iris's own plane; leave the iris out";
+                return Err(Error::invalid("iris", reason));
+            }
+            None => Way::Far(Transform::new(backend, grid.size())?.into()),
+        };
+        let relay =
+            |iris| Ok((Relay::new(backend, optics, iris)?, Buffer::zeros(backend, grid.pixels())?));
+        Ok(Self {
+            pixels: grid.pixels(),
+            planes,
+            efficiency_weight: options.efficiency_weight,
+            way,
+            relay: options.iris.map(relay).transpose()?,
+            steps: Steps::new(backend, grid.size(), planes)?,
+            beam: Buffer::from_vec(backend, beam)?,
+            phase: Buffer::zeros(backend, grid.pixels())?,
+            light: Buffer::zeros(backend, grid.pixels())?,
+            fields: Buffer::zeros(backend, planes * grid.pixels())?,
+            gain: 0.0,
+        })
+    }
+
+    /// What the panel's phase has on top of [`Self::phase`].
+    pub(super) fn carrier(&self, channel: usize) -> Carrier {
+        self.relay.as_ref().map_or([0; 3], |(relay, _)| relay.carrier(channel))
+    }
+
+    /// Forgets the last goal, so that a run does not depend on those before it.
+    pub(super) fn reset(&mut self) {
+        self.gain = 0.0;
+    }
+
+    /// Queues the making of the light from the phase.
+    pub(super) fn emit(&mut self) -> Result<()> {
+        self.steps.emit(&self.phase, &self.beam, &mut self.light)
+    }
+
+    /// The fit of the phase.
+    pub(super) fn evaluate(&mut self, goal: &Goal) -> Result<Fit> {
+        self.emit()?;
+        self.look(goal)
+    }
+
+    /// The fit of the light.
+    pub(super) fn look(&mut self, goal: &Goal) -> Result<Fit> {
+        let source = match &mut self.relay {
+            Some((relay, passed)) => {
+                relay.apply(goal.channel, Io::Apart(&self.light, 0, passed, 0))?;
+                &*passed
+            }
+            None => &self.light,
+        };
+        for plane in 0..self.planes {
+            let io = Io::Apart(source, 0, &mut self.fields, plane * self.pixels);
+            self.way.apply(
+                goal.channel * self.planes + plane,
+                self.pixels,
+                Direction::Forward,
+                io,
+            )?;
+        }
+        self.measure(goal)
+    }
+
+    fn measure(&mut self, goal: &Goal) -> Result<Fit> {
+        let sums = self.steps.measure(&self.fields, &goal.wanted, self.gain)?;
+        if !sums.as_flattened().iter().all(|sum| sum.is_finite()) {
+            return Err(Error::invalid("start", "it has values that are NaN"));
+        }
+        let about = f64::from(self.gain);
+        // The floor keeps the loss finite where no light arrives at all.
+        let [[light, overlap], plain] = [0, 1].map(|i| {
+            let ([square, cross], norm) = (sums[i], goal.norms[i]);
+            [square + about * (2.0 * cross + about * norm), cross + about * norm]
+                .map(|it| it.max(1e-12))
+        });
+        let ([square, cross], norm, weight) = (sums[0], goal.norms[0], self.efficiency_weight);
+        let error = (square * norm - cross * cross) / (light * norm);
+        let stiffness = (overlap / light).powi(2) / norm;
+        self.gain = (overlap / norm) as f32;
+        Ok(Fit {
+            loss: self.pixels as f64 * (error - weight * (overlap * overlap / norm).ln()),
+            stiffness: self.pixels as f64 * stiffness,
+            gain: ((overlap / (light * norm) + weight / overlap) / stiffness) as f32,
+            light: plain[0],
+            overlap: plain[1],
+        })
+    }
+
+    /// Queues the taking of the last fit's mismatch back to the panel, into the first of the fields.
+    pub(super) fn send_back(&mut self, goal: &Goal, fit: &Fit) -> Result<()> {
+        self.steps.keep_mismatch(&mut self.fields, &goal.wanted, fit.gain)?;
+        for plane in 0..self.planes {
+            let io = Io::InPlace(&mut self.fields, plane * self.pixels);
+            self.way.apply(
+                goal.channel * self.planes + plane,
+                self.pixels,
+                Direction::Adjoint,
+                io,
+            )?;
+        }
+        self.steps.add_planes(&mut self.fields)?;
+        match &mut self.relay {
+            Some((relay, _)) => relay.apply(goal.channel, Io::InPlace(&mut self.fields, 0)),
+            None => Ok(()),
+        }
+    }
+
+    /// Queues the last fit's gradient by the phase, times `mobility`.
+    pub(super) fn gradient(
+        &mut self,
+        (goal, fit): (&Goal, &Fit),
+        mobility: &Buffer<f32>,
+        into: (&mut Buffer<f32>, usize),
+    ) -> Result<()> {
+        self.send_back(goal, fit)?;
+        let factor = 2.0 * fit.stiffness as f32;
+        self.steps.slope([&self.light, &self.fields], (factor, mobility), into)
+    }
+}
+
+impl Way {
+    fn apply(&mut self, hop: usize, pixels: usize, direction: Direction, io: Io) -> Result<()> {
+        match self {
+            Self::Near(stack) => stack.apply(hop, direction, io),
+            Self::Far(fft) => fft.apply(direction, 1, (pixels as f64).powf(-0.5), io),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array3;
+
+    use super::super::goal::{Layout, Views};
+    use super::*;
+    use crate::Grid;
+    use crate::panel::Iris;
+
+    #[test]
+    fn gradients_match_finite_differences() {
+        let (cpu, mut random) = (Backend::Cpu, fastrand::Rng::with_seed(1));
+        let optics =
+            Optics::new(Grid::new([21, 16], [8e-6, 6e-6]).unwrap(), &[6e-7, 5e-7]).unwrap();
+        let (grid, plain) = (optics.grid(), Options::new().efficiency_weight(0.2));
+        let filtered = plain.clone().iris(Iris::widest(&optics));
+        let cases: [(Option<&[f64]>, _); 4] = [
+            (None, &plain),
+            (Some(&[1e-3]), &plain),
+            (Some(&[-2e-3, 0.0, 1e-3]), &plain),
+            (Some(&[1e-3, 2e-3]), &filtered),
+        ];
+        for (z, options) in cases {
+            let shape = (z.map_or(1, <[f64]>::len), 11, 14);
+            let views = Views {
+                amplitudes: Array3::from_shape_simple_fn(shape, || random.f32()),
+                weights: Array3::from_shape_simple_fn(shape, || random.u8(0..4)),
+            };
+            let mut draw = || (0..grid.pixels()).map(|_| 2.0 * random.f32()).collect::<Vec<_>>();
+            let (beam, phase) = (draw(), draw());
+            let layout = Layout { grid, far_field: z.is_none(), as_projection: false };
+            let goal = Goal::new(&cpu, layout, (1, &views), Vec::new()).unwrap();
+            let place = (z, Tolerance::new(1e-3).unwrap());
+            let mut model = Model::new(&cpu, &optics, place, beam, options).unwrap();
+
+            model.phase.write(0, &phase).unwrap();
+            let fit = model.evaluate(&goal).unwrap();
+            let [ones, mut slopes] = [0; 2].map(|_| Buffer::Host(vec![1.0; grid.pixels()]));
+            model.gradient((&goal, &fit), &ones, (&mut slopes, 0)).unwrap();
+            let (mut gap, mut norm) = (0.0, 0.0);
+            for (pixel, slope) in slopes.into_vec().unwrap().into_iter().enumerate().step_by(5) {
+                let [above, below, _] = [0.03, -0.03, 0.0].map(|step| {
+                    model.phase.write(pixel, &[phase[pixel] + step]).unwrap();
+                    model.evaluate(&goal).unwrap().loss
+                });
+                gap += ((above - below) / 0.06 - f64::from(slope)).powi(2);
+                norm += f64::from(slope).powi(2);
+            }
+            assert!(gap < 1e-4 * norm, "{z:?}: {}", (gap / norm).sqrt());
+        }
+    }
+}
