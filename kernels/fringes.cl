@@ -1,33 +1,95 @@
-// From a field to grey levels.
+// From a field to grey levels. A frame holds each channel's (sum of |u|^2, largest |u|^2), and then
+// the levels, so that one read brings all of it to the host.
 
-// Each group's share of one channel's (sum of |u|^2, largest |u|^2).
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void measure_intensity(global const float2 *field, uint pixels, global float2 *shares) {
-    local float2 found[GROUP];
+// The forms of `backend::fringes::Form`.
+#define FORM_PHASE 0
+#define FORM_DOUBLE_PHASE 1
+#define FORM_AMPLITUDE 2
+#define FORM_BIPOLAR 3
+#define FORM_INTENSITY 4
+#define FORM_BURCKHARDT 5
+#define FORM_LEE 6
+
+float2 join_intensities(float2 a, float2 b) {
+    return (float2)(a.x + b.x, fmax(a.y, b.y));
+}
+
+// Leaves the group's (sum, largest) in found[0], for its first work-item.
+void gather_intensities(local float2 *found, float2 mine) {
     uint id = get_local_id(0);
-    field += get_global_id(1) * pixels;
-    float2 mine = 0.0f;
-    for (uint i = get_global_id(0); i < pixels; i += get_global_size(0)) {
-        float intensity = dot(field[i], field[i]);
-        mine = (float2)(mine.x + intensity, fmax(mine.y, intensity));
-    }
     found[id] = mine;
     for (uint rest = GROUP / 2; rest > 0; rest /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (id < rest) found[id] = (float2)(found[id].x + found[id + rest].x, fmax(found[id].y, found[id + rest].y));
+        if (id < rest) found[id] = join_intensities(found[id], found[id + rest]);
     }
-    if (id == 0) shares[get_global_id(1) * get_num_groups(0) + get_group_id(0)] = found[0];
 }
 
-// One channel's levels. `carrier` is the reference wave's fixed-point phase at pixel (0, 0), per
-// column and per row. The level is the phase against it if `gain` is 0, else gain times the part of
-// the field that is in phase with it, about mid-grey.
+// Each group's share of one channel.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void quantize(global const float2 *field, ulong plane, uint2 size, uint4 carrier, float gain, global uchar *levels) {
-    uint pixel = get_global_id(0);
-    if (pixel >= size.x * size.y) return;
-    uint reference = carrier.x + pixel % size.x * carrier.y + pixel / size.x * carrier.z;
-    float2 u = multiply(field[plane + pixel], polar(1.0f, -half_turns(reference)));
-    float turns = u.x == 0.0f && u.y == 0.0f ? 0.0f : 0.5f * atan2pi(u.y, u.x);
-    levels[plane + pixel] = gain == 0.0f ? (uchar)convert_int_rte(256.0f * turns) : convert_uchar_sat_rte(fma(gain, u.x, 127.5f));
+void measure_intensity(global const float2 *field, uint pixels, global float2 *shares) {
+    local float2 found[GROUP];
+    field += get_global_id(1) * pixels;
+    float2 mine = 0.0f;
+    for (uint i = get_global_id(0); i < pixels; i += get_global_size(0)) mine = join_intensities(mine, (float2)(dot(field[i], field[i])));
+    gather_intensities(found, mine);
+    if (get_local_id(0) == 0) shares[get_global_id(1) * get_num_groups(0) + get_group_id(0)] = found[0];
+}
+
+// One group for each channel.
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void join_intensity(global const float2 *shares, uint count, global float2 *frame) {
+    local float2 found[GROUP];
+    float2 mine = 0.0f;
+    for (uint i = get_local_id(0); i < count; i += GROUP) mine = join_intensities(mine, shares[get_group_id(0) * count + i]);
+    gather_intensities(found, mine);
+    if (get_local_id(0) == 0) frame[get_group_id(0)] = found[0];
+}
+
+uint phase_of_half_turns(float angle) {
+    return as_uint(convert_int_sat_rte(angle * 0x1p31f));
+}
+
+// An amplitude panel's transmission for a wave v, with |v| <= 1.
+float fringe_transmission(uint form, float2 v, float threshold) {
+    float intensity = dot(v, v);
+    switch (form) {
+    case FORM_AMPLITUDE: return sqrt(intensity);
+    case FORM_BIPOLAR: return 0.5f + 0.5f * v.x;
+    case FORM_INTENSITY: return 0.25f * (1.0f + intensity) + 0.5f * v.x;
+    case FORM_BURCKHARDT: return 0.8660254f * v.x + 0.5f * fabs(v.y);
+    case FORM_LEE: return v.x > sqrt(intensity * fmax(1.0f - intensity, 0.0f)) ? 1.0f : 0.0f;
+    default: return v.x > threshold ? 1.0f : 0.0f;
+    }
+}
+
+// One channel's levels. `carrier` is the fixed-point phase to add at pixel (0, 0), per column and
+// per row, and then whether to add `curvature` too. `part` is where the channel's table starts and
+// its length. `layout` is the flips along x and y, the number of channels, and the bytes of a level.
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void quantize(global const float2 *field, uint channel, uint2 size, uint4 carrier, global const uint *curvature,
+              uint form, float threshold, global const ushort *tables, uint2 part, uint4 layout, global float2 *frame) {
+    uint pixel = get_global_id(0), col = pixel % size.x, row = pixel / size.x;
+    if (row >= size.y) return;
+    ulong plane = (ulong)channel * size.x * size.y;
+    float2 u = field[plane + pixel];
+    uint phase = carrier.x + col * carrier.y + row * carrier.z + (carrier.w ? curvature[plane + pixel] : 0u);
+    float peak = frame[channel].y, gain = peak >= FLT_MIN ? rsqrt(peak) : 0.0f;
+
+    uint entry;
+    if (form <= FORM_DOUBLE_PHASE) {
+        if (u.x != 0.0f || u.y != 0.0f) phase += phase_of_half_turns(atan2pi(u.y, u.x));
+        if (form == FORM_DOUBLE_PHASE) {
+            uint spread = phase_of_half_turns(acospi(fmin(gain * sqrt(dot(u, u)), 1.0f)));
+            phase += (row + col) & 1 ? -spread : spread;
+        }
+        entry = mul_hi(phase, part.y);
+    } else {
+        float2 v = multiply(u, polar(gain, half_turns(phase)));
+        entry = min(convert_uint_sat(fringe_transmission(form, v, threshold) * part.y), part.y - 1);
+    }
+
+    ulong shown = plane + (layout.y ? size.y - 1 - row : row) * size.x + (layout.x ? size.x - 1 - col : col);
+    ushort level = tables[part.x + entry];
+    if (layout.w == 1) ((global uchar *)(frame + layout.z))[shown] = (uchar)level;
+    else ((global ushort *)(frame + layout.z))[shown] = level;
 }

@@ -1,160 +1,183 @@
 //! From grey levels back to light.
 
-use std::f64::consts::TAU;
-
-use ndarray::{ArrayView2, ArrayView3, ArrayViewMut2, Zip};
+use ndarray::{ArrayView3, ArrayViewMut2, Axis, Zip};
 use num_complex::Complex32;
+use rayon::prelude::*;
 
-use super::plan::{carrier, check_reference};
-use super::{Encoding, Options};
-use crate::backend::phase::{half_turns, polar};
+use super::{Encoding, Level, Options};
+use crate::backend::phase::{fraction, half_turns, polar};
+use crate::panel::require;
 use crate::{Device, DeviceField, Error, Field, Optics, Result, fft};
 
-/// The field that a panel sends on when it shows `levels` of `bits` bits, lit by the reference wave
-/// R with an intensity of `powers` in each channel, past the filters that the encoding needs.
+/// The light that a panel sends on when it shows `levels`, lit by lasers of these `powers`, past
+/// the filters that the encoding needs in a Fourier plane.
 ///
-/// | Encoding | The panel transmits | Filters, in a Fourier plane |
-/// |---|---|---|
-/// | phase | exp(2πi·level/2^bits) | none |
-/// | bipolar | level/(2^bits − 1) | a stop on the undiffracted beam and, if R is tilted, a knife edge |
-///
-/// Bipolar fringes send on a bias R/2, the hologram u and its twin ū·R². The stop takes the bias.
-/// The twin leaves on the far side of R from the axis, where the edge takes it; with R along the
-/// axis nothing can part the two, and it stays.
-pub(crate) fn decode<T: Copy + Into<usize>>(
-    levels: ArrayView3<T>,
-    bits: u32,
+/// All that `options` added is taken off again: the result is on the hologram's own axis, unflipped
+/// and uncorrected. It keeps its true scale, so that its power is the light that is left.
+pub fn decode<T: Level>(
+    mut levels: ArrayView3<T>,
     optics: &Optics,
     powers: &[f64],
     options: &Options,
 ) -> Result<Field> {
-    check_reference(optics, options.reference_angle)?;
+    options.check(optics)?;
     check_powers(optics, powers)?;
-    let count = 1usize << bits;
-    let transmission = |level: usize| match options.encoding {
-        Encoding::Phase => Complex32::cis((TAU * level as f64 / count as f64) as f32),
-        Encoding::Bipolar => Complex32::from(level as f32 / (count - 1) as f32),
-    };
-    let table: Vec<_> = (0..count).map(transmission).collect();
-    let mut field = Field::new(optics, levels.mapv(|level| table[level.into()]))?;
-
-    if options.encoding == Encoding::Bipolar {
-        field.view_mut().outer_iter_mut().for_each(stop_bias);
-        if options.reference_angle != [0.0; 2] {
-            field = cut_twin(&field, options.reference_angle)?;
+    for (axis, _) in [2, 1].into_iter().zip(options.panel.flip).filter(|&(_, flip)| flip) {
+        levels.invert_axis(Axis(axis));
+    }
+    let mut field = transmission(levels, optics, options)?;
+    match Filter::of(options) {
+        Filter::None => take_off_offsets(&mut field, options)?,
+        // The iris is centred on the light that the corrections have sent on.
+        Filter::Iris => {
+            take_off_offsets(&mut field, options)?;
+            keep(&mut field, |_, [x, y]| x * x + y * y < 1.0 / 8.0)?;
+        }
+        filter => {
+            field.view_mut().outer_iter_mut().for_each(stop_bias);
+            if filter != Filter::Stop {
+                let carrier = |channel| options.carrier(optics, channel).map(fraction);
+                let carriers: Vec<_> = (0..optics.channels()).map(carrier).collect();
+                let pitch = optics.grid().pitch();
+                keep(&mut field, |channel, at| filter.passes(at, carriers[channel], pitch))?;
+            }
+            take_off_offsets(&mut field, options)?;
         }
     }
-    let lasers = optics.wavelengths().iter().zip(powers);
-    for (plane, (&wavelength, power)) in field.view_mut().outer_iter_mut().zip(lasers) {
-        let reference = carrier(optics.grid(), wavelength, options.reference_angle);
-        illuminate(plane, power.sqrt() as f32, reference);
+    for (mut plane, power) in field.view_mut().outer_iter_mut().zip(powers) {
+        plane *= Complex32::from(power.sqrt() as f32);
     }
     Ok(field)
 }
 
+/// What stands in a Fourier plane. From [`Filter::Stop`] on, each also stops the undiffracted beam.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Filter {
+    None,
+    /// The largest round hole that is all nearer to the axis than to a chequerboard's orders.
+    Iris,
+    /// With no carrier, nothing can part the field from its twin.
+    Stop,
+    /// A knife edge across the carrier's direction, this share of the way to it.
+    Edge(f64),
+    /// A knife edge through the axis, which passes this direction.
+    Side([f64; 2]),
+    /// A slit round the carrier, a third of the spectrum wide.
+    Slit,
+    /// A round hole round the carrier, which reaches halfway to the axis.
+    Order,
+}
+
+impl Filter {
+    pub(crate) fn of(options: &Options) -> Self {
+        match options.encoding {
+            Encoding::Phase | Encoding::Amplitude => Self::None,
+            Encoding::DoublePhase => Self::Iris,
+            Encoding::Burckhardt => Self::Slit,
+            Encoding::SingleSideband | Encoding::OffAxisSideband => {
+                Self::Side(options.sideband.direction())
+            }
+            Encoding::Lee | Encoding::ErrorDiffusion => Self::Order,
+            _ if !options.is_tilted() => Self::Stop,
+            // The field's own intensity is twice as wide as the field, and lies round the axis.
+            Encoding::Intensity => Self::Edge(2.0 / 3.0),
+            Encoding::Real | Encoding::Imaginary | Encoding::Bipolar | Encoding::Threshold => {
+                Self::Edge(0.0)
+            }
+        }
+    }
+
+    /// Frequencies are in turns per column and per row.
+    fn passes(self, frequency: [f64; 2], carrier: [f64; 2], pitch: [f64; 2]) -> bool {
+        let dot = |a: [f64; 2], b: [f64; 2]| {
+            a[0] * b[0] / (pitch[0] * pitch[0]) + a[1] * b[1] / (pitch[1] * pitch[1])
+        };
+        let off = [0, 1].map(|axis| fraction(frequency[axis] - carrier[axis]));
+        match self {
+            Self::None | Self::Iris | Self::Stop => true,
+            Self::Edge(share) => dot(frequency, carrier) > share * dot(carrier, carrier),
+            Self::Side(direction) => dot(frequency, direction) > 0.0,
+            Self::Slit => off[0].abs() < 1.0 / 6.0,
+            Self::Order => 4.0 * dot(off, off) < dot(carrier, carrier),
+        }
+    }
+}
+
 fn check_powers(optics: &Optics, powers: &[f64]) -> Result<()> {
     let (given, channels) = (powers.len(), optics.channels());
-    if given != channels {
-        let reason = format!("give one for each wavelength: {channels}, not {given}");
-        return Err(Error::invalid("powers", reason));
-    }
+    require(given == channels, "powers", || {
+        format!("give one for each wavelength: {channels}, not {given}")
+    })?;
     match powers.iter().find(|power| !(0.0..=1e6).contains(*power)) {
         Some(power) => Err(Error::invalid("powers", format!("{power} is not between 0 and 1e6"))),
         None => Ok(()),
     }
 }
 
-/// Takes out the mean, which is the light that the panel does not diffract.
+/// What the panel makes of a plane wave, with the part that it leaves unmodulated.
+fn transmission<T: Level>(
+    levels: ArrayView3<T>,
+    optics: &Optics,
+    options: &Options,
+) -> Result<Field> {
+    let (bits, shape) = (options.panel.bits, levels.shape());
+    require(shape == optics.shape(), "levels", || {
+        format!("{shape:?} is not the shape of {optics}")
+    })?;
+    let highest = levels.fold(0, |highest, &level| level.into().max(highest));
+    require(u32::from(highest) >> bits == 0, "bits", || {
+        format!("the image has level {highest}, which {bits} bits do not hold")
+    })?;
+    let [modulated, plain] = [1.0 - options.zero_order, options.zero_order].map(f64::sqrt);
+    let mut field = Field::zeros(optics);
+    for (channel, plane) in field.view_mut().outer_iter_mut().enumerate() {
+        let table = options.panel.response(channel, options.encoding.is_phase()).transmissions();
+        Zip::from(plane).and(levels.index_axis(Axis(0), channel)).for_each(|value, &level| {
+            let sent = modulated * table[usize::from(level.into())] + plain;
+            *value = Complex32::new(sent.re as f32, sent.im as f32);
+        });
+    }
+    Ok(field)
+}
+
+/// Takes out the mean, which is the light that an amplitude panel does not diffract.
 fn stop_bias(mut plane: ArrayViewMut2<Complex32>) {
-    let bias = mean(plane.view());
-    plane.map_inplace(|value| value.re -= bias);
+    let bias = plane.iter().map(|value| f64::from(value.re)).sum::<f64>() / plane.len() as f64;
+    plane.map_inplace(|value| value.re -= bias as f32);
 }
 
-fn mean(plane: ArrayView2<Complex32>) -> f32 {
-    (plane.iter().map(|value| f64::from(value.re)).sum::<f64>() / plane.len() as f64) as f32
-}
-
-/// Keeps the frequencies that turn the reference wave back towards the axis.
-fn cut_twin(transmission: &Field, angles: [f64; 2]) -> Result<Field> {
-    let grid = transmission.optics().grid();
-    let along_tilt = |axis: usize, index: usize| {
-        let (side, pitch) = (grid.size()[axis], grid.pitch()[axis]);
-        angles[axis].sin() * fft::lag(index, side) as f64 / (side as f64 * pitch)
-    };
-    let mut transform = fft::Plan::new(transmission.optics(), Device::Cpu)?;
-    let mut field = DeviceField::from_field(transmission, Device::Cpu)?;
-    transform.forward(&mut field)?;
-    let mut spectrum = field.to_field()?;
-    Zip::indexed(spectrum.view_mut()).for_each(|(_, row, col), value| {
-        // Rows run against y.
-        if along_tilt(0, col) - along_tilt(1, row) >= 0.0 {
-            *value = Complex32::ZERO;
+/// Keeps the frequencies of each channel that pass, in turns per column and per row.
+fn keep(field: &mut Field, passes: impl Fn(usize, [f64; 2]) -> bool + Sync) -> Result<()> {
+    let [width, height] = field.optics().grid().size();
+    let frequency = |index, side| fft::lag(index, side) as f64 / side as f64;
+    let mut transform = fft::Plan::new(field.optics(), Device::Cpu)?;
+    let mut work = DeviceField::from_field(field, Device::Cpu)?;
+    transform.forward(&mut work)?;
+    work.read(field)?;
+    field.as_mut_slice().par_chunks_mut(width).enumerate().for_each(|(line, values)| {
+        for (col, value) in values.iter_mut().enumerate() {
+            if !passes(line / height, [frequency(col, width), frequency(line % height, height)]) {
+                *value = Complex32::ZERO;
+            }
         }
     });
-    field.write(&spectrum)?;
-    transform.inverse(&mut field)?;
-    field.into_field()
+    work.write(field)?;
+    transform.inverse(&mut work)?;
+    work.read(field)
 }
 
-/// Multiplies by a plane wave, whose phase is given at pixel (0, 0), per column and per row.
-fn illuminate(plane: ArrayViewMut2<Complex32>, amplitude: f32, [start, across, down]: [u32; 3]) {
-    Zip::indexed(plane).for_each(|(row, col), value| {
-        let offset = across.wrapping_mul(col as u32).wrapping_add(down.wrapping_mul(row as u32));
-        *value *= polar(amplitude, half_turns(start.wrapping_add(offset)));
+fn take_off_offsets(field: &mut Field, options: &Options) -> Result<()> {
+    if options.encoding == Encoding::Amplitude {
+        return Ok(());
+    }
+    let ([width, height], offsets) =
+        (field.optics().grid().size(), options.offsets(field.optics())?);
+    let lines = field.as_mut_slice().par_chunks_mut(width).enumerate();
+    lines.for_each_with(vec![0; width], |phases, (line, values)| {
+        offsets.of_line(line, height, phases);
+        for (value, &phase) in values.iter_mut().zip(&*phases) {
+            *value *= polar(1.0, -half_turns(phase));
+        }
     });
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Grid;
-    use crate::encode::fringes;
-
-    /// A smooth blob that is off centre, curved, and 1, 2 and 3 high in the three channels.
-    fn blob() -> Field {
-        let grid = Grid::new([96, 75], [8e-6, 6e-6]).unwrap();
-        let mut field = Field::zeros(&Optics::new(grid, &[638e-9, 520e-9, 450e-9]).unwrap());
-        for ((channel, row, col), u) in field.view_mut().indexed_iter_mut() {
-            let r2 = (col as f32 - 52.0).powi(2) + (row as f32 - 35.0).powi(2);
-            *u = Complex32::from_polar((channel + 1) as f32 * (-r2 / 150.0).exp(), r2 / 200.0);
-        }
-        field
-    }
-
-    fn round_trip(field: &Field, encoding: Encoding, tilt: [f64; 2]) -> Field {
-        let options = Options::new().device(Device::Cpu).encoding(encoding).reference_angle(tilt);
-        let image = fringes(field, &options).unwrap();
-        decode(image.levels(), 8, field.optics(), image.powers(), &options).unwrap()
-    }
-
-    #[test]
-    fn a_phase_image_gives_back_the_phase_and_each_channels_share() {
-        let field = blob();
-        let shown = round_trip(&field, Encoding::Phase, [0.02, -0.011]);
-        for (index, u) in field.view().indexed_iter() {
-            let expected = Complex32::from_polar((index.0 + 1) as f32 / 3.0, u.arg());
-            assert!((shown.view()[index] / expected - 1.0).norm() < 0.0125, "{index:?}");
-        }
-    }
-
-    #[test]
-    fn tilted_bipolar_fringes_give_back_the_field_alone() {
-        let field = blob();
-        for tilt in [[0.015, 0.0], [0.0, -0.02], [-0.012, 0.015]] {
-            // Half of the swing about mid-grey goes to the twin, and the largest |u| is 3.
-            let shown = round_trip(&field, Encoding::Bipolar, tilt).into_array() * 12.0;
-            let worst = (shown - field.view()).iter().map(|d| d.norm()).fold(0.0, f32::max);
-            assert!(worst < 0.04, "{tilt:?}: {worst}");
-        }
-    }
-
-    #[test]
-    fn in_line_bipolar_fringes_keep_their_twin_and_lose_their_bias() {
-        let field = blob();
-        let shown = round_trip(&field, Encoding::Bipolar, [0.0; 2]);
-        for (index, u) in field.view().indexed_iter() {
-            let bias = mean(field.view().index_axis(ndarray::Axis(0), index.0));
-            assert!((shown.view()[index] * 6.0 - (u.re - bias)).norm() < 0.03, "{index:?}");
-        }
-    }
+    Ok(())
 }

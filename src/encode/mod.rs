@@ -1,4 +1,4 @@
-//! From a field to the fringe image that a panel shows.
+//! From a field to the fringe image that a panel shows, and back to the light that it sends on.
 //!
 //! ```
 //! use holo_gen::{Complex32, Field, Grid, Optics, encode};
@@ -11,74 +11,52 @@
 //! # Ok::<(), holo_gen::Error>(())
 //! ```
 
-#[cfg(feature = "files")]
 mod decode;
+mod diffusion;
+mod options;
 mod plan;
+mod prefilter;
+mod scheme;
+
+use std::marker::PhantomData;
 
 #[cfg(feature = "files")]
-pub(crate) use decode::decode;
-use ndarray::{Array3, ArrayView3};
+pub(crate) use decode::Filter;
+pub use decode::decode;
+use ndarray::ArrayView3;
+pub use options::{Encoding, Options, Sideband};
 pub use plan::Plan;
 
-use crate::{Device, DeviceField, Field, Optics, Result};
+use crate::backend::fringes::Frame;
+use crate::engine::Element;
+use crate::{DeviceField, Field, Optics, Result};
 
-/// What a grey level stands for. Below, u is the field and R the reference wave.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Encoding {
-    /// The phase of u·R̄, 256 levels to a turn, for a phase-only panel.
-    #[default]
-    Phase,
-    /// Re(u·R̄) about mid-grey, with ± each channel's largest |u| at white and black, for an
-    /// amplitude panel.
-    Bipolar,
-}
+/// The type of a grey level: `u8`, or `u16` for a panel of more than 8 bits.
+pub trait Level: Element + Into<u16> {}
 
-/// How to encode.
-#[derive(Debug, Clone, Default, PartialEq)]
-#[must_use]
-pub struct Options {
-    device: Device,
-    encoding: Encoding,
-    reference_angle: [f64; 2],
-}
-
-impl Options {
-    /// Phase, against light along the axis, on the best device.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Where to compute.
-    pub fn device(self, device: Device) -> Self {
-        Self { device, ..self }
-    }
-
-    /// What a grey level stands for.
-    pub fn encoding(self, encoding: Encoding) -> Self {
-        Self { encoding, ..self }
-    }
-
-    /// The tilt `[θx, θy]` towards +x and +y, in radians, of the plane wave that will light the
-    /// panel: R = exp(ik(x·sin θx + y·sin θy)).
-    pub fn reference_angle(self, reference_angle: [f64; 2]) -> Self {
-        Self { reference_angle, ..self }
-    }
-}
+impl Level for u8 {}
+impl Level for u16 {}
 
 /// An encoded hologram in host memory.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Fringes {
+pub struct Fringes<T: Level = u8> {
     optics: Optics,
     encoding: Encoding,
-    levels: Array3<u8>,
+    bits: u32,
+    frame: Frame,
     powers: Vec<f64>,
+    level: PhantomData<T>,
 }
 
-impl Fringes {
-    /// The grey levels, indexed `[channel, row, col]`.
-    pub fn levels(&self) -> ArrayView3<'_, u8> {
-        self.levels.view()
+impl<T: Level> Fringes<T> {
+    /// The grey levels, indexed `[channel, row, col]`, from 0 to 2^bits − 1.
+    pub fn levels(&self) -> ArrayView3<'_, T> {
+        ArrayView3::from_shape(self.optics.shape(), self.frame.parts().1).expect("one a sample")
+    }
+
+    /// The panel's bit depth.
+    pub fn bits(&self) -> u32 {
+        self.bits
     }
 
     /// The relative laser powers that give the right colours, the largest being 1. The levels
@@ -98,8 +76,14 @@ impl Fringes {
     }
 }
 
-/// Encodes one field. To encode many, keep a [`Plan`].
+/// Encodes one field for a panel of 8 bits. To encode many, keep a [`Plan`].
 pub fn fringes(field: &Field, options: &Options) -> Result<Fringes> {
     let mut plan = Plan::new(field.optics(), options)?;
+    plan.run(&DeviceField::from_field(field, options.device)?).cloned()
+}
+
+/// Encodes one field for a panel of any depth.
+pub fn wide_fringes(field: &Field, options: &Options) -> Result<Fringes<u16>> {
+    let mut plan = Plan::wide(field.optics(), options)?;
     plan.run(&DeviceField::from_field(field, options.device)?).cloned()
 }

@@ -1,90 +1,116 @@
 //! Encoding, planned once for one panel.
 
-use ndarray::Array3;
+use std::marker::PhantomData;
 
-use super::{Encoding, Fringes, Options};
+use super::diffusion::Diffuser;
+use super::prefilter::Prefilter;
+use super::{Encoding, Fringes, Level, Options};
 use crate::backend::Backend;
-use crate::backend::fringes::{Intensity, Quantizer, Rule};
-use crate::backend::phase::to_phase;
-use crate::{DeviceField, Error, Grid, Optics, Result};
+use crate::backend::fringes::{Form, Frame, Quantizer, Rule};
+use crate::panel::require;
+use crate::{DeviceField, Optics, Result};
 
-/// Encodes any number of fields with the same optics, and allocates nothing to do so.
+/// Encodes any number of fields with the same optics. It allocates nothing to do so, and waits for
+/// the device once a field.
 #[derive(Debug)]
-pub struct Plan {
+pub struct Plan<T: Level = u8> {
     backend: Backend,
-    quantizer: Quantizer,
-    carriers: Vec<[u32; 3]>,
-    intensities: Vec<Intensity>,
-    fringes: Fringes,
+    prefilter: Option<Prefilter>,
+    method: Method,
+    fringes: Fringes<T>,
 }
 
-impl Plan {
-    /// Plans for fields with these optics.
+#[derive(Debug)]
+enum Method {
+    PixelByPixel(Quantizer),
+    Diffusion(Diffuser),
+}
+
+impl Plan<u8> {
+    /// Plans for fields with these optics, and a panel of 8 bits.
     pub fn new(optics: &Optics, options: &Options) -> Result<Self> {
-        check_reference(optics, options.reference_angle)?;
-        let carrier = |&wavelength| carrier(optics.grid(), wavelength, options.reference_angle);
+        let bits = options.panel.bits;
+        require(bits <= 8, "bits", || {
+            format!("a byte does not hold {bits}; use `Plan::wide` or `wide_fringes`")
+        })?;
+        Self::of_any_depth(optics, options)
+    }
+}
+
+impl Plan<u16> {
+    /// Plans for fields with these optics, and a panel of any depth.
+    pub fn wide(optics: &Optics, options: &Options) -> Result<Self> {
+        Self::of_any_depth(optics, options)
+    }
+}
+
+impl<T: Level> Plan<T> {
+    fn of_any_depth(optics: &Optics, options: &Options) -> Result<Self> {
+        options.check(optics)?;
+        let Options { encoding, panel, .. } = options;
         let backend = Backend::open(options.device)?;
-        Ok(Self {
-            quantizer: Quantizer::new(&backend, optics)?,
-            backend,
-            carriers: optics.wavelengths().iter().map(carrier).collect(),
-            intensities: vec![Intensity::default(); optics.channels()],
-            fringes: Fringes {
-                optics: optics.clone(),
-                encoding: options.encoding,
-                levels: Array3::zeros(optics.shape()),
-                powers: vec![0.0; optics.channels()],
-            },
-        })
+        let table = |channel| panel.response(channel, encoding.is_phase()).table();
+        let rule = Rule {
+            form: form(options),
+            offsets: options.offsets(optics)?,
+            tables: (0..optics.channels()).map(table).collect(),
+            flip: panel.flip,
+        };
+        let method = match encoding {
+            Encoding::ErrorDiffusion => Method::Diffusion(Diffuser::new(optics, options, rule)?),
+            _ => Method::PixelByPixel(Quantizer::new::<T>(&backend, optics, rule)?),
+        };
+        let fringes = Fringes {
+            optics: optics.clone(),
+            encoding: *encoding,
+            bits: panel.bits,
+            frame: Frame::new::<T>(optics)?,
+            powers: vec![0.0; optics.channels()],
+            level: PhantomData,
+        };
+        Ok(Self { prefilter: Prefilter::new(&backend, optics, options)?, backend, method, fringes })
     }
 
-    /// Encodes a field. Only the levels come back from the device.
-    pub fn run(&mut self, field: &DeviceField) -> Result<&Fringes> {
-        let Fringes { optics, encoding, levels, powers } = &mut self.fringes;
-        let values = field.values(optics, &self.backend)?;
-        self.quantizer.measure(values, &mut self.intensities)?;
-        if !self.intensities.iter().all(|channel| channel.total.is_finite()) {
-            return Err(Error::invalid(
-                "field",
-                "it has values that are NaN, or beyond about 1e16",
-            ));
+    /// Encodes a field. Only the levels come back from the device, except for error diffusion.
+    pub fn run(&mut self, field: &DeviceField) -> Result<&Fringes<T>> {
+        let Fringes { optics, encoding, frame, powers, .. } = &mut self.fringes;
+        let mut values = field.values(optics, &self.backend)?;
+        if let Some(prefilter) = &mut self.prefilter {
+            values = prefilter.apply(values)?;
         }
+        match &mut self.method {
+            Method::PixelByPixel(quantizer) => quantizer.run::<T>(values, frame)?,
+            Method::Diffusion(diffuser) => diffuser.run::<T>(values, frame)?,
+        }
+        let intensities = frame.parts::<T>().0;
+        require(intensities.iter().all(|[total, _]| total.is_finite()), "field", || {
+            "it has values that are NaN, or beyond about 1e16".into()
+        })?;
 
-        let rules = self.carriers.iter().zip(&self.intensities).map(|(&carrier, channel)| {
-            let gain = 127.5 / if channel.peak > 0.0 { channel.peak.sqrt() as f32 } else { 1.0 };
-            Rule { carrier, gain: (*encoding == Encoding::Bipolar).then_some(gain) }
-        });
-        self.quantizer.quantize(values, rules, levels.as_slice_mut().expect("standard layout"))?;
-
-        // A phase image passes all of its laser's light; a bipolar one passes |u| / its largest.
-        let power = |channel: &Intensity| match encoding {
-            Encoding::Phase => channel.total,
-            Encoding::Bipolar => channel.peak,
-        };
-        let brightest = self.intensities.iter().map(power).fold(0.0, f64::max);
-        for (relative, channel) in powers.iter_mut().zip(&self.intensities) {
+        // Without the amplitude, a fixed share of the laser's light passes; with it, |u| / its peak.
+        let is_flat = matches!(encoding, Encoding::Phase | Encoding::Threshold);
+        let power = |&[total, peak]: &[f32; 2]| f64::from(if is_flat { total } else { peak });
+        let brightest = intensities.iter().map(power).fold(0.0, f64::max);
+        for (relative, channel) in powers.iter_mut().zip(intensities) {
             *relative = if brightest > 0.0 { power(channel) / brightest } else { 1.0 };
         }
         Ok(&self.fringes)
     }
 }
 
-/// Refuses a reference wave whose fringes are finer than two pixels.
-pub(super) fn check_reference(optics: &Optics, angles: [f64; 2]) -> Result<()> {
-    for (angle, pitch) in angles.into_iter().zip(optics.grid().pitch()) {
-        let limit = (optics.shortest_wavelength() / (2.0 * pitch)).min(1.0).asin();
-        if !(-limit..=limit).contains(&angle) {
-            let (angle, limit) = (angle.to_degrees(), limit.to_degrees());
-            let reason = format!("{angle:.3}° is past ±{limit:.3}°, where the fringes would alias");
-            return Err(Error::invalid("reference angle", reason));
-        }
+fn form(options: &Options) -> Form {
+    match options.encoding {
+        Encoding::Phase => Form::Phase,
+        Encoding::DoublePhase => Form::DoublePhase,
+        Encoding::Amplitude => Form::Amplitude,
+        Encoding::Real
+        | Encoding::Imaginary
+        | Encoding::Bipolar
+        | Encoding::SingleSideband
+        | Encoding::OffAxisSideband => Form::Bipolar,
+        Encoding::Intensity => Form::Intensity,
+        Encoding::Burckhardt => Form::Burckhardt,
+        Encoding::Lee => Form::Lee,
+        Encoding::Threshold | Encoding::ErrorDiffusion => Form::Threshold(options.threshold as f32),
     }
-    Ok(())
-}
-
-/// The reference wave's phase at pixel (0, 0), per column and per row.
-pub(super) fn carrier(grid: Grid, wavelength: f64, angles: [f64; 2]) -> [u32; 3] {
-    let [fx, fy] = angles.map(|angle| angle.sin() / wavelength);
-    let [px, py] = grid.pitch();
-    [fx * grid.x(0) + fy * grid.y(0), fx * px, -fy * py].map(to_phase)
 }

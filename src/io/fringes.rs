@@ -10,6 +10,7 @@ use ndarray::{Array3, ArrayView3, Axis};
 use super::atomic::Batch;
 use super::raster::{Raster, damaged};
 use super::record::Record;
+use super::santec;
 use super::text::open;
 use crate::{Error, Result};
 
@@ -22,13 +23,18 @@ pub(crate) enum ImageFormat {
     Png,
     Bmp,
     Tiff,
+    /// Santec's table of levels.
+    Csv,
 }
 
 impl ImageFormat {
-    pub(crate) const EXTENSIONS: &str = ".png, .bmp or .tif";
+    pub(crate) const EXTENSIONS: &str = ".png, .bmp, .tif or .csv";
 
     /// The format that a name's extension stands for.
     pub(crate) fn of(path: &Path) -> Option<Self> {
+        if path.extension()?.eq_ignore_ascii_case("csv") {
+            return Some(Self::Csv);
+        }
         match image::ImageFormat::from_path(path).ok()? {
             image::ImageFormat::Png => Some(Self::Png),
             image::ImageFormat::Bmp => Some(Self::Bmp),
@@ -42,15 +48,17 @@ impl ImageFormat {
         (self != Self::Png).then(|| beside(path))
     }
 
-    /// Writes `[channel, row, col]` levels, grey for one channel and RGB for three.
+    /// Writes `[channel, row, col]` levels, grey for one channel and RGB for three. Those of more
+    /// than 8 bits go into 16 as they are, and a BMP cannot hold them.
     pub(crate) fn write(
         self,
         batch: &mut Batch,
         path: &Path,
-        levels: ArrayView3<u8>,
+        levels: ArrayView3<u16>,
+        bits: u32,
         record: &Record,
     ) -> Result<()> {
-        batch.write(path, |file| self.encode(file, levels, record))?;
+        batch.write(path, |file| self.encode(file, levels, bits > 8, record))?;
         let Some(path) = self.record_path(path) else { return Ok(()) };
         batch.write(&path, |file| {
             serde_json::to_writer_pretty(&mut *file, record)?;
@@ -61,38 +69,58 @@ impl ImageFormat {
     fn encode(
         self,
         file: &mut (impl Write + Seek),
-        levels: ArrayView3<u8>,
+        levels: ArrayView3<u16>,
+        is_wide: bool,
         record: &Record,
     ) -> io::Result<()> {
         let (channels, height, width) = levels.dim();
         let [width, height] = [width as u32, height as u32];
-        let (color, png_color) = match channels {
-            1 => (ExtendedColorType::L8, png::ColorType::Grayscale),
-            3 => (ExtendedColorType::Rgb8, png::ColorType::Rgb),
+        let (colors, png_color) = match channels {
+            1 => ([ExtendedColorType::L8, ExtendedColorType::L16], png::ColorType::Grayscale),
+            3 => ([ExtendedColorType::Rgb8, ExtendedColorType::Rgb16], png::ColorType::Rgb),
             _ => return Err(io::Error::other("an image has one channel or three")),
         };
-        let by_pixel = levels.permuted_axes([1, 2, 0]);
-        let by_pixel = by_pixel.as_standard_layout();
-        let pixels = by_pixel.as_slice().expect("the layout is standard");
+        let color = colors[usize::from(is_wide)];
+        let pixels = || match (is_wide, self) {
+            (false, _) => interleave(levels, |level| [level as u8]),
+            (true, Self::Png) => interleave(levels, u16::to_be_bytes),
+            (true, _) => interleave(levels, u16::to_ne_bytes),
+        };
         match self {
+            Self::Csv => santec::write(file, levels.index_axis(Axis(0), 0)),
             Self::Png => {
                 let mut encoder = png::Encoder::new(file, width, height);
                 encoder.set_color(png_color);
+                encoder.set_depth(if is_wide {
+                    png::BitDepth::Sixteen
+                } else {
+                    png::BitDepth::Eight
+                });
                 // Fringes are much like noise: trying harder takes five times as long for nothing.
                 encoder.set_compression(png::Compression::Fast);
                 encoder.add_itxt_chunk(KEYWORD.into(), serde_json::to_string(record)?)?;
                 let mut writer = encoder.write_header()?;
-                writer.write_image_data(pixels)?;
+                writer.write_image_data(&pixels())?;
                 Ok(writer.finish()?)
             }
             Self::Bmp => image::codecs::bmp::BmpEncoder::new(file)
-                .write_image(pixels, width, height, color)
+                .write_image(&pixels(), width, height, color)
                 .map_err(io::Error::other),
             Self::Tiff => image::codecs::tiff::TiffEncoder::new(file)
-                .write_image(pixels, width, height, color)
+                .write_image(&pixels(), width, height, color)
                 .map_err(io::Error::other),
         }
     }
+}
+
+/// The levels' bytes, with each pixel's channels together.
+fn interleave<const N: usize>(levels: ArrayView3<u16>, bytes: impl Fn(u16) -> [u8; N]) -> Vec<u8> {
+    let (channels, height, width) = levels.dim();
+    let mut pixels = Array3::from_elem((height, width, channels), [0; N]);
+    for (mut place, plane) in pixels.axis_iter_mut(Axis(2)).zip(levels.outer_iter()) {
+        place.zip_mut_with(&plane, |place, &level| *place = bytes(level));
+    }
+    pixels.into_raw_vec_and_offset().0.into_flattened()
 }
 
 /// A fringe image as a file holds it.
@@ -112,17 +140,26 @@ pub(crate) fn is_image(path: &Path) -> bool {
     image::ImageFormat::from_path(path).is_ok_and(|format| format.reading_enabled())
 }
 
-/// Reads an 8- or 16-bit image, ours or a camera's, with its record if it has one.
+/// Reads an 8- or 16-bit image, ours or a camera's, or Santec's CSV, with its record if it has one.
 pub(crate) fn read_fringes(path: &Path) -> Result<StoredFringes> {
-    let (file, length) = open(path)?;
-    let mut file = io::BufReader::new(file);
-    let refuse = |reason| Error::format(path, None, reason);
-    let Raster { image, format, .. } = Raster::decode(&mut file, length).map_err(refuse)?;
-    let (mut levels, bits) = levels(image).map_err(refuse)?;
-
-    let (source, json) = match format {
-        image::ImageFormat::Png => (path.to_owned(), png_record(file).map_err(refuse)?),
-        _ => (beside(path), record_file(&beside(path))?),
+    let (mut levels, bits, format, (source, json)) = if ImageFormat::of(path)
+        == Some(ImageFormat::Csv)
+    {
+        let levels = santec::read(path)?.insert_axis(Axis(0));
+        let bits =
+            if levels.iter().all(|level| level >> santec::BITS == 0) { santec::BITS } else { 16 };
+        (levels, bits, "CSV".into(), (beside(path), record_file(&beside(path))?))
+    } else {
+        let (file, length) = open(path)?;
+        let mut file = io::BufReader::new(file);
+        let refuse = |reason| Error::format(path, None, reason);
+        let Raster { image, format, .. } = Raster::decode(&mut file, length).map_err(refuse)?;
+        let (levels, bits) = levels(image).map_err(refuse)?;
+        let record = match format {
+            image::ImageFormat::Png => (path.to_owned(), png_record(file).map_err(refuse)?),
+            _ => (beside(path), record_file(&beside(path))?),
+        };
+        (levels, bits, format!("{format:?}").to_uppercase(), record)
     };
     let refuse = |reason| Error::format(&source, None, reason);
     let record = json.map_or(Ok(Record::default()), |json| Record::from_json(&json));
@@ -135,7 +172,7 @@ pub(crate) fn read_fringes(path: &Path) -> Result<StoredFringes> {
         levels = first.insert_axis(Axis(0)).to_owned();
     }
     record.check(levels.dim().into()).map_err(refuse)?;
-    Ok(StoredFringes { levels, bits, format: format!("{format:?}").to_uppercase(), record })
+    Ok(StoredFringes { levels, bits, format, record })
 }
 
 /// An image's `[channel, row, col]` levels without alpha, and their bit depth.

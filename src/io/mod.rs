@@ -2,6 +2,7 @@
 
 mod atomic;
 mod beam;
+mod calibration;
 mod depth;
 mod exr;
 mod field;
@@ -17,6 +18,7 @@ mod picture;
 mod ply;
 mod raster;
 mod record;
+pub(crate) mod santec;
 mod stl;
 mod table;
 mod text;
@@ -27,6 +29,8 @@ mod xyz;
 
 pub(crate) use atomic::{Batch, probe};
 pub use beam::read_beam;
+pub(crate) use calibration::checksum;
+pub use calibration::{Flatness, read_flatness, read_lut};
 pub(crate) use depth::number_format;
 pub use depth::read_depth;
 pub(crate) use field::FieldFormat;

@@ -17,12 +17,33 @@ use crate::{Error, Result};
 /// The longest config file, in bytes.
 const MAX_BYTES: u64 = 1 << 20;
 
+/// One line of a file, whose value is not yet checked.
+pub(super) struct Entry {
+    pub(super) setting: &'static Setting,
+    pub(super) origin: Origin,
+    pub(super) words: Vec<OsString>,
+}
+
 /// Checks every setting in the file, and adds it to `layers`.
 pub(super) fn load(path: &Path, command: &Command, layers: &mut Layers) -> Result<()> {
-    let text = read(path)?;
+    let origin = |line| Origin::Config { path: path.into(), line };
+    for entry in parse(&read(path)?, path, |name| command.setting(name), origin)? {
+        entry.origin.check(entry.setting, &entry.words)?;
+        layers.give(entry.setting, entry.origin, entry.words);
+    }
+    Ok(())
+}
+
+/// The entries of the file `path`, in order.
+pub(super) fn parse(
+    text: &str,
+    path: &Path,
+    setting: impl Fn(&str) -> Parsed<&'static Setting>,
+    origin: impl Fn(u64) -> Origin,
+) -> Result<Vec<Entry>> {
     let line_at = |offset| 1 + text.bytes().take(offset).filter(|&b| b == b'\n').count() as u64;
     let refuse = |line, reason| Error::invalid(format!("{}, line {line}", path.display()), reason);
-    let table: BTreeMap<Spanned<String>, Value> = toml::from_str(&text).map_err(|cause| {
+    let table: BTreeMap<Spanned<String>, Value> = toml::from_str(text).map_err(|cause| {
         let line = line_at(cause.span().map_or(0, |span| span.start));
         let form = "each line must be TOML, with quotes round text, as in `pitch = \"8um\"`";
         refuse(line, format!("{}; {form}", cause.message()))
@@ -30,27 +51,24 @@ pub(super) fn load(path: &Path, command: &Command, layers: &mut Layers) -> Resul
     let mut entries: Vec<_> = table.iter().collect();
     entries.sort_by_key(|(key, _)| key.span().start);
 
-    let mut seen = Vec::new();
+    let mut seen = Vec::<Entry>::new();
     for (key, value) in entries {
         let (line, key) = (line_at(key.span().start), key.get_ref());
         if value.is_table() {
             return Err(refuse(line, format!("settings go at the top level, not under [{key}]")));
         }
-        let setting = command.setting(key).map_err(|reason| refuse(line, reason))?;
-        if seen.contains(&setting.field) {
+        let setting = setting(key).map_err(|reason| refuse(line, reason))?;
+        if seen.iter().any(|entry| entry.setting.field == setting.field) {
             return Err(refuse(line, format!("`{}` is set twice", setting.name())));
         }
-        seen.push(setting.field);
         let words = words(setting, value, path.parent().unwrap_or(Path::new("")))
             .map_err(|reason| refuse(line, format!("{}: {reason}", setting.name())))?;
-        let origin = Origin::Config { path: path.into(), line };
-        origin.check(setting, &words)?;
-        layers.give(setting, origin, words);
+        seen.push(Entry { setting, origin: origin(line), words });
     }
-    Ok(())
+    Ok(seen)
 }
 
-fn read(path: &Path) -> Result<String> {
+pub(super) fn read(path: &Path) -> Result<String> {
     let file = File::open(path).map_err(|cause| Error::io(path, cause))?;
     let mut bytes = Vec::new();
     let decoded = DecodeReaderBytes::new(file).take(MAX_BYTES + 1).read_to_end(&mut bytes);
@@ -74,9 +92,7 @@ fn words(setting: &Setting, value: &Value, folder: &Path) -> Parsed<Vec<OsString
         _ if texts.iter().any(|text| text.is_empty() || text.contains(char::is_control)) => {
             Err("that is no file name; put a path with backslashes in single quotes".into())
         }
-        SettingKind::Input | SettingKind::File | SettingKind::Output | SettingKind::Outputs => {
-            Ok(texts.iter().map(|text| folder.join(text).into()).collect())
-        }
+        _ => Ok(texts.iter().map(|text| folder.join(text).into()).collect()),
     }
 }
 

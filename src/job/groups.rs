@@ -1,8 +1,8 @@
 //! The groups of settings that commands share.
 
+pub(super) use super::encoder::Encoder;
 use super::settings::{choices, settings};
-use super::values::{Output, Outputs, Pitch, Size, Tilt, Wavelengths};
-use crate::encode::{self, Encoding};
+use super::values::{Output, Outputs, Pitch, Size, Wavelengths};
 use crate::optics::Tolerance;
 use crate::{Device, Grid, Optics, Phase, Result};
 
@@ -45,27 +45,13 @@ settings! {
 settings! {
     /// Where a hologram goes.
     pub(super) struct Destination under "Output" {
-        /// File to write, repeatable: a fringe image (.png, .bmp, .tif) or the complex field
+        /// File to write, repeatable: a fringe image (.png, .bmp, .tif, .csv) or the complex field
         /// (.npy, .npz, .h5); hologram.png if not given
         output: Outputs,
         /// Also write a picture (.png, .jpg, .bmp, .tif) of what the encoded hologram shows
         preview: Option<Output>,
-    }
-}
-
-settings! {
-    /// How a field becomes a fringe image.
-    pub(super) struct Encoder under "Output" {
-        /// What an image holds: the phase, or amplitude fringes against a plane reference wave
-        encoding: Encoding = "phase",
-        /// Tilt of the reference wave towards +x, or towards +x and +y, as in 1deg,0.5deg
-        reference_angle: Tilt = "0deg",
-    }
-}
-
-impl Encoder {
-    pub(super) fn options(&self) -> encode::Options {
-        encode::Options::new().encoding(self.encoding).reference_angle(self.reference_angle.0)
+        /// Write an image for each wavelength, as a_638nm.png for a.png, instead of one in RGB
+        split_channels: bool,
     }
 }
 
@@ -79,7 +65,6 @@ settings! {
     }
 }
 
-choices!(Encoding { "phase" => Encoding::Phase, "bipolar" => Encoding::Bipolar });
 choices!(Phase {
     "auto" => Phase::Auto,
     "zero" => Phase::Zero,

@@ -16,6 +16,11 @@ pub(super) enum Origin {
         path: PathBuf,
         line: u64,
     },
+    /// A preset, or a panel file.
+    Panel {
+        path: PathBuf,
+        line: u64,
+    },
     /// The record in an input.
     Record,
     Environment(&'static str),
@@ -26,17 +31,18 @@ impl Origin {
         match self {
             Self::Flag => 0,
             Self::Config { .. } => 1,
-            Self::Record => 2,
-            Self::Environment(_) => 3,
+            Self::Panel { .. } => 2,
+            Self::Record => 3,
+            Self::Environment(_) => 4,
         }
     }
 
     /// The setting as it is called where it was given.
-    fn label(&self, setting: &Setting) -> String {
+    pub(super) fn label(&self, setting: &Setting) -> String {
         match (self, setting.name()) {
             (Self::Flag, name) if setting.kind == SettingKind::Input => name.to_uppercase(),
             (Self::Flag, name) => format!("--{name}"),
-            (Self::Config { path, line }, name) => {
+            (Self::Config { path, line } | Self::Panel { path, line }, name) => {
                 format!("{}, line {line}: {name}", path.display())
             }
             (Self::Record, name) => format!("the recorded {name}"),
@@ -80,7 +86,9 @@ impl Layers {
                 self.winner(setting).is_some_and(|it| it.origin.rank() < Origin::Record.rank());
             let Some(value) = record.get(&setting.name()).filter(|_| !given) else { continue };
             let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            let words = vec![items.iter().map(text).collect::<Vec<_>>().join(",").into()];
+            let texts: Vec<_> = items.iter().map(text).collect();
+            let texts = if setting.kind.repeats() { texts } else { vec![texts.join(",")] };
+            let words: Vec<_> = texts.into_iter().map(OsString::from).collect();
             Origin::Record.check(setting, &words).map_err(|why| Error::format(path, None, why))?;
             self.give(setting, Origin::Record, words);
         }
@@ -96,6 +104,12 @@ impl Layers {
     /// Whether any source has a value for the setting.
     pub(super) fn has(&self, setting: &Setting) -> bool {
         self.winner(setting).is_some()
+    }
+
+    /// Whether a flag or a config file has a value for the setting.
+    pub(super) fn is_of_job(&self, setting: &Setting) -> bool {
+        let origin = self.winner(setting).map(|given| &given.origin);
+        matches!(origin, Some(Origin::Flag | Origin::Config { .. }))
     }
 
     /// The setting as it is called where its value came from.

@@ -1,8 +1,8 @@
 //! A command of `holo-gen` as data: its settings by name, and running it from files to files.
 //!
 //! A setting has one name, as a flag, in a config file and in an output's record, and takes its
-//! value as the flag does. [`Job::set`] overrides [`Job::load`], which overrides the environment
-//! and the defaults.
+//! value as the flag does. [`Job::set`] overrides [`Job::load`], which overrides the panel that
+//! `slm` names, the environment and the defaults.
 //!
 //! ```no_run
 //! use holo_gen::{Monitor, job::Job};
@@ -18,7 +18,9 @@
 mod commands;
 mod config;
 mod device;
+mod encoder;
 mod groups;
+mod images;
 mod layers;
 #[allow(dead_code)]
 mod lighting;
@@ -27,6 +29,7 @@ mod report;
 mod run;
 mod settings;
 mod sink;
+mod slm;
 mod units;
 mod values;
 mod viewing;
@@ -39,7 +42,7 @@ use layers::{Layers, Origin};
 pub use report::{Message, Report};
 use run::Run;
 pub use settings::{Setting, SettingKind};
-use values::Input;
+use values::Outputs;
 
 use crate::{Error, Monitor, Result};
 
@@ -86,7 +89,7 @@ impl Job {
     ) -> Result<&mut Self> {
         let setting = self.command.setting(name).map_err(|why| Error::invalid("setting", why))?;
         let words: Vec<_> = values.into_iter().map(Into::into).collect();
-        if words.len() != 1 && setting.kind != SettingKind::Outputs {
+        if words.len() != 1 && !setting.kind.repeats() {
             return Err(Error::invalid(name, format!("give one value, not {}", words.len())));
         }
         Origin::Flag.check(setting, &words)?;
@@ -113,16 +116,18 @@ impl Job {
     /// A job that fails or is cancelled leaves every file as it was. One that needs the engine
     /// starts it for its panel, unless it is running, and leaves it running for the next.
     pub fn run(&self, monitor: &Monitor, mut listener: impl FnMut(Message)) -> Result<Report> {
-        let mut run = Run::new(self, monitor, &mut listener);
-        (self.command.run)(&mut run).map_err(|error| self.locate(error))?;
+        let mut job = self.clone();
+        slm::load(job.command, &mut job.layers)?;
+        let mut run = Run::new(&job, monitor, &mut listener);
+        (job.command.run)(&mut run).map_err(|error| job.locate(error))?;
         Ok(run.finish())
     }
 
     /// The files that the settings name for reading.
     fn inputs(&self) -> impl Iterator<Item = PathBuf> {
-        let kinds = [SettingKind::Input, SettingKind::File];
+        let kinds = [SettingKind::Input, SettingKind::File, SettingKind::Files];
         let settings = self.settings().filter(move |setting| kinds.contains(&setting.kind));
-        settings.filter_map(|setting| self.layers.value(setting).map(|Input(path)| path).ok())
+        settings.filter_map(|setting| self.layers.value(setting).ok()).flat_map(|Outputs(all)| all)
     }
 
     /// Puts what the library refused in the user's terms: as a setting, or as a faulty input.

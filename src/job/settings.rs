@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use serde_json::Value as Json;
 
 use super::layers::Layers;
+use super::values::suggest;
 use crate::Result;
 
 /// The description of one setting of a command, from which a front end builds its flag.
@@ -32,6 +33,8 @@ pub enum SettingKind {
     Input,
     /// A further file to read, which its flag names.
     File,
+    /// Any number of further files to read.
+    Files,
     /// One file to write.
     Output,
     /// Any number of files to write.
@@ -39,6 +42,24 @@ pub enum SettingKind {
 }
 
 impl Setting {
+    /// The setting of this name, in any letter case and with `-`, `_` or a space between words, or
+    /// else what to offer.
+    pub(super) fn find<'a>(
+        among: impl Iterator<Item = &'a Self> + Clone,
+        name: &str,
+    ) -> Parsed<&'a Self> {
+        let field = name.trim().to_lowercase().replace(['-', ' '], "_");
+        among.clone().find(|setting| setting.field == field).ok_or_else(|| {
+            let mut names = Vec::new();
+            for name in among.map(Self::name) {
+                if !names.contains(&name) {
+                    names.push(name);
+                }
+            }
+            suggest(name, &names)
+        })
+    }
+
     /// The name: the flag without its dashes, and the key in config files and records.
     pub fn name(&self) -> String {
         self.field.replace('_', "-")
@@ -67,6 +88,13 @@ impl Setting {
     /// What it takes.
     pub fn kind(&self) -> SettingKind {
         self.kind
+    }
+}
+
+impl SettingKind {
+    /// Whether it takes a list of files, each a word of its own.
+    pub(super) fn repeats(self) -> bool {
+        matches!(self, Self::Files | Self::Outputs)
     }
 }
 

@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::groups::{Destination, Encoder};
+use super::encoder::{Calibrated, Encoder};
+use super::groups::Destination;
+use super::images::Image;
 use super::preview::Preview;
 use super::report::Stage;
 use super::run::Run;
 use super::settings::Text;
 use super::units::{show_length, show_list, show_number};
 use super::values::Output;
-use crate::io::{Batch, FieldFormat, ImageFormat, Record, probe};
+use crate::io::{Batch, FieldFormat, ImageFormat, Record, probe, santec};
 use crate::panel::Levels;
 use crate::{Device, DeviceField, Error, Optics, Result, encode};
 
@@ -20,8 +22,13 @@ pub(super) struct Sink {
     device: Device,
     files: Files,
     /// There is none without an image or a preview.
-    encoder: Option<(encode::Plan, Encoder)>,
+    encoder: Option<Encoding>,
     levels: Option<Levels>,
+}
+
+struct Encoding {
+    plan: encode::Plan<u16>,
+    options: encode::Options,
 }
 
 impl Sink {
@@ -33,23 +40,15 @@ impl Sink {
         read: impl FnOnce() -> Result<T>,
     ) -> Result<(Self, T)> {
         let files = Files::check(run, optics)?;
-        let settings = match (files.images.is_empty(), &files.preview) {
-            (true, None) => None,
-            (true, Some(_)) => Some(run.unrecorded::<Encoder>()?),
-            (false, _) => Some(run.settings::<Encoder>()?),
-        };
-        for label in run.given::<Encoder>().iter().filter(|_| settings.is_none()) {
-            run.warn(format!("{label} only affects fringe images; add one, as in -o fringes.png"));
-        }
+        let options = files.encoder(run, optics)?;
+        let levels = options.as_ref().map(|it| it.levels(optics)).transpose()?.flatten();
         let (device, input) = run.start(optics, read)?;
         run.enter(Stage::Plan)?;
-        let plan = |settings: Encoder| {
-            let plan = encode::Plan::new(optics, &settings.options().device(device))?;
-            Ok((plan, settings))
+        let plan = |options: encode::Options| {
+            let options = options.device(device);
+            Ok(Encoding { plan: encode::Plan::wide(optics, &options)?, options })
         };
-        let encoder = settings.map(plan).transpose()?;
-        let is_phase = encoder.as_ref().is_some_and(|it| it.1.encoding == encode::Encoding::Phase);
-        let levels = is_phase.then(|| Levels::uniform(256)).transpose()?;
+        let encoder = options.map(plan).transpose()?;
         Ok((Self { device, files, encoder, levels }, input))
     }
 
@@ -71,17 +70,16 @@ impl Sink {
         let optics = hologram.optics().clone();
         let record = Record::new(&optics, run.recorded());
         let mut batch = Batch::default();
-        if let Some((plan, settings)) = &mut self.encoder {
+        if let Some(Encoding { plan, options }) = &mut self.encoder {
             let fringes = plan.run(&hologram)?;
-            let name = settings.encoding.record();
+            let name = fringes.encoding().record();
             let (encoding, powers) = (name.as_str().map(Into::into), fringes.powers());
             let record = Record { encoding, powers: Some(powers.to_vec()), ..record.clone() };
-            for (path, format) in &self.files.images {
-                format.write(&mut batch, path, fringes.levels(), &record)?;
+            for image in &self.files.images {
+                image.write(&mut batch, fringes, &record)?;
             }
             if let Some(preview) = &self.files.preview {
-                let light =
-                    encode::decode(fringes.levels(), 8, &optics, powers, &settings.options())?;
+                let light = encode::decode(fringes.levels(), &optics, powers, options)?;
                 preview.write(run, &mut batch, &light, self.device)?;
             }
             tell_powers(run, &optics, powers);
@@ -112,7 +110,7 @@ fn tell_powers(run: &mut Run, optics: &Optics, powers: &[f64]) {
 /// The outputs, by what they hold.
 #[derive(Default)]
 struct Files {
-    images: Vec<(PathBuf, ImageFormat)>,
+    images: Vec<Image>,
     fields: Vec<(PathBuf, FieldFormat)>,
     preview: Option<Preview>,
     /// Every file that will be written, records included.
@@ -122,10 +120,10 @@ struct Files {
 
 impl Files {
     fn check(run: &Run, optics: &Optics) -> Result<Self> {
-        let Destination { output, preview } = run.unrecorded()?;
+        let Destination { output, preview, split_channels } = run.unrecorded()?;
         let mut files = Self { by_default: output.0.is_empty(), ..Self::default() };
         for path in output.0.into_iter().chain(files.by_default.then(|| DEFAULT_OUTPUT.into())) {
-            files.add(path, optics.channels())?;
+            files.add(path, optics, split_channels)?;
         }
         if let Some(Output(path)) = preview {
             files.preview = Some(Preview::new(&path)?);
@@ -135,20 +133,45 @@ impl Files {
         Ok(files)
     }
 
-    fn add(&mut self, path: PathBuf, channels: usize) -> Result<()> {
-        let (images, fields) = (ImageFormat::EXTENSIONS, FieldFormat::EXTENSIONS);
-        self.all.push(path.clone());
-        match (ImageFormat::of(&path), FieldFormat::of(&path)) {
-            (Some(format), _) if matches!(channels, 1 | 3) => {
-                self.all.extend(format.record_path(&path));
-                self.images.push((path, format));
+    /// The encoder that the images and the preview need, if there are any. Only images record it.
+    fn encoder(&self, run: &mut Run, optics: &Optics) -> Result<Option<encode::Options>> {
+        if self.images.is_empty() && self.preview.is_none() {
+            for label in Encoder::asked_for(run) {
+                run.warn(format!(
+                    "{label} only affects fringe images; add one, as in -o fringes.png"
+                ));
             }
-            (Some(_), _) => {
-                let why = format!("holds one wavelength or three, not {channels}; use {fields}");
-                return Err(refusal(&path, &why));
+            return Ok(None);
+        }
+        let is_recorded = !self.images.is_empty();
+        let settings: Encoder = if is_recorded { run.settings()? } else { run.unrecorded()? };
+        let first = |format| self.images.iter().find(|image| image.format == format);
+        let bits = settings.bits_or(first(ImageFormat::Csv).map_or(8, |_| santec::BITS));
+        let Calibrated { options, mut record } = settings.calibrate(run, optics, bits)?;
+        if let Some(image) = first(ImageFormat::Bmp).filter(|_| bits > 8) {
+            let why = format!("holds 8 bits, not {bits}; use .png, .tif or .csv");
+            return Err(refusal(&image.path, &why));
+        }
+        record.retain(|_, _| is_recorded);
+        record.into_iter().for_each(|(name, value)| run.record(&name, value));
+        Ok(Some(options))
+    }
+
+    fn add(&mut self, path: PathBuf, optics: &Optics, split: bool) -> Result<()> {
+        let (images, fields) = (ImageFormat::EXTENSIONS, FieldFormat::EXTENSIONS);
+        match (ImageFormat::of(&path), FieldFormat::of(&path)) {
+            (Some(format), _) => {
+                let refuse =
+                    |why| refusal(&path, &format!("{why}; use --split-channels, or {fields}"));
+                for image in Image::list(&path, format, optics, split).map_err(refuse)? {
+                    self.all.push(image.path.clone());
+                    self.all.extend(format.record_path(&image.path));
+                    self.images.push(image);
+                }
             }
             (None, Some(format)) => {
                 format.check_built_in(&path)?;
+                self.all.push(path.clone());
                 self.fields.push((path, format));
             }
             (None, None) => {

@@ -44,6 +44,11 @@ impl<'a> Quantity<'a> {
         self.unit.is_empty()
     }
 
+    /// Whether its unit is one of these, in any letter case.
+    pub(super) fn is_in(&self, units: &[&str]) -> bool {
+        units.iter().any(|unit| unit.eq_ignore_ascii_case(self.unit))
+    }
+
     /// The length in metres, which is what a bare number is.
     pub(super) fn metres(&self) -> Parsed<f64> {
         let unit = if self.is_bare() { "m".into() } else { self.unit.to_lowercase() };

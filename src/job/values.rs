@@ -334,7 +334,7 @@ pub(super) fn miscount(text: &str, wanted: &str) -> String {
 }
 
 /// An error's message without the parameter's name, which the setting's own replaces.
-fn reason(error: Error) -> String {
+pub(super) fn reason(error: Error) -> String {
     match error {
         Error::Invalid { reason, .. } => reason,
         other => other.to_string(),

@@ -1,10 +1,29 @@
 //! The modulator that shows a hologram.
+//!
+//! ```
+//! use holo_gen::{Complex32, Field, Grid, Optics, encode, panel::Panel};
+//!
+//! let optics = Optics::new(Grid::new([4, 3], [12.5e-6; 2])?, &[1013e-9])?;
+//! let mut field = Field::zeros(&optics);
+//! field.view_mut().fill(Complex32::I);
+//! let panel = Panel::new().two_pi_levels(&[208]).inverted(true);
+//! let fringes = encode::fringes(&field, &encode::Options::new().panel(panel))?;
+//! assert!(fringes.levels().iter().all(|&level| level == 156)); // three quarters of 208
+//! # Ok::<(), holo_gen::Error>(())
+//! ```
 
 mod beam;
+mod corrections;
+mod description;
 mod iris;
 mod levels;
+mod response;
+mod zernike;
 
 pub use beam::Beam;
+pub use description::Panel;
+pub(crate) use description::{check_tilt, of_channel, require};
 pub use iris::Iris;
 pub(crate) use iris::Relay;
 pub use levels::Levels;
+pub use zernike::Zernike;

@@ -4,6 +4,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod formats;
+mod panels;
 mod pictures;
 mod points;
 mod propagate;

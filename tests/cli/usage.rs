@@ -38,7 +38,7 @@ fn wrong_usage_exits_with_2_and_names_the_fix() {
         ("--tolerance 1e-7", "--tolerance: 1e-7 is not between"),
         ("--seed -1", "whole number"),
         ("--model frenel", "did you mean `fresnel`?"),
-        ("--encoding x", "phase, bipolar"),
+        ("--encoding x", "phase, double-phase"),
         ("--device gpu0", "--device"),
         ("--size 8x8 --reference-angle 5deg", "--reference-angle: 5.000° is past ±1.862°"),
         ("--size 8x8 --phase file", "--phase: the points have no phases"),

@@ -45,6 +45,7 @@ fn flag(setting: &'static Setting) -> Arg {
     let arg = arg.value_name(setting.hint()).value_parser(value_parser!(OsString));
     match setting.kind() {
         SettingKind::Outputs => arg.short('o').action(ArgAction::Append),
+        SettingKind::Files => arg.action(ArgAction::Append),
         SettingKind::File | SettingKind::Output => arg,
         // For `--z -200mm`.
         _ => arg.allow_hyphen_values(true),

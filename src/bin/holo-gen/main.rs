@@ -3,6 +3,7 @@
 mod console;
 mod depth;
 mod devices;
+mod encode;
 mod image;
 mod info;
 mod job;
@@ -24,6 +25,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
     (image::command, job::run),
     (depth::command, job::run),
     (propagate::command, job::run),
+    (encode::command, job::run),
     (reconstruct::command, job::run),
     (info::command, job::run),
     (devices::command, devices::run),

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::Command;
+use crate::encode::Encoding;
 use crate::io;
 use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
 use crate::job::report::Stage;
@@ -51,7 +52,7 @@ settings! {
         /// panel if not given
         region: Option<Size>,
         /// The phase of the picture's light: `zero` is sharp and without speckle, but needs the
-        /// hologram's amplitude too; `auto` is random
+        /// hologram's amplitude too; `auto` is zero for `double-phase`, and else random
         phase: Light = "auto",
     }
 }
@@ -134,7 +135,10 @@ impl Placing {
     /// All but the place and the device.
     pub(super) fn options(&self, run: &mut Run, optics: &Optics) -> Result<Options> {
         let Numerics { tolerance, seed } = run.settings()?;
+        // Double phase carries only a smooth field.
+        let is_smooth = run.unrecorded::<Encoder>()?.encoding == Encoding::DoublePhase;
         let mut options = Options::new().seed(seed).phase(match self.phase {
+            Light::Auto if is_smooth => Phase::Zero,
             Light::Auto => Phase::Auto,
             Light::Zero => Phase::Zero,
             Light::Random => Phase::Random,

@@ -35,6 +35,7 @@ fn run(run: &mut Run) -> Result<()> {
     }
     match FieldFormat::of(&path) {
         Some(format) => field(run, &path, format),
+        None if io::santec::is_santec(&path) => image(run, &path),
         None if io::is_model(&path) => model(run, &path),
         None if io::is_image(&path) => image(run, &path),
         None => {
@@ -95,7 +96,7 @@ fn image(run: &mut Run, path: &Path) -> Result<()> {
     plain(run, "bits", image.bits);
     plain(run, "level_min", json!(image.levels.iter().min()));
     plain(run, "level_max", json!(image.levels.iter().max()));
-    if image.levels.dim().0 == 1 && image.record.format_version.is_none() {
+    if image.levels.dim().0 == 1 && image.record.format_version.is_none() && io::is_image(path) {
         holes(run, &io::read_depth(path)?);
     }
     record(run, &image.record);

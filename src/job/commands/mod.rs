@@ -5,6 +5,7 @@
 //! is a file like `points.rs`, a line in `COMMANDS`, and its help text in `src/bin/holo-gen`.
 
 mod depth;
+mod encode;
 mod image;
 mod info;
 mod points;
@@ -13,7 +14,7 @@ mod reconstruct;
 
 use super::run::Run;
 use super::settings::{Parsed, Setting};
-use super::values::{choose, suggest};
+use super::values::choose;
 use crate::{Error, Result};
 
 const COMMANDS: &[&Command] = &[
@@ -21,6 +22,7 @@ const COMMANDS: &[&Command] = &[
     &image::COMMAND,
     &depth::COMMAND,
     &propagate::COMMAND,
+    &encode::COMMAND,
     &reconstruct::COMMAND,
     &info::COMMAND,
 ];
@@ -34,18 +36,19 @@ pub(super) struct Command {
 }
 
 impl Command {
-    pub(super) fn settings(&self) -> impl Iterator<Item = &'static Setting> + use<> {
+    pub(super) fn settings(&self) -> impl Iterator<Item = &'static Setting> + Clone + use<> {
         self.groups.iter().copied().flatten()
     }
 
-    /// The setting of this name, in any letter case and with `-`, `_` or a space between words.
     pub(super) fn setting(&self, name: &str) -> Parsed<&'static Setting> {
-        let field = name.trim().to_lowercase().replace(['-', ' '], "_");
-        self.settings().find(|setting| setting.field == field).ok_or_else(|| {
-            let names: Vec<_> = self.settings().map(Setting::name).collect();
-            format!("`{}` has no setting `{name}`; {}", self.name, suggest(name, &names))
-        })
+        Setting::find(self.settings(), name)
+            .map_err(|offer| format!("`{}` has no setting `{name}`; {offer}", self.name))
     }
+}
+
+/// Every command's settings.
+pub(super) fn settings() -> impl Iterator<Item = &'static Setting> + Clone {
+    COMMANDS.iter().flat_map(|command| command.settings())
 }
 
 pub(super) fn find(name: &str) -> Result<&'static Command> {

@@ -48,7 +48,7 @@ settings! {
 
 settings! {
     /// The input's optics, where the file has none or they are to differ.
-    struct Source under "Input" {
+    pub(super) struct Source under "Input" {
         /// Width and height in pixels, which the field must have
         size: Option<Size>,
         /// Distance between pixels, or one for x and one for y. The recorded one, or 8um
@@ -141,10 +141,15 @@ fn run(run: &mut Run) -> Result<()> {
 }
 
 /// The optics from the settings, else from the file's record, else the defaults with a warning.
-fn input_optics(run: &mut Run, given: Source, stored: &StoredField, path: &Path) -> Result<Optics> {
+pub(super) fn input_optics(
+    run: &mut Run,
+    given: Source,
+    stored: &StoredField,
+    path: &Path,
+) -> Result<Optics> {
     let ((channels, height, width), name) = (stored.view().dim(), path.display());
     if given.size.is_some_and(|Size(size)| size != [width, height]) {
-        let reason = format!("{name} is {width}x{height}; --output-size changes the output's size");
+        let reason = format!("{name} is {width}x{height}; `propagate --output-size` makes another");
         return Err(Error::invalid("size", reason));
     }
     let pitch = given.pitch.map(|Pitch(pitch)| pitch).or(stored.record().pitch);

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 use self::frames::{Frames, Pictures};
 use self::pupil::Eye;
-use self::source::{Expected, Light, Source};
+use self::source::{Expected, Flaws, Light, Source};
 use super::Command;
 use crate::job::groups::{Encoder, Hardware, Reporting};
 use crate::job::report::Stage;
@@ -33,6 +33,7 @@ pub(super) const COMMAND: Command = Command {
         Eye::SETTINGS,
         Expected::SETTINGS,
         Light::SETTINGS,
+        Flaws::SETTINGS,
         Accuracy::SETTINGS,
         Hardware::SETTINGS,
         Pictures::SETTINGS,
@@ -45,7 +46,7 @@ pub(super) const COMMAND: Command = Command {
 settings! {
     /// What is looked at.
     struct Subject under "Focus" {
-        /// A fringe image (.png, .bmp, .tif, .jpg) or a field (.npy, .npz, .h5)
+        /// A fringe image (.png, .bmp, .tif, .jpg, .csv) or a field (.npy, .npz, .h5)
         hologram: Input,
         /// How many planes a range of --z has; 9 if not given. Alone, it spans an RGB-D
         /// hologram's depth

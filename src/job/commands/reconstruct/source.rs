@@ -1,14 +1,14 @@
 //! From a file, its record and the flags to the light that leaves the panel.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ndarray::Array3;
 use serde_json::{Map, Value as Json, json};
 
 use super::COMMAND;
-use crate::encode::{self, Encoding, decode};
+use crate::encode::{self, Filter, decode};
 use crate::io::{self, FieldFormat, Record};
-use crate::job::groups::Encoder;
+use crate::job::encoder::{self, Encoder};
 use crate::job::layers::Layers;
 use crate::job::run::Run;
 use crate::job::settings::{Group, Parsed, Text, settings};
@@ -35,6 +35,32 @@ settings! {
     pub(super) struct Expected under "Panel" {
         /// Width and height in pixels, which the hologram must have
         size: Option<Size>,
+    }
+}
+
+settings! {
+    /// How a real panel falls short.
+    pub(super) struct Flaws under "Panel" {
+        /// The share of the light that the panel leaves unmodulated, as in 5%
+        zero_order: Option<Share>,
+    }
+}
+
+/// From 0 to 1.
+pub(super) struct Share(f64);
+
+impl Text for Share {
+    const HINT: &'static str = "SHARE";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        let (digits, whole) = text.strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
+        let share = digits.trim().parse().ok().map(|number: f64| number / whole);
+        let share = share.filter(|share| (0.0..=1.0).contains(share));
+        share.map(Self).ok_or_else(|| format!("`{text}` is not a share, like 5% or 0.05"))
+    }
+
+    fn record(&self) -> Json {
+        json!(self.0)
     }
 }
 
@@ -67,6 +93,8 @@ pub(super) struct Source {
     content: Content,
     /// The job's settings, over the record's.
     layers: Layers,
+    path: PathBuf,
+    recorded: Map<String, Json>,
     pub(super) optics: Optics,
     /// How deep the scene is, if that is recorded.
     pub(super) thickness: Option<f64>,
@@ -77,8 +105,12 @@ impl Source {
         let (content, record) = read_content(path)?;
         let recorded = settings_of(record, &run.unrecorded()?);
         let mut layers = run.layers().clone();
-        for group in [Light::SETTINGS, Focus::SETTINGS, Encoder::SETTINGS] {
+        for group in [Light::SETTINGS, Focus::SETTINGS] {
             layers.inherit(group, &recorded, path)?;
+        }
+        // A field has had no encoder applied, whatever its job did for other outputs.
+        if matches!(content, Content::Fringes(..)) {
+            encoder::inherit(&mut layers, &recorded, path)?;
         }
         let (channels, height, width) = match &content {
             Content::Field(values) => values.dim(),
@@ -96,7 +128,7 @@ impl Source {
         }
         let optics = Optics::new(Grid::new([width, height], pitch)?, &wavelengths)?;
         let thickness = recorded.get("thickness").and_then(Json::as_f64);
-        Ok(Self { content, layers, optics, thickness })
+        Ok(Self { content, layers, path: path.into(), recorded, optics, thickness })
     }
 
     pub(super) fn focus(&self) -> Result<Focus> {
@@ -107,24 +139,37 @@ impl Source {
     /// taken as it is, unless the user names an encoding.
     pub(super) fn into_light(self, run: &mut Run, device: Device) -> Result<(Field, f64)> {
         let (encoder, optics) = (Encoder::read(&self.layers)?, &self.optics);
-        let (options, powers) =
-            (encoder.options().device(device), Light::read(&self.layers)?.powers);
-        let (levels, bits, natural) = match self.content {
-            Content::Fringes(levels, bits) => (levels, bits, vec![1.0; optics.channels()]),
-            Content::Field(values) if run.given::<Encoder>().is_empty() && powers.is_none() => {
+        let (powers, Flaws { zero_order }) = (Light::read(&self.layers)?.powers, run.unrecorded()?);
+        let is_for_panel =
+            !run.given::<Encoder>().is_empty() || powers.is_some() || zero_order.is_some();
+        let (levels, natural, options) = match self.content {
+            Content::Fringes(levels, stored) => {
+                let bits = encoder.bits_or(stored);
+                if bits > stored && stored == 8 {
+                    let reason = format!("{} has 8, not {bits}", self.path.display());
+                    return Err(Error::invalid("bits", reason));
+                }
+                let calibrated = encoder.calibrate(run, optics, bits)?;
+                encoder::check_files(run, &calibrated, &self.recorded, &self.path)?;
+                (levels, vec![1.0; optics.channels()], calibrated.options)
+            }
+            Content::Field(values) if !is_for_panel => {
                 let field = Field::new(optics, values)?;
                 let power = field.power();
                 run.fact("encoding", Json::Null);
                 return Ok((field, power));
             }
             Content::Field(values) => {
-                let fringes = encode::fringes(&Field::new(optics, values)?, &options)?;
-                (fringes.levels().mapv(u16::from), 8, fringes.powers().to_vec())
+                let options =
+                    encoder.calibrate(run, optics, encoder.bits_or(8))?.options.device(device);
+                let fringes = encode::wide_fringes(&Field::new(optics, values)?, &options)?;
+                (fringes.levels().to_owned(), fringes.powers().to_vec(), options)
             }
         };
         let powers = powers.map_or(natural, |Powers(powers)| powers);
-        let light = decode(levels.view(), bits, optics, &powers, &options)?;
-        tell_of_filters(run, &encoder);
+        let options = options.zero_order(zero_order.map_or(0.0, |Share(share)| share));
+        let light = decode(levels.view(), optics, &powers, &options)?;
+        tell_of_filter(run, Filter::of(&options));
         run.fact("encoding", Text::record(&encoder.encoding));
         Ok((light, powers.iter().sum::<f64>() * optics.grid().pixels() as f64))
     }
@@ -136,7 +181,7 @@ fn read_content(path: &Path) -> Result<(Content, Record)> {
         let record = stored.record().clone();
         return Ok((Content::Field(stored.into_array()), record));
     }
-    if !io::is_image(path) {
+    if !io::is_image(path) && io::ImageFormat::of(path).is_none() {
         std::fs::metadata(path).map_err(|cause| Error::io(path, cause))?;
         let (images, fields) = (io::PictureFormat::EXTENSIONS, FieldFormat::EXTENSIONS);
         let reason =
@@ -189,15 +234,18 @@ fn require_optics(layers: &Layers, content: &Content, path: &Path) -> Result<([f
     }
 }
 
-fn tell_of_filters(run: &mut Run, encoder: &Encoder) {
-    match (encoder.encoding, encoder.reference_angle.0 == [0.0; 2]) {
-        (Encoding::Phase, _) => {}
-        (Encoding::Bipolar, true) => run.note(
+fn tell_of_filter(run: &mut Run, filter: Filter) {
+    run.note(match filter {
+        Filter::None => return,
+        Filter::Iris => "an iris blocks the chequerboard's orders",
+        Filter::Stop => {
             "a stop blocks the undiffracted beam; the twin image, focused on -z, stays, since only \
-             a --reference-angle can part it from the scene",
-        ),
-        (Encoding::Bipolar, false) => {
-            run.note("a stop blocks the undiffracted beam, and a knife edge the twin image");
+             a --reference-angle can part it from the scene"
         }
-    }
+        Filter::Edge(_) | Filter::Side(_) => {
+            "a stop blocks the undiffracted beam, and a knife edge the twin image"
+        }
+        Filter::Slit => "a slit passes the first order alone",
+        Filter::Order => "an iris passes the first order alone",
+    });
 }

@@ -1,12 +1,17 @@
 //! Fringe images against their definitions, on both back ends.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod optics;
+mod panel;
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use common::devices;
-use holo_gen::encode::{Encoding, Options, fringes};
-use holo_gen::{Complex32, Field, Grid, Optics};
+use holo_gen::encode::{Encoding, Options, Sideband, decode, fringes, wide_fringes};
+use holo_gen::ndarray::Array2;
+use holo_gen::panel::{Levels, Panel, Zernike};
+use holo_gen::{Complex32, Device, Field, Grid, Optics};
 use num_complex::Complex64;
 
 const WAVELENGTHS: [f64; 3] = [638e-9, 520e-9, 450e-9];
@@ -72,8 +77,10 @@ fn bipolar_levels_are_the_interference_term_about_mid_grey() {
 fn a_dark_field_is_blank_and_a_broken_one_refused() {
     let mut field = Field::zeros(speckle().optics());
     for device in devices() {
-        for (encoding, blank) in [(Encoding::Phase, 0), (Encoding::Bipolar, 128)] {
-            let options = Options::new().device(device).encoding(encoding).reference_angle(TILT);
+        for (encoding, blank) in
+            [(Encoding::Phase, 0), (Encoding::Bipolar, 128), (Encoding::Lee, 0)]
+        {
+            let options = Options::new().device(device).encoding(encoding);
             assert!(
                 fringes(&field, &options).unwrap().levels().iter().all(|&level| level == blank)
             );

@@ -1,0 +1,43 @@
+//! The phase that encoding adds to a field, which decoding takes off again.
+
+use super::{Encoding, Options};
+use crate::backend::fringes::Offsets;
+use crate::backend::phase::to_phase;
+use crate::{Optics, Result};
+
+/// The binary encodings' carrier, in turns per column and per row. Binary fringes have harmonics
+/// of every order, and these alias. Among carriers of over three pixels, this keeps them furthest
+/// from the first order, with the low and strong ones counting most.
+const BINARY_CARRIER: [f64; 2] = [0.245, -0.18];
+
+impl Options {
+    /// The slope of the phase that is added to a channel, in turns per column and per row. The
+    /// field's light leaves the panel around this frequency.
+    pub(super) fn carrier(&self, optics: &Optics, channel: usize) -> [f64; 2] {
+        let own = match self.encoding {
+            _ if self.reference_angle != [0.0; 2] => [0.0; 2],
+            Encoding::Burckhardt => [1.0 / 3.0, 0.0],
+            Encoding::OffAxisSideband => self.sideband.direction().map(|sign| sign / 4.0),
+            Encoding::Lee | Encoding::ErrorDiffusion => BINARY_CARRIER,
+            _ => [0.0; 2],
+        };
+        let ([px, py], wavelength) = (optics.grid().pitch(), optics.wavelengths()[channel]);
+        let sine = |axis: usize| self.panel.grating[axis].sin() - self.reference_angle[axis].sin();
+        [own[0] + sine(0) * px / wavelength, own[1] - sine(1) * py / wavelength]
+    }
+
+    /// All the phase that is added. A carrier's is 0 at the origin.
+    pub(super) fn offsets(&self, optics: &Optics) -> Result<Offsets> {
+        // Im v = Re(−iv).
+        let piston = if self.encoding == Encoding::Imaginary { -0.25 } else { 0.0 };
+        let [col, row] = optics.grid().origin().map(|index| index as f64);
+        let carrier = |channel| {
+            let [across, down] = self.carrier(optics, channel);
+            [piston - across * col - down * row, across, down].map(to_phase)
+        };
+        Ok(Offsets {
+            carriers: (0..optics.channels()).map(carrier).collect(),
+            curvature: self.panel.curvature(optics, self.encoding.is_phase())?,
+        })
+    }
+}

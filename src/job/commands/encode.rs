@@ -1,0 +1,72 @@
+//! `encode`: a stored field as a fringe image.
+
+use super::Command;
+use super::propagate::{Source, input_optics};
+use crate::job::encoder::{self, Encoder};
+use crate::job::groups::{Destination, Hardware, Reporting};
+use crate::job::report::Stage;
+use crate::job::run::Run;
+use crate::job::settings::{Group, settings};
+use crate::job::sink::Sink;
+use crate::job::units::{show_length, show_list};
+use crate::job::values::Input;
+use crate::{DeviceField, Error, Field, Result, io};
+
+pub(super) const COMMAND: Command = Command {
+    name: "encode",
+    groups: &[
+        Subject::SETTINGS,
+        Source::SETTINGS,
+        Hardware::SETTINGS,
+        Destination::SETTINGS,
+        Encoder::SETTINGS,
+        Reporting::SETTINGS,
+    ],
+    run,
+};
+
+settings! {
+    /// What to encode.
+    struct Subject under "Input" {
+        /// The complex field: .npy, .npz or .h5
+        field: Input,
+    }
+}
+
+fn run(run: &mut Run) -> Result<()> {
+    let Subject { field: Input(path) } = run.settings()?;
+    if io::ImageFormat::of(&path).is_some() && path.is_file() {
+        let reason = "an image is encoded already, and would be corrected twice; give the field, \
+                      which any generator writes with -o FILE.npz";
+        return Err(Error::format(&path, None, reason));
+    }
+    run.enter(Stage::Read)?;
+    let stored = io::read_field(&path)?;
+    let optics = input_optics(run, run.unrecorded()?, &stored, &path)?;
+    let made_for = stored.record();
+    let lengths = [
+        ("pitch", made_for.pitch.map(Vec::from), &optics.grid().pitch()[..]),
+        ("wavelength", made_for.wavelengths.clone(), optics.wavelengths()),
+    ];
+    for (name, recorded, used) in lengths {
+        if let Some(recorded) = recorded.filter(|recorded| recorded != used) {
+            let [recorded, used] = [&recorded, used].map(|list| show_list(list, show_length));
+            run.warn(format!(
+                "the field was computed for a {name} of {recorded}, so at {used} its scene will be \
+                 out of place; compute it again for this panel"
+            ));
+        }
+    }
+    // It is still the same scene, and `reconstruct` must find it.
+    let (mut scene, own) = (made_for.job.clone(), run.recorded());
+    encoder::forget(&mut scene);
+    for (name, value) in scene.into_iter().filter(|(name, _)| !own.contains_key(name)) {
+        run.record(&name, value);
+    }
+
+    let field = Field::new(&optics, stored.into_array())?;
+    let (sink, ()) = Sink::open(run, &optics, || Ok(()))?;
+    let hologram = DeviceField::from_field(&field, sink.device())?;
+    drop(field);
+    sink.write(run, hologram)
+}

@@ -1,0 +1,94 @@
+//! The encoder's part of a record.
+//!
+//! A record names the calibration's files, and holds their checksums, so that what is undone is
+//! surely what was applied.
+
+use std::path::Path;
+
+use serde_json::{Map, Value as Json, json};
+
+use super::{Calibrated, Encoder};
+use crate::io::Record;
+use crate::job::layers::Layers;
+use crate::job::run::Run;
+use crate::job::settings::{Group, Setting, SettingKind};
+use crate::{Error, Result};
+
+const CHECKSUMS: [&str; 2] = ["lut-checksum", "flatness-checksum"];
+/// The settings that may have a value for each channel.
+const BY_CHANNEL: [&str; 5] = ["wavelength", "two-pi-level", "lut", "flatness", "flatness-level"];
+
+fn files() -> impl Iterator<Item = &'static Setting> {
+    Encoder::SETTINGS.iter().filter(|setting| setting.kind == SettingKind::Files)
+}
+
+/// Takes the encoder out of a job that is recorded with a field, which has had none of it applied.
+pub(in crate::job) fn forget(job: &mut Map<String, Json>) {
+    let names = Encoder::SETTINGS.iter().map(Setting::name).chain(CHECKSUMS.map(String::from));
+    names.for_each(|name| drop(job.remove(&name)));
+}
+
+/// The record of one of an image's channels.
+pub(in crate::job) fn of_channel(record: &Record, channel: usize) -> Record {
+    let one = |list: &Option<Vec<f64>>| list.as_ref().map(|list| vec![list[channel]]);
+    let mut record = Record {
+        wavelengths: one(&record.wavelengths),
+        powers: one(&record.powers),
+        ..record.clone()
+    };
+    for name in BY_CHANNEL.into_iter().chain(CHECKSUMS) {
+        if let Some(Json::Array(list)) = record.job.get_mut(name) {
+            *list = Vec::from_iter(crate::panel::of_channel(list, channel).cloned());
+        }
+    }
+    record
+}
+
+/// Gives `layers` the encoder that the record of `image` has. A file that is no longer where it was
+/// is looked for beside the image.
+pub(in crate::job) fn inherit(
+    layers: &mut Layers,
+    recorded: &Map<String, Json>,
+    image: &Path,
+) -> Result<()> {
+    let mut recorded = recorded.clone();
+    for setting in files().filter(|setting| !layers.has(setting)) {
+        let name = setting.name();
+        let list = recorded.get_mut(&name).and_then(Json::as_array_mut);
+        for entry in list.into_iter().flatten() {
+            let Some(old) = entry.as_str().filter(|old| !Path::new(old).is_file()) else {
+                continue;
+            };
+            let beside = image.with_file_name(old.rsplit(['/', '\\']).next().unwrap_or(old));
+            if !beside.is_file() {
+                let reason = format!(
+                    "it was made with --{name} {old}, which must be undone and is not there; put \
+                     that file beside the image, or give --{name} FILE, or --{name} none"
+                );
+                return Err(Error::format(image, None, reason));
+            }
+            *entry = json!(beside.to_string_lossy());
+        }
+    }
+    layers.inherit(Encoder::SETTINGS, &recorded, image)
+}
+
+/// Compares the files that have been read with those that made `image`.
+pub(in crate::job) fn check_files(
+    run: &mut Run,
+    now: &Calibrated,
+    recorded: &Map<String, Json>,
+    image: &Path,
+) -> Result<()> {
+    for (setting, key) in files().zip(CHECKSUMS) {
+        let Some((then, now)) = recorded.get(key).zip(now.record.get(key)) else { continue };
+        let name = setting.name();
+        if then != now && run.layers().has(setting) {
+            run.warn(format!("--{name} is not the one that {} was made with", image.display()));
+        } else if then != now {
+            let reason = format!("its --{name} file has changed since; give --{name} the old one");
+            return Err(Error::format(image, None, reason));
+        }
+    }
+    Ok(())
+}

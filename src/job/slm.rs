@@ -1,0 +1,102 @@
+//! `--slm`: a panel's settings, from a preset or from a file.
+
+use std::path::Path;
+
+use super::commands::{self, Command};
+use super::config::{self, Entry};
+use super::encoder::Encoder;
+use super::groups::Panel;
+use super::layers::{Layers, Origin};
+use super::settings::{Group, Parsed, Setting};
+use super::values::{File, suggest};
+use crate::{Error, Result};
+
+macro_rules! presets {
+    ($($name:literal),+ $(,)?) => {
+        &[$(($name, include_str!(concat!("../../data/panels/", $name, ".toml")))),+]
+    };
+}
+
+/// Each preset's name, and its panel file.
+const PRESETS: &[(&str, &str)] = presets![
+    "hamamatsu-x15213",
+    "holoeye-gaea-2",
+    "holoeye-lc-2012",
+    "holoeye-pluto-2.1",
+    "meadowlark-1920x1152",
+    "santec-slm-200",
+];
+
+/// What else belongs to a bench, though only some commands have a use for it.
+const OF_SOME_COMMANDS: [&str; 5] = ["beam", "iris", "fill_factor", "split_channels", "zero_order"];
+
+/// Adds the settings of the panel that `layers` names, if any.
+pub(super) fn load(command: &Command, layers: &mut Layers) -> Result<()> {
+    let Ok(slm) = command.setting("slm") else { return Ok(()) };
+    let Some(File(path)) = layers.value(slm)? else { return Ok(()) };
+    let mut entries = entries(&path, &layers.label(slm))?;
+    if let Some(index) = entries.iter().position(|entry| entry.setting.field == slm.field) {
+        let Entry { origin, words, .. } = entries.remove(index);
+        let base = Path::new(&words[0]);
+        let Some(text) = preset(base) else {
+            return Err(Error::invalid(origin.label(slm), no_preset(base)));
+        };
+        entries.splice(..0, parse(text, Path::new(name_of(base)))?);
+    }
+    for Entry { setting, origin, words } in entries {
+        if let Ok(setting) = command.setting(setting.field) {
+            origin.check(setting, &words)?;
+            layers.give(setting, origin, words);
+        }
+    }
+    Ok(())
+}
+
+fn entries(path: &Path, label: &str) -> Result<Vec<Entry>> {
+    let is_toml = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+    match preset(path) {
+        Some(text) => parse(text, Path::new(name_of(path))),
+        None if is_toml || path.is_file() => parse(&config::read(path)?, path),
+        None => Err(Error::invalid(label, no_preset(path) + ", or name a .toml file")),
+    }
+}
+
+fn parse(text: &str, path: &Path) -> Result<Vec<Entry>> {
+    config::parse(text, path, setting, |line| Origin::Panel { path: path.into(), line })
+}
+
+/// The setting of this name, if a panel file may have it.
+fn setting(name: &str) -> Parsed<&'static Setting> {
+    let others = commands::settings().filter(|setting| OF_SOME_COMMANDS.contains(&setting.field));
+    let all = Panel::SETTINGS.iter().chain(Encoder::SETTINGS).chain(others);
+    Setting::find(all, name).map_err(|offer| format!("a panel has no setting `{name}`; {offer}"))
+}
+
+/// A config file puts its own folder before the name, as it does before any file's.
+fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn preset(path: &Path) -> Option<&'static str> {
+    PRESETS.iter().find(|(name, _)| name.eq_ignore_ascii_case(name_of(path))).map(|it| it.1)
+}
+
+fn no_preset(path: &Path) -> String {
+    let names: Vec<_> = PRESETS.iter().map(|&(name, _)| name.to_owned()).collect();
+    let offer = suggest(name_of(path), &names);
+    format!("`{}` is not a preset; {}", name_of(path), offer.trim_end_matches('?'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_preset_is_sound_and_in_the_manual() {
+        for (name, text) in PRESETS {
+            let entries = parse(text, Path::new(name)).unwrap();
+            assert!(entries.iter().all(|it| it.origin.check(it.setting, &it.words).is_ok()));
+            assert!(include_str!("../../docs/panels.md").contains(&format!("| `{name}` |")));
+        }
+    }
+}

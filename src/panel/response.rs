@@ -1,0 +1,112 @@
+//! From a phase or an amplitude to the grey level that shows it, and back. Every calibration comes
+//! down to one table here, which is all that the back ends see of it.
+
+use std::f64::consts::TAU;
+
+use num_complex::Complex64;
+
+use super::{Levels, Panel, of_channel};
+use crate::Result;
+
+/// The entries of a table whose steps are uneven. A level's edge is placed to half of one.
+const FINE: usize = 1 << 16;
+
+/// What one channel's grey levels do to light. A value is a phase in turns, or an amplitude from
+/// 0 to 1.
+#[derive(Debug, Clone)]
+pub(crate) struct Response {
+    is_phase: bool,
+    bits: u32,
+    /// Each value that is known, with the grey level that gives it.
+    curve: Vec<(f64, u16)>,
+    /// Those that holograms use, by rising value.
+    steps: Vec<(f64, u16)>,
+    /// The steps divide the whole range evenly, from 0.
+    is_even: bool,
+}
+
+impl Panel {
+    /// The response to one channel, as a phase panel or as an amplitude panel.
+    pub(crate) fn response(&self, channel: usize, is_phase: bool) -> Response {
+        let grays = match (of_channel(&self.luts, channel), &self.level_phases) {
+            (Some(lut), _) => lut.clone(),
+            (_, Some(phases)) if is_phase => (0..=u16::MAX).take(phases.len()).collect(),
+            _ => (0..=u16::MAX).take(1 << self.bits).collect(),
+        };
+        // How many of `grays` span the whole range.
+        let span = match of_channel(&self.two_pi_levels, channel) {
+            _ if !is_phase => grays.len() - 1,
+            Some(&level) => level as usize,
+            None => grays.len(),
+        };
+        let sign = if self.inverted { -1.0 } else { 1.0 };
+        let value = |index: usize| match (&self.level_phases, index as f64 / span as f64) {
+            (_, share) if !is_phase => share,
+            (Some(phases), _) => (sign * phases[index] / TAU).rem_euclid(1.0),
+            (None, share) => (sign * share).rem_euclid(1.0),
+        };
+        let curve: Vec<_> = grays.iter().enumerate().map(|(i, &gray)| (value(i), gray)).collect();
+
+        let (mut steps, mut is_even) = (curve.clone(), true);
+        if is_phase {
+            let count = self.level_count.unwrap_or(span).min(span);
+            let nearest = |step: usize| (step as f64 * span as f64 / count as f64).round() as usize;
+            steps = (0..count).filter_map(|step| curve.get(nearest(step)).copied()).collect();
+            steps.sort_by(|a, b| a.0.total_cmp(&b.0));
+            is_even = self.level_phases.is_none() && span % count == 0 && steps.len() == count;
+        }
+        Response { is_phase, bits: self.bits, curve, steps, is_even }
+    }
+}
+
+impl Response {
+    /// The grey level for each of some equal parts of the range of values.
+    pub(crate) fn table(&self) -> Vec<u16> {
+        let Self { steps, is_phase, .. } = self;
+        // Even steps change halfway between two, which is exactly on an edge of these parts.
+        let parts = match self.is_even {
+            true => 2 * (steps.len() - usize::from(!is_phase)),
+            false => FINE.max(16 * steps.len()),
+        };
+        let nearest = |part: usize| {
+            let value = (part as f64 + 0.5) / parts as f64;
+            let next = steps.partition_point(|step| step.0 < value) + steps.len();
+            let [below, above] = [next - 1, next].map(|index| steps[index % steps.len()]);
+            let rise = |from: f64, to: f64| (to - from).rem_euclid(1.0);
+            if rise(below.0, value) < rise(value, above.0) { below.1 } else { above.1 }
+        };
+        (0..parts).map(nearest).collect()
+    }
+
+    /// What each grey level multiplies light by. One that stands for several values has their mean,
+    /// and one that stands for none is taken for the nearest that does.
+    pub(crate) fn transmissions(&self) -> Vec<Complex64> {
+        let mut sums = vec![(Complex64::ZERO, 0.0); 1 << self.bits];
+        for &(value, gray) in &self.curve {
+            let (sum, count) = &mut sums[usize::from(gray)];
+            *sum += if self.is_phase { Complex64::cis(TAU * value) } else { value.into() };
+            *count += 1.0;
+        }
+        let known: Vec<_> = (0..sums.len()).filter(|&gray| sums[gray].1 > 0.0).collect();
+        let transmission = |gray: usize| {
+            let next = known.partition_point(|&other| other < gray).min(known.len() - 1);
+            let [below, above] = [known[next.saturating_sub(1)], known[next]];
+            let nearest = if gray.abs_diff(below) < gray.abs_diff(above) { below } else { above };
+            let (sum, count) = sums[nearest];
+            if self.is_phase { Complex64::cis(sum.arg()) } else { sum / count }
+        };
+        (0..sums.len()).map(transmission).collect()
+    }
+
+    /// The phases that holograms use.
+    pub(crate) fn levels(&self) -> Result<Levels> {
+        let mut grays: Vec<_> = self.steps.iter().map(|step| usize::from(step.1)).collect();
+        grays.sort_unstable();
+        grays.dedup();
+        if self.is_even && grays.len() == self.steps.len() {
+            return Levels::uniform(grays.len());
+        }
+        let transmissions = self.transmissions();
+        Levels::uneven(&Vec::from_iter(grays.iter().map(|&gray| transmissions[gray].arg())))
+    }
+}

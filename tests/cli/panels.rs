@@ -1,0 +1,176 @@
+//! `encode`, `--slm` and the calibration's files.
+
+use std::fs;
+
+use holo_gen::io::{read_flatness, read_lut};
+use holo_gen::ndarray::{Array1, Array3};
+use image::{GrayImage, Luma};
+use serde_json::json;
+
+use super::{Bench, SMALL};
+
+impl Bench {
+    /// A table that uses levels 20 to 219, and a flatness map that wraps at 208.
+    fn calibrated() -> Self {
+        let bench = Self::new();
+        let rows = (0..256).map(|row| format!("{row}\t{}\r\n", 20 + row * 200 / 256));
+        bench.write("lab/gamma.lut", rows.collect::<String>());
+        let map = GrayImage::from_fn(48, 32, |x, y| Luma([((x * y / 8 + x + 150) % 208) as u8]));
+        map.save(bench.path("lab/flat.bmp")).unwrap();
+        let panel = "size = [48, 32]\nlut = 'gamma.lut'\nflatness = 'flat.bmp'\nflip = 'y'\n\
+                     phase-sign = 'negative'\ngrating = '0.3deg'\nzernike = 'noll:5=0.2waves'\n";
+        bench.write("lab/panel.toml", panel);
+        bench
+    }
+
+    fn seen(&self, hologram: &str) -> Array1<f32> {
+        self.run(&format!("reconstruct {hologram} --device cpu -o seen.npy"));
+        let seen: Array3<f32> = ndarray_npy::read_npy(self.path("seen.npy")).unwrap();
+        seen.into_iter().collect()
+    }
+}
+
+fn distance(a: &Array1<f32>, b: &Array1<f32>) -> f32 {
+    ((a - b).pow2().sum() / b.pow2().sum()).sqrt()
+}
+
+#[test]
+fn a_calibration_is_applied_once_and_undone_from_the_record() {
+    let bench = Bench::calibrated();
+    bench.run(&format!("{SMALL} -o plain.png -o plain.npy"));
+    let [_, said] = bench.run(&format!("{SMALL} --slm lab/panel.toml -o a.bmp -o a.npz"));
+    assert!(said.contains("--flatness-level 208"), "{said}");
+    assert_eq!(bench.field("a.npz"), bench.field("plain.npy"));
+
+    bench.run("encode a.npz --slm lab/panel.toml --device cpu -o b.bmp");
+    bench.run("encode a.npz --device cpu -o c.png");
+    assert_eq!(bench.read("a.bmp"), bench.read("b.bmp"));
+    let plain = bench.seen("plain.png");
+    assert_eq!(bench.seen("c.png"), plain);
+    assert!(distance(&bench.seen("b.bmp"), &plain) < 0.02);
+    assert!(distance(&bench.seen("b.bmp --flatness none"), &plain) > 0.2);
+    // The foci lose that share.
+    assert!((0.03..0.08).contains(&distance(&bench.seen("b.bmp --zero-order 5%"), &plain)));
+    bench.fails("encode a.bmp", 1, "corrected twice");
+
+    let map = bench.read("lab/flat.bmp");
+    fs::remove_file(bench.path("lab/flat.bmp")).unwrap();
+    bench.fails("reconstruct b.bmp", 1, "must be undone");
+    bench.write("flat.bmp", map);
+    assert!(distance(&bench.seen("b.bmp"), &plain) < 0.02);
+    bench.write("lab/gamma.lut", "0\n255\n");
+    bench.fails("reconstruct b.bmp --device cpu", 1, "has changed");
+}
+
+#[test]
+fn deep_levels_are_the_same_in_every_format() {
+    let bench = Bench::new();
+    bench.run(&format!("{SMALL} -o a.csv -o a.png -o a.tif -o a.npy"));
+    let text = String::from_utf8(bench.read("a.csv")).unwrap();
+    assert!(text.starts_with("Y/X,0,1,2,"));
+    let (field, png) =
+        (bench.field("a.npy"), image::open(bench.path("a.png")).unwrap().into_luma16());
+    for (row, line) in text.lines().skip(1).enumerate() {
+        let cells: Vec<u16> = line.split(',').map(|cell| cell.parse().unwrap()).collect();
+        assert_eq!((cells.len(), usize::from(cells[0])), (49, row));
+        for (col, &level) in cells[1..].iter().enumerate() {
+            let wanted = field[[0, row, col]].arg() / std::f32::consts::TAU * 1024.0;
+            assert!(((f32::from(level) - wanted + 512.0).rem_euclid(1024.0) - 512.0).abs() < 0.501);
+            assert_eq!(png[(col as u32, row as u32)][0], level);
+        }
+    }
+    assert_eq!(
+        [bench.seen("a.csv"), bench.seen("a.tif")],
+        [bench.seen("a.png"), bench.seen("a.png")]
+    );
+    assert_eq!(bench.json("info a.csv")["size"], json!([48, 32]));
+    bench.fails(&format!("{SMALL} --bits 10 -o b.bmp"), 2, "holds 8 bits");
+}
+
+#[test]
+fn split_channels_are_those_of_the_rgb_image_with_records_of_their_own() {
+    let bench = Bench::new();
+    let job = format!("{SMALL} --wavelength 638nm,520nm,450.5nm --two-pi-level 250,200,170");
+    bench.run(&format!("{job} -o rgb.png"));
+    bench.run(&format!("{job} --split-channels -o a.png"));
+    let rgb = image::open(bench.path("rgb.png")).unwrap().into_rgb8();
+    for (channel, name) in ["a_638nm.png", "a_520nm.png", "a_450.5nm.png"].into_iter().enumerate() {
+        let gray = image::open(bench.path(name)).unwrap().into_luma8();
+        assert!(gray.iter().eq(rgb.iter().skip(channel).step_by(3)));
+        let all = bench.seen("rgb.png").into_iter().skip(channel * 48 * 32).take(48 * 32).collect();
+        assert!(distance(&bench.seen(name), &all) < 1e-3);
+    }
+    bench.fails(&format!("{job} -o a.csv"), 2, "--split-channels");
+}
+
+#[test]
+fn a_panel_yields_to_flags_and_configs_and_names_its_faults() {
+    let bench = Bench::new();
+    bench.write("lab/job.toml", "slm = 'Santec-SLM-200'\npitch = '9um'");
+    let job = &bench.json(&format!("{SMALL} --config lab/job.toml"))["job"];
+    assert_eq!(
+        [&job["size"], &job["pitch"], &job["bits"]],
+        [&json!([48, 32]), &json!([9e-6, 9e-6]), &json!(10)]
+    );
+    bench.write("p.toml", "bits = 12\nslm = 'hamamatsu-x15213'");
+    let job = &bench.json(&format!("{SMALL} --slm p.toml"))["job"];
+    assert_eq!([&job["pitch"][0], &job["bits"]], [&json!(12.5e-6), &json!(12)]);
+    assert_eq!(bench.json(&format!("{SMALL} --slm p.toml -o a.npy"))["warnings"], json!([]));
+
+    bench.write("z.toml", "pitch = '8um'\nz = '1m'");
+    bench.write("bits.toml", "\nbits = 40");
+    for (flags, expected) in [
+        ("--slm holoeye-pluto", "holoeye-pluto-2.1"),
+        ("--slm z.toml", "z.toml, line 2: a panel has no setting `z`"),
+        ("--slm bits.toml", "bits.toml, line 2: bits: 40 is not"),
+        ("--zernike 4=1rad", "name the numbering"),
+        ("--zernike noll:4=1", "rad, waves or nm"),
+        ("--zernike noll:0=1rad", "from 1 to 231"),
+        ("--levels 0,1,2", "a phase needs"),
+        ("--encoding burckhardt --reference-angle 1deg", "their own"),
+    ] {
+        bench.fails(&format!("{SMALL} {flags}"), 2, expected);
+    }
+}
+
+#[test]
+fn tables_are_read_as_people_save_them() {
+    let bench = Bench::new();
+    let read = |text: &str| {
+        bench.write("a.lut", text);
+        read_lut(bench.path("a.lut")).map_err(|error| error.to_string())
+    };
+    for text in [
+        "0 15\n1 18\n2 21\n3 24",
+        "\u{feff}Gamma for 532 nm\r\nIn;Out\r\n1;15,0\r\n2;18,0\r\n;\r\n3;21,0\r\n4;24,0\r\n",
+        "# measured\n\"0\",\"15\"\n1,18\n2,21\n3,24\n\n",
+        "grey\r15\r18\r\r2.1e1\r24.000\r",
+    ] {
+        assert_eq!(read(text), Ok(vec![15, 18, 21, 24]), "{text}");
+    }
+    for (text, expected) in [
+        ("0 15\n1 18\n3 21\n", "line 3"),
+        ("0 0.0\n1 0.25\n", "not a grey level"),
+        ("15\n18\nx\n", "line 3"),
+        ("0 1 2\n1 2 3\n", "3 columns"),
+        ("hello\n", "two grey levels"),
+    ] {
+        assert!(read(text).unwrap_err().contains(expected), "{text}");
+    }
+    bench.write("flat.csv", "y/x;0;1\r\n0;0;256\r\n1;512;768\r\n");
+    let map = read_flatness(bench.path("flat.csv")).unwrap();
+    assert_eq!(map.radians(map.likely_two_pi_level()).unwrap()[[1, 0]], std::f32::consts::PI);
+}
+
+#[test]
+fn double_phase_gives_a_picture_a_flat_phase() {
+    let bench = Bench::new();
+    let level =
+        |x: u32, y: u32| (128.0 + 100.0 * (x as f32 / 7.0).sin() * (y as f32 / 5.0).cos()) as u8;
+    GrayImage::from_fn(64, 48, |x, y| Luma([level(x, y)])).save(bench.path("p.png")).unwrap();
+    bench.run(
+        "image p.png --size 96x72 --region 64x48 --z 1mm --device cpu --encoding double-phase",
+    );
+    let psnr = bench.json("reconstruct hologram.png --compare p.png --device cpu")["psnr"].as_f64();
+    assert!(psnr > Some(22.0), "{psnr:?}");
+}
