@@ -4,3 +4,14 @@ kernel void scale(global float2 *field, uint count, float factor) {
     const size_t i = get_global_id(0);
     if (i < count) field[i] *= factor;
 }
+
+// Keeps the phase of each of one channel's values, and gives it a new modulus: its own of `moduli`
+// or, if `shaped` is 0, the first of them. A value of 0 has phase 0.
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void set_modulus(global float2 *field, ulong plane, uint count, global const float *moduli, uint shaped) {
+    const uint i = get_global_id(0);
+    if (i >= count) return;
+    float2 u = field[plane + i];
+    float modulus = moduli[shaped * i], intensity = dot(u, u);
+    field[plane + i] = intensity >= FLT_MIN ? u * (modulus * rsqrt(intensity)) : (float2)(modulus, 0.0f);
+}

@@ -44,9 +44,24 @@ float place_axis(Axis *axis, int first, int end, int tile) {
     return e * (fabs(axis->series.z) + e * axis->series.w);
 }
 
+Axis quadratic_axis(int first, int end, int tile, Pair pitch, Pair slope, Pair curvature) {
+    Axis axis = {quadratic_phase((first + end) / 2, pitch, slope, curvature), (float4)(0.0f), 1.0f, 0.0f, 0, 0.0f};
+    place_axis(&axis, first, end, tile);
+    return axis;
+}
+
 // Expands a wave about the middle of `box`, and returns the number of terms that it needs.
-uint expand(Wave wave, int4 box, int2 tile, float4 pitch, bool spherical, float2 rank_limits,
+uint expand(Wave wave, int4 box, int2 tile, float4 pitch, uint shape, float2 rank_limits,
             local Axis *across, local Axis *down) {
+    if (shape == QUADRATIC) {
+        *across = quadratic_axis(box.x, box.z, tile.x, pitch.xy, wave.x, wave.depth);
+        Axis y = quadratic_axis(box.y, box.w, tile.y, pitch.zw, wave.y, wave.depth);
+        y.amplitude = wave.amplitude;
+        y.phase.x += wave.phase;
+        *down = y;
+        return 1;
+    }
+    bool spherical = shape == SPHERICAL;
     int2 centre = (box.xy + box.zw) / 2;
     Pair dx = offset_to(centre.x, pitch.xy, wave.x), dy = offset_to(centre.y, pitch.zw, wave.y);
     float sign = copysign(1.0f, wave.depth.x);
@@ -114,7 +129,7 @@ void add_term(local const float4 *across, local const float4 *down, float sums[B
 
 KERNEL_OF(3 * BLOCKS)
 sum_separable_waves(global const uint4 *waves, uint count, global const uint4 *tasks, float4 pitch,
-                    uint spherical, float2 rank_limits, global float *slots) {
+                    uint shape, float2 rank_limits, global float *slots) {
     local Axis across[WAVE_ROUND], down[WAVE_ROUND];
     local uint counts[WAVE_ROUND], row_counts[WAVE_ROUND / 8];
     local ushort terms[WAVE_ROUND * MAX_RANK];  // 4 * wave + order
@@ -133,7 +148,7 @@ sum_separable_waves(global const uint4 *waves, uint count, global const uint4 *t
         if (id < WAVE_ROUND && index < count) {
             int4 box = overlap(waves, index, tile);
             if (!is_empty(box)) {
-                rank = expand(load_wave(waves, index), box, tile, pitch, spherical, rank_limits, across + id, down + id);
+                rank = expand(load_wave(waves, index), box, tile, pitch, shape, rank_limits, across + id, down + id);
             }
         }
         uint2 list = place_in_list(rank, counts, row_counts);

@@ -1,4 +1,4 @@
-// Sums of spherical or parabolic waves on a grid: what the two ways of summing share.
+// Sums of spherical, parabolic or quadratic waves on a grid: what the two ways of summing share.
 //
 // A work-group takes one task: a tile of the grid and every n-th wave of a batch. It keeps the
 // tile in registers and writes it to a slot of its own; fold_tiles then adds the slots to the field
@@ -14,7 +14,12 @@
 
 #define TILE_PIXELS (TILE_WIDTH * TILE_HEIGHT)
 
-// A wave is three uint4. Lengths are in wavelengths, measured from pixel (0, 0).
+// Two of the values of `Shape` in src/backend/wave_sum.
+#define SPHERICAL 0
+#define QUADRATIC 2
+
+// A wave is three uint4. Lengths are in wavelengths, measured from pixel (0, 0). A quadratic wave
+// has its slopes in `x` and `y`, and its curvature in `depth`.
 typedef struct {
     Pair x, y, depth;
     float amplitude;
@@ -40,6 +45,16 @@ int is_empty(int4 box) {
 // The signed distance from a wave's source to a column or row.
 Pair offset_to(int pixel, Pair pitch, Pair source) {
     return pair_add(pair_multiply(pair((float)pixel), pitch), -source);
+}
+
+// A quadratic wave's phase along one axis: the fixed-point coefficients of 1, e and e^2, at e pixels
+// from `pixel`.
+uint4 quadratic_phase(int pixel, Pair pitch, Pair slope, Pair curvature) {
+    Pair place = pair_multiply(pair((float)pixel), pitch), bend = pair_multiply(curvature, place);
+    Pair mean_slope = pair_add(slope, bend);
+    return (uint4)(to_phase(pair_multiply(place, mean_slope)),
+                   to_phase(pair_multiply(pitch, pair_add(mean_slope, bend))),
+                   to_phase(pair_multiply(pitch, pair_multiply(pitch, curvature))), 0);
 }
 
 // Where this work-item's `count` entries start in a list of the whole group's, and that list's

@@ -34,6 +34,7 @@ pub mod picture;
 pub mod point_cloud;
 pub mod propagate;
 pub mod reconstruct;
+pub mod spots;
 
 pub use backend::DeviceField;
 pub use engine::Device;

@@ -10,6 +10,7 @@ use holo_gen::engine::{Config, Engine};
 use holo_gen::picture::Picture;
 use holo_gen::point_cloud::{self, Model, PointCloud};
 use holo_gen::reconstruct::{self, Pupil};
+use holo_gen::spots::{self, Spots};
 use holo_gen::{
     Complex32, Device, DeviceField, Field, Grid, Optics, Result, encode, fft, propagate,
 };
@@ -83,6 +84,17 @@ fn point_clouds() {
             Ok(point_cloud::hologram(&cloud, &optics([70, 40], 8e-6), &options)?.into_array())
         });
     }
+}
+
+#[test]
+fn spot_arrays() {
+    let spots =
+        Spots::new(vec![[1e-3, 2e-3, 0.0], [-3e-3, 4e-4, 0.1], [2e-3, -1e-3, -0.2]]).unwrap();
+    let beam = holo_gen::panel::Beam::gaussian([1e-4; 2]).unwrap();
+    assert_agree(1e-3, |device| {
+        let options = spots::Options::new().device(device).beam(beam.clone()).iterations(2);
+        Ok(spots::hologram(&spots, &optics(UNDECLARED, 8e-6), &options)?.into_array())
+    });
 }
 
 #[test]

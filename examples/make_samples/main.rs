@@ -16,7 +16,21 @@ fn main() -> std::io::Result<()> {
     pictures::write(&folder).map_err(std::io::Error::other)?;
     std::fs::write(folder.join("knot.ply"), ply("A trefoil knot", &knot()))?;
     std::fs::write(folder.join("letters.ply"), ply("HOLO, each letter nearer", &letters()))?;
+    std::fs::write(folder.join("spots.csv"), spots())?;
     std::fs::write(folder.join("cube.csv"), format!("x,y,z,red,green,blue\n{}", rows(&cube(), ",")))
+}
+
+/// A square array in the focal plane, to the upper right of the zero order, and a spiral of spots
+/// half as bright that winds through that plane at the lower left.
+fn spots() -> String {
+    let array =
+        (0..25).map(|i| [0.5 + 0.4 * f64::from(i % 5), 0.5 + 0.4 * f64::from(i / 5), 0.0, 1.0]);
+    let spiral = (0..12).map(f64::from).map(|i| {
+        let (sin, cos) = (TAU * i / 12.0).sin_cos();
+        [cos - 1.5, sin - 1.5, i - 6.0, 0.5]
+    });
+    let rows = array.chain(spiral).map(|[x, y, z, weight]| format!("{x:.3},{y:.3},{z},{weight}\n"));
+    "x (mm),y (mm),z (mm),weight\n".to_owned() + &rows.collect::<String>()
 }
 
 /// A tube around a trefoil, drawn as strands that twist along it.

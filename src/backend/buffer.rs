@@ -72,9 +72,13 @@ impl<T: Element> Buffer<T> {
     }
 
     pub(crate) fn fill_zero(&mut self) -> Result<()> {
+        self.zero_part(0, self.len())
+    }
+
+    pub(crate) fn zero_part(&mut self, offset: usize, len: usize) -> Result<()> {
         match self {
-            Self::Host(data) => data.fill(T::zeroed()),
-            Self::Device(data) => data.fill_zero()?,
+            Self::Host(data) => data[offset..][..len].fill(T::zeroed()),
+            Self::Device(data) => data.zero_part(offset, len)?,
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ mod host_memory;
 pub(crate) mod lines;
 mod maps;
 pub(crate) mod matrix;
+pub(crate) mod modulus;
 pub(crate) mod phase;
 pub(crate) mod retrieval;
 pub(crate) mod vectors;

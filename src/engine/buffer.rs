@@ -30,7 +30,8 @@ impl<T: Element> Buffer<T> {
     pub fn zeros(engine: &Arc<Engine>, len: usize) -> Result<Self> {
         Self::new(engine, len, |memory, bytes| {
             let queue = engine.transfer_queue().as_ptr();
-            Event::of("clear a new buffer", |event| zero::<T>(queue, memory, bytes, event))?.wait()
+            Event::of("clear a new buffer", |event| zero::<T>(queue, memory, 0, bytes, event))?
+                .wait()
         })
     }
 
@@ -108,11 +109,18 @@ impl<T: Element> Buffer<T> {
     /// Queues the zeroing of every element.
     #[track_caller]
     pub fn fill_zero(&mut self) -> Result<()> {
-        if self.is_empty() {
+        self.zero_part(0, self.len)
+    }
+
+    /// Queues the zeroing of `len` elements from `offset` on.
+    #[track_caller]
+    pub(crate) fn zero_part(&mut self, offset: usize, len: usize) -> Result<()> {
+        let start = self.locate(offset, len)?;
+        if len == 0 {
             return Ok(());
         }
-        let (queue, bytes) = (self.memory.queue(), self.len * size_of::<T>());
-        check(zero::<T>(queue, self.memory.raw(), bytes, null_mut()), "clear a buffer")
+        let (queue, bytes) = (self.memory.queue(), len * size_of::<T>());
+        check(zero::<T>(queue, self.memory.raw(), start, bytes, null_mut()), "clear a buffer")
     }
 
     /// Queues a copy of `len` elements from `source_offset` in `source` to `offset` here.
@@ -153,6 +161,7 @@ impl<T: Element> Buffer<T> {
 fn zero<T: Element>(
     queue: cl_command_queue,
     memory: cl_mem,
+    start: usize,
     bytes: usize,
     event: *mut cl_event,
 ) -> cl_int {
@@ -160,7 +169,17 @@ fn zero<T: Element>(
     let pattern = (&raw const zero).cast();
     // SAFETY: the objects are alive, the driver checks the range, and it copies the pattern.
     unsafe {
-        ffi::clEnqueueFillBuffer(queue, memory, pattern, size_of::<T>(), 0, bytes, 0, null(), event)
+        ffi::clEnqueueFillBuffer(
+            queue,
+            memory,
+            pattern,
+            size_of::<T>(),
+            start,
+            bytes,
+            0,
+            null(),
+            event,
+        )
     }
 }
 

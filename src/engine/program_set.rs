@@ -40,6 +40,7 @@ pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
         "wave_tiles.cl",
         "wave_separable.cl",
         "wave_direct.cl",
+        "wave_adjoint.cl",
         "fft_butterfly.cl",
         "fft_steps.cl",
         "fft_general.cl",

@@ -22,7 +22,6 @@ mod encoder;
 mod groups;
 mod images;
 mod layers;
-#[allow(dead_code)]
 mod lighting;
 mod preview;
 mod report;

@@ -9,6 +9,7 @@ mod pictures;
 mod points;
 mod propagate;
 mod reconstruct;
+mod spots;
 mod usage;
 
 use std::fs;

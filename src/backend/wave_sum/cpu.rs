@@ -16,11 +16,11 @@ use crate::backend::phase::{fraction, half_turns, polar};
 use crate::backend::{Buffer, share_out};
 
 /// A multiple of the block of registers at every vector width.
-const SIDE: usize = 96;
+pub(super) const SIDE: usize = 96;
 pub(super) const TILE: [u32; 2] = [SIDE as u32; 2];
 /// Rows by vectors of sums in registers: twelve, which leaves four of AVX2's sixteen for factors.
-const BLOCK_ROWS: usize = 6;
-const BLOCK_VECTORS: usize = 2;
+pub(super) const BLOCK_ROWS: usize = 6;
+pub(super) const BLOCK_VECTORS: usize = 2;
 /// The terms multiplied at once. Their factors for one real product fit the first-level cache.
 const TERMS: usize = 64;
 /// The sets of terms added up in f32 before they go to f64.
@@ -38,7 +38,7 @@ pub(super) struct Summer {
 
 #[derive(Debug, Clone, Copy, Zeroable)]
 #[repr(C, align(64))]
-struct Line([f32; SIDE]);
+pub(super) struct Line(pub [f32; SIDE]);
 
 /// One thread's scratch. The outer index of the first three is the real product.
 #[derive(Debug, Zeroable)]
@@ -109,7 +109,8 @@ impl WithSimd for TileSum<'_> {
         for wave in waves {
             let Some(block) = wave.reach.overlap(tile) else { continue };
             reached = true;
-            if route == Route::Direct || block.span(0).len() * block.span(1).len() <= FEW_PIXELS {
+            let few = block.span(0).len() * block.span(1).len() <= FEW_PIXELS;
+            if route == Route::Direct || (few && accuracy.shape != Shape::Quadratic) {
                 worker.add_direct(wave, block, tile, pitch, accuracy.shape);
                 continue;
             }
@@ -175,7 +176,7 @@ impl Worker {
         self.sets = 0;
     }
 
-    /// Adds a wave to `sums` by its definition.
+    /// Adds a spherical or parabolic wave to `sums` by its definition.
     #[inline(always)]
     fn add_direct(
         &mut self,
@@ -194,12 +195,11 @@ impl Worker {
             for (i, sum) in sums.iter_mut().enumerate() {
                 let dx = f64::from((cols.start + i) as i32) * pitch[0] - wave.position[0];
                 let side2 = dx * dx + dy * dy;
-                let (path, fading) = match shape {
-                    Shape::Spherical => {
-                        let r2 = side2 + depth * depth;
-                        (r2.sqrt() - depth, (depth * depth) as f32 / r2 as f32)
-                    }
-                    Shape::Parabolic => (side2 * (0.5 / depth), 1.0),
+                let (path, fading) = if shape == Shape::Spherical {
+                    let r2 = side2 + depth * depth;
+                    (r2.sqrt() - depth, (depth * depth) as f32 / r2 as f32)
+                } else {
+                    (side2 * (0.5 / depth), 1.0)
                 };
                 let angle = start + (2.0 * sign * fraction(path)) as f32;
                 let value = polar(wave.amplitude * fading, angle);
@@ -227,7 +227,7 @@ impl Worker {
 
 /// Adds the product of `down` and `across` to one block of `products`.
 #[inline(always)]
-fn multiply_block<S: Simd>(
+pub(super) fn multiply_block<S: Simd>(
     simd: S,
     across: &[Line],
     down: &[Line],

@@ -11,8 +11,8 @@
 //! ```
 //!
 //! Term n of the last factor's Taylor series is separable, with (κu)ⁿ/√n! on each axis. One term
-//! serves far from the source or near its axis, and up to three are used. A parabolic wave is one
-//! term exactly.
+//! serves far from the source or near its axis, and up to three are used. A parabolic or quadratic
+//! wave is one term exactly.
 //!
 //! The phase of f is a quartic in e. Its linear and quadratic parts run to dozens of turns across a
 //! tile, too many for f32, so they are kept in fixed point.
@@ -55,7 +55,7 @@ impl Accuracy {
 
     /// Whether the expansion holds on the wave's worst tile, taking r₀ as small as it can be.
     pub(super) fn route(&self, wave: &Wave, band: &Band) -> Route {
-        if self.shape == Shape::Parabolic {
+        if self.shape != Shape::Spherical {
             return Route::Separable;
         }
         let radius = wave.depth.abs();
@@ -105,6 +105,9 @@ pub(super) fn expand(
     pitch: [f64; 2],
     accuracy: &Accuracy,
 ) -> ([Axis; 2], usize) {
+    if accuracy.shape == Shape::Quadratic {
+        return ([0, 1].map(|i| Axis::quadratic(wave, i, block, tile, pitch[i])), 1);
+    }
     let spherical = accuracy.shape == Shape::Spherical;
     let middle = [0, 1].map(|i| f64::from((block.first[i] + block.end[i]) / 2));
     let offset = [0, 1].map(|i| middle[i] * pitch[i] - wave.position[i]);
@@ -139,6 +142,34 @@ pub(super) fn expand(
 }
 
 impl Axis {
+    /// One axis of a quadratic wave. The second carries the wave's amplitude and phase.
+    #[inline(always)]
+    pub(super) fn quadratic(
+        wave: &Wave,
+        axis: usize,
+        block: Block,
+        tile: Block,
+        pitch: f64,
+    ) -> Self {
+        let (slope, curvature) = (wave.position[axis], wave.depth);
+        let (span, edge) = (block.span(axis), tile.first[axis] as usize);
+        let middle = ((span.start + span.end) / 2) as f64 * pitch;
+        let (amplitude, phase) = if axis == 0 { (1.0, 0) } else { (wave.amplitude, wave.phase) };
+        Self {
+            phase: [
+                phase.wrapping_add(to_phase(middle * (slope + curvature * middle))),
+                to_phase(pitch * (slope + 2.0 * curvature * middle)),
+                to_phase(pitch * pitch * curvature),
+                0,
+            ],
+            bend: [0.0; 2],
+            s: [0.0; 2],
+            amplitude,
+            kappa: 0.0,
+            span: span.start - edge..span.end - edge,
+        }
+    }
+
     /// Writes the factors of the term of this order: their real parts, their imaginary parts, and
     /// the sums of the two.
     #[inline(always)]

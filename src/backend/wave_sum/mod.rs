@@ -1,9 +1,10 @@
-//! The sum of many spherical or parabolic waves on a grid.
+//! The sum of many spherical, parabolic or quadratic waves on a grid, and its adjoint.
 //!
 //! Waves stream through in batches, so that the memory needed does not depend on their number. The
 //! grid is cut into tiles, on each of which a wave is a few products of a row factor and a column
 //! factor ([`expansion`]): the sum is then a matrix product, with no sine per pixel.
 
+mod adjoint;
 mod cpu;
 mod expansion;
 mod opencl;
@@ -11,6 +12,7 @@ mod schedule;
 
 use std::ops::Range;
 
+pub(crate) use adjoint::Adjoint;
 use expansion::Accuracy;
 use num_complex::Complex32;
 use rayon::prelude::*;
@@ -26,6 +28,8 @@ const MADE_BY_ONE: usize = 256;
 const BAND_PIXELS: usize = 1 << 24;
 /// Every tile examines every wave of a batch, so a batch is bounded even if its waves are tiny.
 const BATCH_WAVES: usize = 1 << 15;
+/// So few waves are made sooner than a second batch is launched.
+const FEW_WAVES: usize = 1024;
 
 /// The form of a wave at a distance ρ from its axis, with d its depth, σ the sign of d and lengths
 /// in wavelengths.
@@ -35,6 +39,9 @@ pub(crate) enum Shape {
     Spherical,
     /// exp(2πi·ρ²/2d).
     Parabolic,
+    /// exp(2πi·(s·ρ + cρ²)), with ρ a vector from pixel (0, 0). It has a slope s and a curvature c
+    /// in place of an axis and a depth, and so may be plane: see [`Wave::quadratic`].
+    Quadratic,
 }
 
 /// One wave. Lengths are in wavelengths.
@@ -50,6 +57,15 @@ pub(crate) struct Wave {
     pub phase: u32,
     /// The pixels that it is added to.
     pub reach: Block,
+}
+
+impl Wave {
+    /// A [`Shape::Quadratic`] wave of amplitude 1 on a whole grid. The slope, to the right and
+    /// downwards, and the phase are those at pixel (0, 0).
+    pub(crate) fn quadratic(grid: Grid, slope: [f64; 2], curvature: f64, phase: u32) -> Self {
+        let reach = Block { first: [0; 2], end: grid.size().map(|side| side as u32) };
+        Self { position: slope, depth: curvature, amplitude: 1.0, phase, reach }
+    }
 }
 
 /// A rectangle of pixels, as `[column, row]`.
@@ -225,7 +241,7 @@ impl WaveSum {
         // A cancelled run leaves waves behind.
         self.batches.iter_mut().for_each(Batch::clear);
         // A GPU idles while the first batch is made, so batches start small.
-        let mut fraction = 9;
+        let mut fraction = if count <= FEW_WAVES { 1 } else { 9 };
         for first in (0..count).step_by(MADE_AT_ONCE) {
             // One thread cannot make waves as fast as a large GPU sums near ones.
             let accuracy = &self.accuracy;

@@ -6,7 +6,7 @@ use num_complex::Complex32;
 
 use super::expansion::Accuracy;
 use super::schedule::Schedule;
-use super::{BATCH_WAVES, Band, Route, Shape, Wave};
+use super::{BATCH_WAVES, Band, Route, Wave};
 use crate::Result;
 use crate::backend::Buffer;
 use crate::backend::phase::to_pair;
@@ -14,6 +14,8 @@ use crate::engine::{self, Engine, Event, Kernel, Tuning, WorkSize};
 
 /// Tasks in a launch for each compute unit: enough that the last few leave little of it idle.
 const TASKS_PER_UNIT: usize = 32;
+/// Tasks for each compute unit that are just enough to keep it busy.
+const FEWEST_PER_UNIT: usize = 3;
 /// With this many waves in a task, a launch takes 6 to 18 ms on an H100. A smaller GPU gets fewer
 /// tasks, so it stays far from a display's watchdog.
 const LONGEST_TASK: usize = 2048;
@@ -53,7 +55,8 @@ impl Summer {
         let slots =
             (device.compute_units() * TASKS_PER_UNIT).min(64 * tiles).min(affordable).max(2);
         let longest_task = LONGEST_TASK.min(accuracy.longest_sum());
-        let schedule = Schedule::new(tile_counts, slots, longest_task);
+        let fewest = device.compute_units() * FEWEST_PER_UNIT;
+        let schedule = Schedule::new(tile_counts, fewest..=slots, longest_task);
         let input = || -> Result<_> {
             let waves = engine::Buffer::zeros(engine, 3 * BATCH_WAVES)?;
             Ok(Input { waves, table: engine::Buffer::zeros(engine, 2 * slots)?, in_use: None })
@@ -95,7 +98,7 @@ impl super::Summer for Summer {
         self.packed.extend(waves.iter().flat_map(pack));
         let (group, tile_pixels) = (self.tuning.group, self.tuning.wave_tile.iter().product());
         let pitch: [f32; 4] = bytemuck::cast(band.pitch.map(to_pair));
-        let spherical = u32::from(self.accuracy.shape == Shape::Spherical);
+        let shape = self.accuracy.shape as u32;
         let limits = [0, 1].map(|rank| self.accuracy.rank_limits[rank] as f32);
 
         self.schedule.for_each_launch(waves, band, |table, tasks| {
@@ -112,7 +115,7 @@ impl super::Summer for Summer {
                     count,
                     &input.table,
                     pitch,
-                    spherical,
+                    shape,
                     limits,
                     slots,
                 ))?,
@@ -145,7 +148,7 @@ impl super::Summer for Summer {
 }
 
 /// A wave as the kernels read it.
-fn pack(wave: &Wave) -> [[u32; 4]; 3] {
+pub(super) fn pack(wave: &Wave) -> [[u32; 4]; 3] {
     let [x, y, depth] = [wave.position[0], wave.position[1], wave.depth]
         .map(|length| to_pair(length).map(f32::to_bits));
     let rest = [wave.amplitude.to_bits(), wave.phase];

@@ -3,13 +3,19 @@
 //! Tiles under a near scene get very different numbers of waves, and a small grid has too few tiles
 //! to fill a GPU. So each tile's waves are split into tasks of about equal size.
 
+use std::ops::RangeInclusive;
+
 use super::{Band, Wave};
 
 /// Fewer waves than this do not pay for a task's set-up and its slot.
 const SHORTEST_TASK: usize = 16;
+/// A task with fewer waves than this is split only to give an idle part of the GPU some work.
+const SHORT_TASK: usize = 512;
 
 #[derive(Debug)]
 pub(super) struct Schedule {
+    /// The fewest tasks that keep the GPU busy.
+    fewest: usize,
     /// The most tasks in a launch.
     slots: usize,
     longest_task: usize,
@@ -22,10 +28,15 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    pub(super) fn new(tile_counts: [usize; 2], slots: usize, longest_task: usize) -> Self {
+    pub(super) fn new(
+        tile_counts: [usize; 2],
+        tasks: RangeInclusive<usize>,
+        longest_task: usize,
+    ) -> Self {
+        let (fewest, slots) = tasks.into_inner();
         let loads = Vec::with_capacity((tile_counts[0] + 1) * (tile_counts[1] + 1));
         let (table, runs) = (Vec::with_capacity(2 * slots), Vec::with_capacity(slots));
-        Self { slots, longest_task, loads, table, runs }
+        Self { fewest, slots, longest_task, loads, table, runs }
     }
 
     /// The tasks that a batch can count on, since each tile's number is rounded up.
@@ -43,7 +54,8 @@ impl Schedule {
         self.count_loads(waves, band);
         let pairs: usize = self.loads.iter().map(|&load| load as usize).sum();
         let busy = self.loads.iter().filter(|&&load| load > 0).count();
-        let task = pairs.div_ceil(self.full_tasks(busy)).clamp(SHORTEST_TASK, self.longest_task);
+        let shortest = pairs.div_ceil(self.fewest.max(1)).clamp(SHORTEST_TASK, SHORT_TASK);
+        let task = pairs.div_ceil(self.full_tasks(busy)).max(shortest).min(self.longest_task);
 
         let [across, down] = band.tile_counts();
         let mut tiles = (0..across * down)
@@ -108,7 +120,7 @@ mod tests {
                 .collect();
             let mut covered = vec![0; waves.len()];
             let area = |block: Block| block.span(0).len() * block.span(1).len();
-            let mut schedule = Schedule::new(band.tile_counts(), slots, 100);
+            let mut schedule = Schedule::new(band.tile_counts(), slots..=slots, 100);
             let launch = |table: &[[u32; 4]], tasks: usize| {
                 assert!(tasks <= slots);
                 assert_eq!(table[tasks..].iter().map(|run| run[3] as usize).sum::<usize>(), tasks);

@@ -10,6 +10,7 @@ mod job;
 mod points;
 mod propagate;
 mod reconstruct;
+mod spots;
 
 use std::process::ExitCode;
 
@@ -24,6 +25,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
     (points::command, job::run), //
     (image::command, job::run),
     (depth::command, job::run),
+    (spots::command, job::run),
     (propagate::command, job::run),
     (encode::command, job::run),
     (reconstruct::command, job::run),

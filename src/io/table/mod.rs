@@ -144,6 +144,11 @@ impl<'a> Table<'a> {
         Ok(value)
     }
 
+    /// The line that the current row starts on.
+    pub(crate) fn line(&self) -> u64 {
+        self.row.line
+    }
+
     /// An error at the current row, or at the first one before reading starts.
     pub(crate) fn error(&self, reason: impl Display) -> Error {
         let row = self.sample.front().filter(|_| self.cells.is_empty()).unwrap_or(&self.row);

@@ -11,6 +11,7 @@ mod info;
 mod points;
 mod propagate;
 mod reconstruct;
+mod spots;
 
 use super::run::Run;
 use super::settings::{Parsed, Setting};
@@ -21,6 +22,7 @@ const COMMANDS: &[&Command] = &[
     &points::COMMAND, //
     &image::COMMAND,
     &depth::COMMAND,
+    &spots::COMMAND,
     &propagate::COMMAND,
     &encode::COMMAND,
     &reconstruct::COMMAND,

@@ -1,0 +1,179 @@
+//! `spots`: the phase hologram of spots behind a lens.
+
+use std::path::Path;
+
+use serde_json::{Value as Json, json};
+
+use super::Command;
+use crate::io::{self, SpotList};
+use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
+use crate::job::lighting::Lighting;
+use crate::job::report::Stage;
+use crate::job::run::Run;
+use crate::job::settings::{Group, Parsed, Text, settings};
+use crate::job::sink::Sink;
+use crate::job::units::{show_count, show_length};
+use crate::job::values::{Distance, Input};
+use crate::spots::{self, Options, Plan, Report, Spots};
+use crate::{Error, Optics, Place, Result};
+
+pub(super) const COMMAND: Command = Command {
+    name: "spots",
+    groups: &[
+        Scene::SETTINGS,
+        Panel::SETTINGS,
+        Lighting::SETTINGS,
+        Pixels::SETTINGS,
+        Effort::SETTINGS,
+        Numerics::SETTINGS,
+        Hardware::SETTINGS,
+        Destination::SETTINGS,
+        Encoder::SETTINGS,
+        Reporting::SETTINGS,
+    ],
+    run,
+};
+
+settings! {
+    /// The spots, and the lens that forms them.
+    struct Scene under "Scene" {
+        /// A table with the columns x and y, and optionally z and weight (an intensity). Lengths
+        /// count from the lens's focus, in metres or the unit that the header names
+        spots: Input,
+        /// The lens's focal length. Behind a relay, the objective's over the relay's magnification
+        focal_length: Distance = "200mm",
+        /// The plane that --preview and `reconstruct` focus on; the spots' median z if not given
+        focus: Option<Distance>,
+    }
+}
+
+settings! {
+    /// The pixels' own diffraction.
+    struct Pixels under "Bench" {
+        /// The share of the panel that its pixels fill, as in 93%. Outer spots are then driven
+        /// harder, to undo the pixels' sinc envelope
+        fill_factor: Option<Share>,
+    }
+}
+
+settings! {
+    /// When to stop.
+    struct Effort under "Computing" {
+        /// Stop when 1 - (max - min)/(max + min) of the intensities over their weights reaches this
+        uniformity: Share = "0.995",
+        /// The most iterations; more also give a little more efficiency
+        iterations: u64 = "40",
+    }
+}
+
+/// From 0 to 1.
+#[derive(Debug, Clone, Copy)]
+struct Share(f64);
+
+impl Text for Share {
+    const HINT: &'static str = "SHARE";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        let (digits, whole) = text.strip_suffix('%').map_or((text, 1.0), |rest| (rest, 100.0));
+        match digits.trim().parse::<f64>().map(|number| number / whole) {
+            Ok(share @ 0.0..=1.0) => Ok(Self(share)),
+            Ok(1.0..=100.0) if whole == 1.0 => {
+                Err(format!("{text} is above 1; did you mean {text}%?"))
+            }
+            _ => Err(format!("`{text}` is not a share from 0 to 1, like 0.93 or 93%")),
+        }
+    }
+
+    fn record(&self) -> Json {
+        json!(self.0)
+    }
+}
+
+fn run(run: &mut Run) -> Result<()> {
+    let Scene { spots: Input(path), focal_length: Distance(focal_length), focus } =
+        run.settings()?;
+    let optics = run.settings::<Panel>()?.optics()?;
+    let (lighting, pixels): (Lighting, Pixels) = (run.settings()?, run.settings()?);
+    let Effort { uniformity: Share(goal), iterations } = run.settings()?;
+    // The waves separate exactly, which meets any tolerance.
+    let Numerics { seed, .. } = run.settings()?;
+    let options = Options::new().focal_length(focal_length).uniformity(goal).seed(seed);
+    let mut options = options.iterations(iterations.try_into().unwrap_or(usize::MAX));
+    if let Some(Share(fill_factor)) = pixels.fill_factor {
+        options = options.fill_factor(fill_factor);
+    }
+    options.check()?;
+    let reach = spots::reach(&optics, focal_length);
+    let (sink, (list, beam)) = Sink::open(run, &optics, || {
+        let list = io::read_spots(&path)?;
+        check_reach(&list, &path, reach)?;
+        Ok((list, lighting.beam()?))
+    })?;
+
+    let spots = list.spots();
+    run.note(format!("read {}", show_count(spots.count(), "spot")));
+    list.warnings().iter().for_each(|warning| run.warn(warning));
+    run.fact("spots", spots.count());
+    run.fact("reach", reach);
+    run.fact("focal_length", focal_length);
+    if focus.is_none() {
+        run.record("focus", median_z(spots));
+    }
+    let mut plan = Plan::new(&optics, &options.beam(beam).device(sink.device()))?;
+    let mut hologram = plan.field()?;
+
+    run.enter(Stage::Compute)?;
+    let report = plan.run(spots, &mut hologram, run.monitor())?;
+    tell_of_quality(run, report);
+    if report.uniformity() < goal {
+        warn_of_unevenness(run, &optics, focal_length, goal);
+    }
+    // Its memory is free before the field comes to the host.
+    drop(plan);
+    sink.write(run, hologram)
+}
+
+fn check_reach(list: &SpotList, path: &Path, reach: [f64; 3]) -> Result<()> {
+    let Some((index, axis)) = list.spots().beyond(reach) else { return Ok(()) };
+    let (name, value) = (["x", "y", "z"][axis], list.spots().positions()[index][axis]);
+    let ([x, y, z], place) = (reach.map(show_length), Place::Line(list.lines[index]));
+    let fix = match !list.has_units && value.abs() > 10.0 * reach[axis] {
+        true => "bare numbers are metres, so name the unit in the header, as in `x (mm)`",
+        false => "move the spot, or use a longer --focal-length",
+    };
+    let value = show_length(value);
+    let reason = format!(
+        "{name} = {value} is beyond the panel's reach, which is ±{x} in x, ±{y} in y and ±{z} in \
+         z; {fix}"
+    );
+    Err(Error::format(path, Some(place), reason))
+}
+
+/// A plane with a lit spot in it.
+fn median_z(spots: &Spots) -> f64 {
+    let lit = spots.positions().iter().zip(spots.weights()).filter(|(_, weight)| **weight > 0.0);
+    let mut depths: Vec<_> = lit.map(|(position, _)| position[2]).collect();
+    let middle = depths.len() / 2;
+    *depths.select_nth_unstable_by(middle, f64::total_cmp).1
+}
+
+fn tell_of_quality(run: &mut Run, report: &Report) {
+    let (uniformity, efficiency) = (report.uniformity(), report.efficiency());
+    let effort = show_count(report.iterations(), "iteration");
+    run.note(format!("uniformity {uniformity:.4} and efficiency {efficiency:.3}, after {effort}"));
+    run.fact("method", "weighted-gerchberg-saxton");
+    run.fact("uniformity", uniformity);
+    run.fact("efficiency", efficiency);
+    run.fact("iterations", report.iterations());
+    run.fact("intensities", report.intensities());
+}
+
+fn warn_of_unevenness(run: &mut Run, optics: &Optics, focal_length: f64, goal: f64) {
+    let (grid, longest) = (optics.grid(), optics.wavelengths().iter().copied().fold(0.0, f64::max));
+    let width = |i: usize| longest * focal_length / (grid.size()[i] as f64 * grid.pitch()[i]);
+    let [x, y] = [0, 1].map(width).map(show_length);
+    run.warn(format!(
+        "the uniformity falls short of {goal}; raise --iterations or try another --seed, and keep \
+         the spots further apart than their size, {x} x {y}"
+    ));
+}

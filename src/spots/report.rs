@@ -1,0 +1,52 @@
+//! How good a hologram of spots is.
+
+/// What the spots receive from a hologram, before its phase is rounded to a panel's levels.
+///
+/// A list has a value for each spot, channel after channel. It is 0 for a spot that is off.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Report {
+    pub(super) uniformity: f64,
+    pub(super) efficiency: f64,
+    pub(super) iterations: usize,
+    pub(super) intensities: Vec<f64>,
+    pub(super) phases: Vec<f64>,
+}
+
+impl Report {
+    /// 1 − (max − min)/(max + min) of the spots' intensities over their weights, in the worst
+    /// channel.
+    pub fn uniformity(&self) -> f64 {
+        self.uniformity
+    }
+
+    /// The share of the light that reaches the spots, in the worst channel: the sum of their
+    /// intensities. Spots that overlap count the light between them twice.
+    pub fn efficiency(&self) -> f64 {
+        self.efficiency
+    }
+
+    /// The iterations that ran, in the channel that needed most.
+    pub fn iterations(&self) -> usize {
+        self.iterations
+    }
+
+    /// Each spot's intensity, where 1 is the whole beam in one perfect focus. After
+    /// [`feed_back`](super::Plan::feed_back), they allow for what was measured.
+    pub fn intensities(&self) -> &[f64] {
+        &self.intensities
+    }
+
+    /// Each spot's phase in radians.
+    pub fn phases(&self) -> &[f64] {
+        &self.phases
+    }
+
+    /// Makes ready for the channels' results.
+    pub(super) fn clear(&mut self, values: usize) {
+        (self.uniformity, self.efficiency, self.iterations) = (1.0, f64::INFINITY, 0);
+        for list in [&mut self.intensities, &mut self.phases] {
+            list.clear();
+            list.resize(values, 0.0);
+        }
+    }
+}
