@@ -1,15 +1,17 @@
-//! `--beam`: the light on the panel.
+//! The bench around the panel: `--beam`, the light on it, and `--iris`, the filter behind it.
 
 use std::ffi::OsString;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
 
-use super::settings::{Parsed, SettingKind, Value, settings};
-use super::units::Quantity;
-use super::values::{File, distance, miscount};
-use crate::panel::Beam;
-use crate::{Result, io};
+use super::layers::Layers;
+use super::run::Run;
+use super::settings::{Group, Parsed, SettingKind, Text, Value, settings};
+use super::units::{Quantity, show_number};
+use super::values::{File, distance, miscount, record_angles};
+use crate::panel::{Beam, Iris};
+use crate::{Device, Error, Field, Optics, Result, io};
 
 settings! {
     /// The light on the panel.
@@ -17,6 +19,99 @@ settings! {
         /// The light on the panel: `flat`, a Gaussian's 1/e^2 radius (or one for x and one for y),
         /// or a camera's picture of it, cropped to the panel. Flat if neither given nor recorded
         beam: Option<Source>,
+    }
+}
+
+settings! {
+    /// The filter behind the panel.
+    pub(super) struct Filtering under "Bench" {
+        /// An iris in a Fourier plane, which keeps the zero order out: `auto` for the widest, its
+        /// full angle, or that and its tilt in x and y. None if neither given nor recorded
+        iris: Option<Cone>,
+    }
+}
+
+/// Gives `layers` the beam and the iris of a record, unless the user has chosen others.
+pub(super) fn inherit(layers: &mut Layers, record: &Map<String, Json>, path: &Path) -> Result<()> {
+    layers.inherit(Lighting::SETTINGS, record, path)?;
+    layers.inherit(Filtering::SETTINGS, record, path)
+}
+
+/// What the bench makes of a hologram that was decoded for even light.
+pub(super) fn shine(layers: &Layers, mut light: Field, device: Device) -> Result<Field> {
+    let beam = Lighting::read(layers)?.beam().map_err(|error| match error {
+        Error::Io { path, cause } => {
+            let reason = format!("{cause}; --beam names the beam's file, or takes `flat`");
+            Error::format(&path, None, reason)
+        }
+        other => other,
+    })?;
+    beam.illuminate(&mut light)?;
+    match Filtering::read(layers)?.iris(light.optics())? {
+        Some(iris) => iris.pass(&light, device),
+        None => Ok(light),
+    }
+}
+
+/// Records where the iris is, and says so, since the bench has to match.
+pub(super) fn tell_of_iris(run: &mut Run, iris: Iris) {
+    let [width, x, y] = angles(iris).map(|angle| show_number(angle.to_degrees()));
+    run.note(format!("the iris is {width}deg wide, and centred {x}deg to +x and {y}deg to +y"));
+    if !iris.stops_zero_order() {
+        run.warn("the zero order passes this iris; give its angle alone to put it beside the axis");
+    }
+    run.record("iris", Text::record(&Cone::Placed(angles(iris))));
+    run.fact("iris", angles(iris));
+}
+
+fn angles(iris: Iris) -> [f64; 3] {
+    [iris.diameter(), iris.tilt()[0], iris.tilt()[1]]
+}
+
+impl Filtering {
+    pub(super) fn iris(&self, optics: &Optics) -> Result<Option<Iris>> {
+        match self.iris {
+            None | Some(Cone::None) => Ok(None),
+            Some(Cone::Auto) => Ok(Some(Iris::widest(optics))),
+            Some(Cone::Beside(diameter)) => Iris::beside_axis(diameter).map(Some),
+            Some(Cone::Placed([diameter, x, y])) => Iris::new(diameter, [x, y]).map(Some),
+        }
+    }
+}
+
+/// An iris, as far as the user has said. Angles are in radians.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Cone {
+    None,
+    Auto,
+    Beside(f64),
+    Placed([f64; 3]),
+}
+
+impl Text for Cone {
+    const HINT: &'static str = "auto|none|ANGLE[,X,Y]";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        let wrong = || miscount(text, "auto, none, an angle, or three like 2deg,1deg,1deg");
+        match text.to_lowercase().as_str() {
+            "none" => Ok(Self::None),
+            "auto" => Ok(Self::Auto),
+            word if word.chars().all(char::is_alphabetic) => Err(wrong()),
+            _ => match Quantity::list(text)?[..] {
+                [one] => one.radians().map(Self::Beside),
+                [a, x, y] => Ok(Self::Placed([a.radians()?, x.radians()?, y.radians()?])),
+                _ => Err(wrong()),
+            },
+        }
+    }
+
+    fn record(&self) -> Json {
+        match self {
+            Self::None => "none".into(),
+            Self::Auto => "auto".into(),
+            Self::Beside(diameter) => record_angles(&[*diameter]),
+            Self::Placed(angles) => record_angles(angles),
+        }
     }
 }
 

@@ -23,6 +23,7 @@ mod groups;
 mod images;
 mod layers;
 mod lighting;
+mod optimizing;
 mod preview;
 mod report;
 mod run;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::layers::Layers;
+use super::lighting;
 use super::run::Run;
 use super::settings::Group;
 use super::viewing::{Focus, Planes};
@@ -31,7 +32,7 @@ impl Preview {
         &self,
         run: &Run,
         batch: &mut Batch,
-        light: &Field,
+        light: Field,
         device: Device,
     ) -> Result<()> {
         let mut layers = Layers::default();
@@ -41,7 +42,9 @@ impl Preview {
             Some(Planes::List(list)) => list[0],
             _ => 0.0,
         };
-        let seen = reconstruct::intensity(light, z, &focus.options(device))?;
+        lighting::inherit(&mut layers, &run.recorded(), &self.path)?;
+        let light = lighting::shine(&layers, light, device)?;
+        let seen = reconstruct::intensity(&light, z, &focus.options(device))?;
         let picture = focus.picture(&seen, BIN)?;
         self.format.write(batch, &self.path, picture.to_srgb(picture.white()).view())
     }

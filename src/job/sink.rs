@@ -58,7 +58,6 @@ impl Sink {
     }
 
     /// The phases that the panel shows, if an output or the preview is a phase-only image.
-    #[allow(dead_code)]
     pub(super) fn levels(&self) -> Option<&Levels> {
         self.levels.as_ref()
     }
@@ -80,7 +79,7 @@ impl Sink {
             }
             if let Some(preview) = &self.files.preview {
                 let light = encode::decode(fringes.levels(), &optics, powers, options)?;
-                preview.write(run, &mut batch, &light, self.device)?;
+                preview.write(run, &mut batch, light, self.device)?;
             }
             tell_powers(run, &optics, powers);
         }

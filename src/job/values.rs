@@ -182,7 +182,7 @@ impl Text for Tilt {
 }
 
 /// With their unit, because a bare angle is refused.
-fn record_angles(radians: &[f64]) -> Json {
+pub(super) fn record_angles(radians: &[f64]) -> Json {
     radians.iter().map(|angle| format!("{angle}rad")).collect()
 }
 

@@ -9,6 +9,7 @@ mod pictures;
 mod points;
 mod propagate;
 mod reconstruct;
+mod retrieval;
 mod spots;
 mod usage;
 

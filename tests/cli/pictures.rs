@@ -22,7 +22,7 @@ impl Bench {
         bench
     }
 
-    fn draw(&self, name: &str, level: impl Fn(u32, u32) -> u16) {
+    pub(crate) fn draw(&self, name: &str, level: impl Fn(u32, u32) -> u16) {
         ImageBuffer::from_fn(64, 48, |x, y| Luma([level(x, y)])).save(self.path(name)).unwrap();
     }
 

@@ -103,7 +103,7 @@ fn each_layer_of_a_depth_map_is_sharp_at_its_own_z() {
     depth.save(bench.path("depth.png")).unwrap();
     for z in ["20mm", "-20mm"] {
         let scene = format!("depth marks.png depth.png --z {z} --thickness 8mm --layers 2");
-        bench.run(&format!("{scene} {PANEL} -o h.png --preview p.png"));
+        bench.run(&format!("{scene} {PANEL} --optimize none -o h.png --preview p.png"));
         assert_eq!(bench.picture("p.png").dimensions(), (64, 48));
         bench.run("reconstruct h.png --planes 2 --device cpu -o s.npy");
         let frames = ["s_000.npy", "s_001.npy"].map(|name| bench.intensity(name));

@@ -7,6 +7,7 @@ Examples:
   holo-gen image data/card.png -o card.png
   holo-gen image photo.jpg --z 200mm --region 1600x880 --wavelength 638nm,520nm,450nm
   holo-gen image logo.png --far-field --focal-length 150mm --region 800x450
+  holo-gen image photo.jpg --beam 5mm --iris auto --efficiency-weight 0.01
   holo-gen image data/card.png --z -50mm --phase zero -o field.npz";
 
 pub(crate) fn command() -> clap::Command {

@@ -6,13 +6,15 @@ use super::Command;
 use super::image::{Placing, settle, tell_of_picture, tell_of_region};
 use crate::depth_map::{DepthMap, Options, Plan, Spacing, White, default_thickness};
 use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
+use crate::job::lighting::{Filtering, Lighting};
+use crate::job::optimizing::{Choice, Effort, Focusing, Retrieval};
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Group, Parsed, Text, choices, settings};
 use crate::job::sink::Sink;
 use crate::job::units::{show_count, show_length, show_number};
 use crate::job::values::{Distance, Input, miscount};
-use crate::{Error, Result, io};
+use crate::{Error, Result, io, optimize};
 
 pub(super) const COMMAND: Command = Command {
     name: "depth",
@@ -21,6 +23,11 @@ pub(super) const COMMAND: Command = Command {
         Placing::SETTINGS,
         Layering::SETTINGS,
         Reading::SETTINGS,
+        Choice::SETTINGS,
+        Effort::SETTINGS,
+        Focusing::SETTINGS,
+        Lighting::SETTINGS,
+        Filtering::SETTINGS,
         Panel::SETTINGS,
         Numerics::SETTINGS,
         Hardware::SETTINGS,
@@ -146,11 +153,26 @@ fn run(run: &mut Run) -> Result<()> {
     let (depth, options) = reading.interpret(run, depth, options);
     let options = options.z(placing.z(run, &optics)).device(sink.device());
     settle(run, "thickness", thickness);
-    let mut plan =
-        Plan::new(&picture, &depth, &optics, &options).map_err(|error| match &error {
-            Error::Invalid { name, .. } if name == "depth" => error.in_file(&map),
-            _ => error,
-        })?;
+    let blame = |error: Error| match &error {
+        Error::Invalid { name, .. } if name == "depth" => error.in_file(&map),
+        _ => error,
+    };
+    if let Some(retrieval) = Retrieval::choose(run, &optics, &sink, true)? {
+        let search = &retrieval.options;
+        let plan = optimize::Plan::for_depth_map(&picture, &depth, &optics, &options, search);
+        let (plan, planes) = (plan.map_err(blame)?, run.unrecorded::<Focusing>()?.focal_planes);
+        tell_of_region(run, plan.region(), optics.grid().pitch());
+        if layers > planes && run.given::<Layering>().iter().any(|it| it.ends_with("layers")) {
+            run.warn(format!(
+                "an optimised scene has {planes} layers, not {layers}; raise --focal-planes, or \
+                 give --optimize none"
+            ));
+        }
+        tell_of_layers(run, plan.planes(), layers.min(planes) > 1 && thickness > 0.0);
+        let hologram = retrieval.solve(run, plan, false)?;
+        return sink.write(run, hologram);
+    }
+    let mut plan = Plan::new(&picture, &depth, &optics, &options).map_err(blame)?;
     tell_of_region(run, plan.region(), optics.grid().pitch());
     tell_of_layers(run, plan.layers(), layers > 1 && thickness > 0.0);
     let mut hologram = plan.field()?;

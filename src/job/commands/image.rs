@@ -6,6 +6,8 @@ use super::Command;
 use crate::encode::Encoding;
 use crate::io;
 use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
+use crate::job::lighting::{Filtering, Lighting};
+use crate::job::optimizing::{Choice, Effort, Retrieval};
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Group, choices, settings};
@@ -16,7 +18,7 @@ use crate::job::viewing::DEFAULT_FOCAL_LENGTH;
 use crate::picture::{Options, Picture, Plan, Region};
 use crate::point_cloud::default_distance;
 use crate::propagate::natural_grid;
-use crate::{Error, Optics, Phase, Result};
+use crate::{Error, Optics, Phase, Result, optimize};
 
 pub(super) const COMMAND: Command = Command {
     name: "image",
@@ -24,6 +26,10 @@ pub(super) const COMMAND: Command = Command {
         Subject::SETTINGS,
         Placing::SETTINGS,
         Lens::SETTINGS,
+        Choice::SETTINGS,
+        Effort::SETTINGS,
+        Lighting::SETTINGS,
+        Filtering::SETTINGS,
         Panel::SETTINGS,
         Numerics::SETTINGS,
         Hardware::SETTINGS,
@@ -52,7 +58,8 @@ settings! {
         /// panel if not given
         region: Option<Size>,
         /// The phase of the picture's light: `zero` is sharp and without speckle, but needs the
-        /// hologram's amplitude too; `auto` is zero for `double-phase`, and else random
+        /// hologram's amplitude too; `auto` is zero for `double-phase`, and else random. Optimising
+        /// starts from it, and `auto` is then smooth with a little noise
         phase: Light = "auto",
     }
 }
@@ -102,7 +109,14 @@ fn run(run: &mut Run) -> Result<()> {
         }
         None => options.z(placing.z(run, &optics)),
     };
-    let mut plan = Plan::new(&picture, &optics, &options.device(sink.device()))?;
+    let options = options.device(sink.device());
+    if let Some(retrieval) = Retrieval::choose(run, &optics, &sink, false)? {
+        let plan = optimize::Plan::for_picture(&picture, &optics, &options, &retrieval.options)?;
+        tell_of_region(run, plan.region(), screen.pitch());
+        let hologram = retrieval.solve(run, plan, focal_length.is_some())?;
+        return sink.write(run, hologram);
+    }
+    let mut plan = Plan::new(&picture, &optics, &options)?;
     tell_of_region(run, plan.region(), screen.pitch());
     let mut hologram = plan.field()?;
 

@@ -12,6 +12,7 @@ use self::pupil::Eye;
 use self::source::{Expected, Flaws, Light, Source};
 use super::Command;
 use crate::job::groups::{Encoder, Hardware, Reporting};
+use crate::job::lighting::{Filtering, Lighting};
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Group, settings};
@@ -34,6 +35,8 @@ pub(super) const COMMAND: Command = Command {
         Expected::SETTINGS,
         Light::SETTINGS,
         Flaws::SETTINGS,
+        Lighting::SETTINGS,
+        Filtering::SETTINGS,
         Accuracy::SETTINGS,
         Hardware::SETTINGS,
         Pictures::SETTINGS,

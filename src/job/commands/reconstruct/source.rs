@@ -10,6 +10,7 @@ use crate::encode::{self, Filter, decode};
 use crate::io::{self, FieldFormat, Record};
 use crate::job::encoder::{self, Encoder};
 use crate::job::layers::Layers;
+use crate::job::lighting;
 use crate::job::run::Run;
 use crate::job::settings::{Group, Parsed, Text, settings};
 use crate::job::units::show_count;
@@ -108,6 +109,7 @@ impl Source {
         for group in [Light::SETTINGS, Focus::SETTINGS] {
             layers.inherit(group, &recorded, path)?;
         }
+        lighting::inherit(&mut layers, &recorded, path)?;
         // A field has had no encoder applied, whatever its job did for other outputs.
         if matches!(content, Content::Fringes(..)) {
             encoder::inherit(&mut layers, &recorded, path)?;
@@ -157,7 +159,7 @@ impl Source {
                 let field = Field::new(optics, values)?;
                 let power = field.power();
                 run.fact("encoding", Json::Null);
-                return Ok((field, power));
+                return Ok((lighting::shine(&self.layers, field, device)?, power));
             }
             Content::Field(values) => {
                 let options =
@@ -171,6 +173,7 @@ impl Source {
         let light = decode(levels.view(), optics, &powers, &options)?;
         tell_of_filter(run, Filter::of(&options));
         run.fact("encoding", Text::record(&encoder.encoding));
+        let light = lighting::shine(&self.layers, light, device)?;
         Ok((light, powers.iter().sum::<f64>() * optics.grid().pixels() as f64))
     }
 }

@@ -1,0 +1,122 @@
+//! Phase retrieval in `image` and `depth`, held to what `reconstruct` finds in their files.
+
+use serde_json::Value;
+
+use crate::Bench;
+
+const IMAGE: &str = "image a.png --size 80x64 --region 64x48 --z 5mm --device cpu";
+
+fn bench() -> Bench {
+    let bench = Bench::new();
+    bench.draw("a.png", |col, row| (20000 + 400 * col + 15000 * (row / 12 % 2)) as u16);
+    bench.draw("beam.png", |col, row| (100 + 9 * col + 3 * row) as u16);
+    bench
+}
+
+fn psnr(report: &Value) -> f64 {
+    report["psnr"].as_f64().unwrap()
+}
+
+impl Bench {
+    fn compared(&self, line: &str) -> Value {
+        self.json(&format!("reconstruct {line} --compare a.png --device cpu"))
+    }
+}
+
+#[test]
+fn a_phase_image_is_optimised_unasked_and_shows_what_was_reported() {
+    let bench = bench();
+    let far = "image a.png --size 80x64 --far-field --region 60x60 --device cpu";
+    let cases = [
+        (IMAGE, "", 40.0),
+        (IMAGE, "--optimize gs --efficiency-weight 0.001", 30.0),
+        (IMAGE, "--beam 0.4mm,0.3mm --iris auto", 28.0),
+        (IMAGE, "--beam beam.png --wavelength 638nm,520nm,450nm", 35.0),
+        (IMAGE, "--levels 8 --iris 2deg", 20.0),
+        (far, "", 40.0),
+    ];
+    for (command, flags, least) in cases {
+        let report = bench.json(&format!("{command} {flags} -o h.png -o h.npz"));
+        assert!(psnr(&report) > least, "{flags}: {report}");
+        for seen in ["h.png", "h.npz"].map(|name| bench.compared(name)) {
+            let gap =
+                |key: &str| (seen[key].as_f64().unwrap() - report[key].as_f64().unwrap()).abs();
+            assert!(gap("psnr") < 0.1 && gap("efficiency") < 1e-3, "{flags}: {seen}, {report}");
+        }
+    }
+    assert_eq!(bench.json(&format!("{IMAGE} -o h.npz"))["optimize"], "none");
+    let direct = bench.json(&format!("{IMAGE} --optimize none --beam 1mm -o h.png"));
+    assert!(direct["warnings"][0].as_str().unwrap().starts_with("--beam only affects"));
+    assert!(psnr(&bench.compared("h.png")) < 20.0);
+}
+
+#[test]
+fn the_recorded_bench_lights_the_preview_and_can_be_overridden() {
+    let bench = bench();
+    bench.write("jobs/job.toml", "beam = \"../beam.png\"\niris = \"auto\"\n");
+    bench.run(&format!("{IMAGE} --config jobs/job.toml -o h.png --preview p.png"));
+    bench.run("reconstruct h.png --crop --bin 2 --device cpu -o r.png");
+    let [preview, picture] = ["p.png", "r.png"].map(|name| image::open(bench.path(name)).unwrap());
+    assert!(preview == picture);
+
+    let whole = psnr(&bench.compared("h.png"));
+    assert!(psnr(&bench.compared("h.png --zero-order 5%")) > whole - 3.0);
+    for flags in ["--beam flat", "--iris none"] {
+        assert!(psnr(&bench.compared(&format!("h.png {flags}"))) < whole - 6.0, "{flags}");
+    }
+    std::fs::remove_file(bench.path("beam.png")).unwrap();
+    bench.fails("reconstruct h.png --device cpu", 1, "--beam names the beam's file");
+    bench.write("jobs/job.toml", "beam = \"0.5mm\"\n");
+    let report = bench.json(&format!("{IMAGE} --config jobs/job.toml --iterations 1"));
+    assert_eq!(report["job"]["beam"], "0.0005m,0.0005m");
+}
+
+#[test]
+fn a_field_or_a_corrected_image_is_a_warm_start() {
+    let bench = bench();
+    let first = psnr(&bench.json(&format!("{IMAGE} --grating 0.5deg -o h.png -o h.npy")));
+    for start in ["h.png", "h.npy"] {
+        let next = psnr(&bench.json(&format!("{IMAGE} --start {start} --iterations 2 -o n.png")));
+        assert!(next > 50f64.min(first - 2.0), "{start}: {next} after {first}");
+    }
+}
+
+#[test]
+fn a_picture_on_the_panel_needs_an_iris_and_says_so() {
+    let (bench, near) = (bench(), IMAGE.replace("5mm", "0"));
+    let [bare, filtered] = ["", "--iris auto"].map(|flags| bench.json(&format!("{near} {flags}")));
+    assert!(bare["warnings"][0].as_str().unwrap().contains("--iris auto"), "{bare}");
+    assert!(psnr(&filtered) > 28.0, "{filtered}");
+}
+
+#[test]
+fn a_scene_takes_as_many_planes_as_asked() {
+    let (bench, depth) = (bench(), IMAGE.replace("image a.png", "depth a.png beam.png"));
+    for (flags, planes, warnings) in [("", 5, 0), ("--focal-planes 3 --layers 9", 3, 1)] {
+        let report = bench.json(&format!("{depth} {flags}"));
+        let count = |key: &str| report[key].as_array().unwrap().len();
+        assert_eq!([count("layers"), count("warnings")], [planes, warnings]);
+        assert!(psnr(&report) > 26.0 && psnr(&bench.compared("hologram.png")) > 23.0, "{report}");
+    }
+}
+
+#[test]
+fn mistakes_in_the_search_or_the_bench_are_refused() {
+    let bench = bench();
+    bench.draw("dark.png", |_, _| 0);
+    let cases = [
+        ("--efficiency-weight 2", 2, "--efficiency-weight: 2 is not between 0 and 1"),
+        ("--iterations 99999999", 2, "--iterations"),
+        ("--beam 4", 2, "did you mean 4mm"),
+        ("--beam 0mm", 2, "above 0"),
+        ("--beam dark.png", 1, "dark.png: the beam is dark"),
+        ("--beam beam.png -o beam.png", 2, "is an input"),
+        ("--iris 2", 2, "needs deg"),
+        ("--iris wide", 2, "auto, none, an angle"),
+        ("--iris 20deg", 2, "--iris: its centre is past"),
+        ("--start a.png", 2, "--start: a.png has 1 channel of 64x48"),
+    ];
+    for (flags, status, expected) in cases {
+        bench.fails(&format!("{IMAGE} {flags}"), status, expected);
+    }
+}
