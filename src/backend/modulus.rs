@@ -1,15 +1,11 @@
 //! What a phase-only panel makes of a field: its phase, on the amplitude of the panel's light.
 
 use num_complex::Complex32;
-use rayon::prelude::*;
 
-use super::maps::map_kernel;
+use super::maps::{map, map_kernel};
 use super::{Backend, Buffer};
 use crate::engine::Kernel;
 use crate::{Grid, Result};
-
-/// The values that a thread takes at a time.
-const SHARE: usize = 1 << 14;
 
 /// Replaces the modulus of a field's values.
 #[derive(Debug)]
@@ -35,14 +31,15 @@ impl Modulus {
         let (start, shaped) = (channel * self.pixels, moduli.len() > 1);
         assert!(start + self.pixels <= field.len() && [1, self.pixels].contains(&moduli.len()));
         let Some(kernel) = &mut self.kernel else {
-            let shares = field.host_mut()[start..][..self.pixels].par_chunks_mut(SHARE);
             let moduli = moduli.host();
-            shares.enumerate().for_each(|(index, values)| match shaped {
-                true => {
-                    values.iter_mut().zip(&moduli[index * SHARE..]).for_each(|(u, &m)| set(u, m))
-                }
-                false => values.iter_mut().for_each(|u| set(u, moduli[0])),
-            });
+            map(
+                &mut field.host_mut()[start..][..self.pixels],
+                #[inline(always)]
+                |place, values| match shaped {
+                    true => values.iter_mut().zip(&moduli[place]).for_each(|(u, &m)| set(u, m)),
+                    false => values.iter_mut().for_each(|u| set(u, moduli[0])),
+                },
+            );
             return Ok(());
         };
         let count = self.pixels as u32;

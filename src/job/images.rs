@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use ndarray::Axis;
 
 use super::encoder;
+use super::subframes::numbered;
 use crate::encode::Fringes;
 use crate::io::{Batch, ImageFormat, Record};
 use crate::{Optics, Result};
@@ -48,12 +49,19 @@ impl Image {
         batch: &mut Batch,
         fringes: &Fringes<u16>,
         record: &Record,
+        [index, count]: [usize; 2],
     ) -> Result<()> {
         let (mut levels, mut record) = (fringes.levels(), record.clone());
         if let Some(channel) = self.channel {
             levels.collapse_axis(Axis(0), channel);
             record = encoder::of_channel(&record, channel);
         }
-        self.format.write(batch, &self.path, levels, fringes.bits(), &record)
+        self.format.write(
+            batch,
+            &numbered(&self.path, index, count),
+            levels,
+            fringes.bits(),
+            &record,
+        )
     }
 }

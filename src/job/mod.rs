@@ -30,6 +30,7 @@ mod run;
 mod settings;
 mod sink;
 mod slm;
+mod subframes;
 mod units;
 mod values;
 mod viewing;

@@ -6,6 +6,7 @@ use super::layers::Layers;
 use super::lighting;
 use super::run::Run;
 use super::settings::Group;
+use super::subframes::Mean;
 use super::viewing::{Focus, Planes};
 use crate::io::{Batch, PictureFormat};
 use crate::{Device, Error, Field, Result, reconstruct};
@@ -16,6 +17,7 @@ const BIN: usize = 2;
 pub(super) struct Preview {
     path: PathBuf,
     format: PictureFormat,
+    seen: Mean,
 }
 
 impl Preview {
@@ -24,17 +26,11 @@ impl Preview {
             let reason = format!("`{}` must end in {}", path.display(), PictureFormat::EXTENSIONS);
             Error::invalid("preview", reason)
         })?;
-        Ok(Self { path: path.into(), format })
+        Ok(Self { path: path.into(), format, seen: Mean::default() })
     }
 
-    /// Writes what the light that leaves the panel shows where the job has put its scene.
-    pub(super) fn write(
-        &self,
-        run: &Run,
-        batch: &mut Batch,
-        light: Field,
-        device: Device,
-    ) -> Result<()> {
+    /// Adds what the light that leaves the panel shows where the job has put its scene.
+    pub(super) fn add(&mut self, run: &Run, light: Field, device: Device) -> Result<()> {
         let mut layers = Layers::default();
         layers.inherit(Focus::SETTINGS, &Focus::record_of(run.recorded()), &self.path)?;
         let focus = Focus::read(&layers)?;
@@ -45,7 +41,13 @@ impl Preview {
         lighting::inherit(&mut layers, &run.recorded(), &self.path)?;
         let light = lighting::shine(&layers, light, device)?;
         let seen = reconstruct::intensity(&light, z, &focus.options(device))?;
-        let picture = focus.picture(&seen, BIN)?;
+        self.seen.add(focus.picture(&seen, BIN)?);
+        Ok(())
+    }
+
+    /// Writes the mean of what was added.
+    pub(super) fn write(self, batch: &mut Batch) -> Result<()> {
+        let picture = self.seen.finish();
         self.format.write(batch, &self.path, picture.to_srgb(picture.white()).view())
     }
 }

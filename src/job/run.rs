@@ -23,6 +23,8 @@ pub(super) struct Run<'a> {
     record: Map<String, Json>,
     /// The current stage, and when it began. Every moment belongs to one, so that they add up.
     stage: (Stage, Instant),
+    /// Whether the work in hand has been done and told of before.
+    is_repeat: bool,
 }
 
 impl<'a> Run<'a> {
@@ -38,6 +40,7 @@ impl<'a> Run<'a> {
             report: Report::default(),
             record: Map::new(),
             stage: (Stage::Startup, Instant::now()),
+            is_repeat: false,
         };
         run.record("command", job.command.name);
         run.record("holo-gen", env!("CARGO_PKG_VERSION"));
@@ -60,11 +63,13 @@ impl<'a> Run<'a> {
 
     /// A group's values, where they are no part of the result.
     pub(super) fn unrecorded<G: Group>(&self) -> Result<G> {
-        debug_assert!(
-            G::SETTINGS.iter().all(|setting| self.job.command.setting(setting.field).is_ok()),
-            "the command does not list this group"
-        );
+        debug_assert!(self.offers::<G>(), "the command does not list this group");
         G::read(&self.job.layers)
+    }
+
+    /// Whether the command has a group.
+    pub(super) fn offers<G: Group>(&self) -> bool {
+        G::SETTINGS.iter().all(|setting| self.job.command.setting(setting.field).is_ok())
     }
 
     /// Those of a group's settings that the user gave, as they were called.
@@ -119,7 +124,7 @@ impl<'a> Run<'a> {
     /// Counts the time from now on to `stage`. Fails if the job has been cancelled.
     pub(super) fn enter(&mut self, stage: Stage) -> Result<()> {
         self.switch_to(stage);
-        self.monitor.report(self.monitor.progress())
+        self.monitor.report_whole(self.monitor.progress())
     }
 
     fn switch_to(&mut self, next: Stage) {
@@ -132,13 +137,26 @@ impl<'a> Run<'a> {
         self.monitor
     }
 
+    /// Does for a further subframe what was done for the first. That one's notes and facts stand,
+    /// and only new warnings are heard.
+    pub(super) fn again<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.is_repeat = true;
+        let result = work(self);
+        self.is_repeat = false;
+        result
+    }
+
     /// Adds a key to the report.
     pub(super) fn fact(&mut self, name: &str, value: impl Into<Json>) {
-        self.report.facts.insert(name.into(), value.into());
+        if !self.is_repeat {
+            self.report.facts.insert(name.into(), value.into());
+        }
     }
 
     pub(super) fn note(&mut self, text: impl AsRef<str>) {
-        (self.listener)(Message::Note(text.as_ref()));
+        if !self.is_repeat {
+            (self.listener)(Message::Note(text.as_ref()));
+        }
     }
 
     pub(super) fn answer(&mut self, text: impl AsRef<str>) {
@@ -148,6 +166,9 @@ impl<'a> Run<'a> {
     /// Warns of something. The text names the fix.
     pub(super) fn warn(&mut self, text: impl Into<String>) {
         let text = text.into();
+        if self.is_repeat && self.report.warnings.contains(&text) {
+            return;
+        }
         (self.listener)(Message::Warning(&text));
         self.report.warnings.push(text);
     }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::encoder::{Calibrated, Encoder};
-use super::groups::Destination;
+use super::groups::{Destination, Numerics};
 use super::images::Image;
 use super::preview::Preview;
 use super::report::Stage;
 use super::run::Run;
 use super::settings::Text;
+use super::subframes::{Count, Series, fingerprint, numbered, show_series};
 use super::units::{show_length, show_list, show_number};
 use super::values::Output;
 use crate::io::{Batch, FieldFormat, ImageFormat, Record, probe, santec};
@@ -24,6 +25,7 @@ pub(super) struct Sink {
     /// There is none without an image or a preview.
     encoder: Option<Encoding>,
     levels: Option<Levels>,
+    batch: Batch,
 }
 
 struct Encoding {
@@ -49,7 +51,7 @@ impl Sink {
             Ok(Encoding { plan: encode::Plan::wide(optics, &options)?, options })
         };
         let encoder = options.map(plan).transpose()?;
-        Ok((Self { device, files, encoder, levels }, input))
+        Ok((Self { device, files, encoder, levels, batch: Batch::default() }, input))
     }
 
     /// The device that the hologram is to be made on.
@@ -64,36 +66,83 @@ impl Sink {
 
     /// Waits for the hologram and writes every output, or none.
     pub(super) fn write(mut self, run: &mut Run, hologram: DeviceField) -> Result<()> {
+        self.add(run, hologram, 0)?;
+        self.commit(run)
+    }
+
+    /// Has `generate` make each subframe's hologram from its seed, one at a time, and writes every
+    /// output, or none. Each call begins in [`Stage::Plan`].
+    pub(super) fn write_subframes(
+        mut self,
+        run: &mut Run,
+        mut generate: impl FnMut(&mut Run, u64) -> Result<DeviceField>,
+    ) -> Result<()> {
+        let (Numerics { seed, .. }, count) = (run.unrecorded()?, self.files.subframes);
+        let mut fingerprints = Vec::new();
+        let mut subframe = |run: &mut Run, index: usize| {
+            run.monitor().enter_part(index, count);
+            run.enter(Stage::Plan)?;
+            let hologram = generate(run, seed.wrapping_add(index as u64))?;
+            if count > 1 && index < 2 {
+                fingerprints.push(fingerprint(&hologram)?);
+            }
+            self.add(run, hologram, index)
+        };
+        let added = subframe(run, 0)
+            .and_then(|()| (1..count).try_for_each(|index| run.again(|run| subframe(run, index))));
+        run.monitor().enter_part(0, 1);
+        added?;
+        if matches!(fingerprints[..], [first, second] if first == second) {
+            run.warn(
+                "the subframes are all the same, since no phase is random; give --phase random and \
+                 no --start, or leave --subframes out",
+            );
+        }
+        self.commit(run)
+    }
+
+    /// Waits for one subframe, and writes its files under temporary names.
+    fn add(&mut self, run: &mut Run, hologram: DeviceField, index: usize) -> Result<()> {
         hologram.finish()?;
         run.enter(Stage::Write)?;
-        let optics = hologram.optics().clone();
-        let record = Record::new(&optics, run.recorded());
-        let mut batch = Batch::default();
+        let (optics, count) = (hologram.optics().clone(), self.files.subframes);
+        let mut record = Record::new(&optics, run.recorded());
+        if count > 1 {
+            record.job.insert("subframe".into(), index.into());
+        }
         if let Some(Encoding { plan, options }) = &mut self.encoder {
             let fringes = plan.run(&hologram)?;
             let name = fringes.encoding().record();
             let (encoding, powers) = (name.as_str().map(Into::into), fringes.powers());
             let record = Record { encoding, powers: Some(powers.to_vec()), ..record.clone() };
             for image in &self.files.images {
-                image.write(&mut batch, fringes, &record)?;
+                image.write(&mut self.batch, fringes, &record, [index, count])?;
             }
-            if let Some(preview) = &self.files.preview {
+            if let Some(preview) = &mut self.files.preview {
                 let light = encode::decode(fringes.levels(), &optics, powers, options)?;
-                preview.write(run, &mut batch, light, self.device)?;
+                preview.add(run, light, self.device)?;
             }
             tell_powers(run, &optics, powers);
         }
         if !self.files.fields.is_empty() {
             let field = hologram.into_field()?;
             for (path, format) in &self.files.fields {
-                format.write(&mut batch, path, &field, &record)?;
+                format.write(&mut self.batch, &numbered(path, index, count), &field, &record)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Adds the preview, and gives every file its name.
+    fn commit(mut self, run: &mut Run) -> Result<()> {
+        if let Some(preview) = self.files.preview.take() {
+            preview.write(&mut self.batch)?;
         }
         // The last moment at which a cancelled job leaves nothing.
         run.enter(Stage::Write)?;
-        batch.commit()?;
+        self.batch.commit()?;
         self.files.tell(run);
-        run.fact("job", record.job);
+        run.fact("job", run.recorded());
         Ok(())
     }
 }
@@ -112,21 +161,26 @@ struct Files {
     images: Vec<Image>,
     fields: Vec<(PathBuf, FieldFormat)>,
     preview: Option<Preview>,
+    subframes: usize,
+    /// Each output, as it is told of.
+    names: Vec<String>,
     /// Every file that will be written, records included.
     all: Vec<PathBuf>,
     by_default: bool,
 }
 
 impl Files {
-    fn check(run: &Run, optics: &Optics) -> Result<Self> {
+    fn check(run: &mut Run, optics: &Optics) -> Result<Self> {
         let Destination { output, preview, split_channels } = run.unrecorded()?;
-        let mut files = Self { by_default: output.0.is_empty(), ..Self::default() };
+        let series = run.offers::<Series>().then(|| run.settings::<Series>()).transpose()?;
+        let subframes = series.and_then(|it| it.subframes).map_or(1, |Count(count)| count);
+        let mut files = Self { subframes, by_default: output.0.is_empty(), ..Self::default() };
         for path in output.0.into_iter().chain(files.by_default.then(|| DEFAULT_OUTPUT.into())) {
             files.add(path, optics, split_channels)?;
         }
         if let Some(Output(path)) = preview {
             files.preview = Some(Preview::new(&path)?);
-            files.all.push(path);
+            files.list(&path, 1, |_| None);
         }
         check_writable(&files.all, &run.inputs())?;
         Ok(files)
@@ -163,14 +217,13 @@ impl Files {
                 let refuse =
                     |why| refusal(&path, &format!("{why}; use --split-channels, or {fields}"));
                 for image in Image::list(&path, format, optics, split).map_err(refuse)? {
-                    self.all.push(image.path.clone());
-                    self.all.extend(format.record_path(&image.path));
+                    self.list(&image.path, self.subframes, |path| format.record_path(path));
                     self.images.push(image);
                 }
             }
             (None, Some(format)) => {
                 format.check_built_in(&path)?;
-                self.all.push(path.clone());
+                self.list(&path, self.subframes, |_| None);
                 self.fields.push((path, format));
             }
             (None, None) => {
@@ -181,10 +234,22 @@ impl Files {
         Ok(())
     }
 
+    /// Notes the `count` files of one output, each with any record that lies beside it.
+    fn list(&mut self, path: &Path, count: usize, record: impl Fn(&Path) -> Option<PathBuf>) {
+        for file in (0..count).map(|index| numbered(path, index, count)) {
+            self.all.extend([Some(file.clone()), record(&file)].into_iter().flatten());
+        }
+        self.names.push(show_series(path, count));
+        self.names.extend(record(path).map(|beside| match count {
+            1 => beside.display().to_string(),
+            _ => "their records".into(),
+        }));
+    }
+
     fn tell(&self, run: &mut Run) {
         let names: Vec<_> = self.all.iter().map(|path| path.display().to_string()).collect();
         let aside = if self.by_default { " (-o FILE chooses another name or format)" } else { "" };
-        run.note(format!("wrote {}{aside}", names.join(", ")));
+        run.note(format!("wrote {}{aside}", self.names.join(", ")));
         run.fact("outputs", names);
     }
 }

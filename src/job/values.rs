@@ -186,6 +186,29 @@ pub(super) fn record_angles(radians: &[f64]) -> Json {
     radians.iter().map(|angle| format!("{angle}rad")).collect()
 }
 
+/// From 0 to 1.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Share(pub(super) f64);
+
+impl Text for Share {
+    const HINT: &'static str = "SHARE";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        let (digits, whole) = text.strip_suffix('%').map_or((text, 1.0), |rest| (rest, 100.0));
+        match digits.trim().parse::<f64>().map(|number| number / whole) {
+            Ok(share @ 0.0..=1.0) => Ok(Self(share)),
+            Ok(1.0..=100.0) if whole == 1.0 => {
+                Err(format!("{text} is above 1; did you mean {text}%?"))
+            }
+            _ => Err(format!("`{text}` is not a share, like 5% or 0.05")),
+        }
+    }
+
+    fn record(&self) -> Json {
+        json!(self.0)
+    }
+}
+
 impl Text for Tolerance {
     const HINT: &'static str = "ERROR";
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::{Error, Result};
 
@@ -15,6 +15,8 @@ pub struct Monitor<'a> {
     /// The bits of an f64.
     progress: AtomicU64,
     cancelled: AtomicBool,
+    /// The equal parts of the job that come before and after the one that is reporting.
+    parts: [AtomicUsize; 2],
     callback: Option<Box<dyn Fn(f64) -> ControlFlow<()> + Send + Sync + 'a>>,
 }
 
@@ -40,8 +42,21 @@ impl<'a> Monitor<'a> {
         self.cancelled.store(true, Relaxed);
     }
 
+    /// Makes the reports from now on those of one of `count` equal parts of the job.
+    #[cfg(feature = "files")]
+    pub(crate) fn enter_part(&self, index: usize, count: usize) {
+        self.parts[0].store(index, Relaxed);
+        self.parts[1].store(count - 1 - index, Relaxed);
+    }
+
     /// Records the share done, and fails if the job is to stop.
     pub(crate) fn report(&self, share: f64) -> Result<()> {
+        let [before, after] = self.parts.each_ref().map(|count| count.load(Relaxed) as f64);
+        self.report_whole((before + share) / (before + 1.0 + after))
+    }
+
+    /// Like [`Self::report`], for a share of the whole job.
+    pub(crate) fn report_whole(&self, share: f64) -> Result<()> {
         self.progress.store(share.to_bits(), Relaxed);
         if self.callback.as_ref().is_some_and(|callback| callback(share).is_break()) {
             self.cancel();

@@ -74,6 +74,12 @@ impl Intensity {
         self.on(Grid::new(bins, [0, 1].map(|i| extent[i] / bins[i] as f64))?, values)
     }
 
+    /// Moves every value this share of the way to that of an intensity with the same optics.
+    #[cfg(feature = "files")]
+    pub(crate) fn blend(&mut self, other: &Self, share: f32) {
+        self.values.zip_mut_with(&other.values, |value, other| *value += share * (other - *value));
+    }
+
     fn on(&self, grid: Grid, values: Array3<f32>) -> Result<Self> {
         Ok(Self { optics: Optics::new(grid, self.optics.wavelengths())?, values })
     }

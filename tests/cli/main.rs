@@ -11,6 +11,7 @@ mod propagate;
 mod reconstruct;
 mod retrieval;
 mod spots;
+mod subframes;
 mod usage;
 
 use std::fs;

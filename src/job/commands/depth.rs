@@ -12,6 +12,7 @@ use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Group, Parsed, Text, choices, settings};
 use crate::job::sink::Sink;
+use crate::job::subframes::Series;
 use crate::job::units::{show_count, show_length, show_number};
 use crate::job::values::{Distance, Input, miscount};
 use crate::{Error, Result, io, optimize};
@@ -32,6 +33,7 @@ pub(super) const COMMAND: Command = Command {
         Numerics::SETTINGS,
         Hardware::SETTINGS,
         Destination::SETTINGS,
+        Series::SETTINGS,
         Encoder::SETTINGS,
         Reporting::SETTINGS,
     ],
@@ -157,32 +159,33 @@ fn run(run: &mut Run) -> Result<()> {
         Error::Invalid { name, .. } if name == "depth" => error.in_file(&map),
         _ => error,
     };
-    if let Some(retrieval) = Retrieval::choose(run, &optics, &sink, true)? {
-        let search = &retrieval.options;
-        let plan = optimize::Plan::for_depth_map(&picture, &depth, &optics, &options, search);
-        let (plan, planes) = (plan.map_err(blame)?, run.unrecorded::<Focusing>()?.focal_planes);
-        tell_of_region(run, plan.region(), optics.grid().pitch());
-        if layers > planes && run.given::<Layering>().iter().any(|it| it.ends_with("layers")) {
-            run.warn(format!(
+    let retrieval = Retrieval::choose(run, &optics, &sink, true)?;
+    sink.write_subframes(run, |run, seed| {
+        let options = options.clone().seed(seed);
+        if let Some(retrieval) = &retrieval {
+            let search = &retrieval.options;
+            let plan = optimize::Plan::for_depth_map(&picture, &depth, &optics, &options, search);
+            let (plan, planes) = (plan.map_err(blame)?, run.unrecorded::<Focusing>()?.focal_planes);
+            tell_of_region(run, plan.region(), optics.grid().pitch());
+            if layers > planes && run.given::<Layering>().iter().any(|it| it.ends_with("layers")) {
+                run.warn(format!(
                 "an optimised scene has {planes} layers, not {layers}; raise --focal-planes, or \
                  give --optimize none"
             ));
+            }
+            tell_of_layers(run, plan.planes(), layers.min(planes) > 1 && thickness > 0.0);
+            return retrieval.solve(run, plan, false);
         }
-        tell_of_layers(run, plan.planes(), layers.min(planes) > 1 && thickness > 0.0);
-        let hologram = retrieval.solve(run, plan, false)?;
-        return sink.write(run, hologram);
-    }
-    let mut plan = Plan::new(&picture, &depth, &optics, &options).map_err(blame)?;
-    tell_of_region(run, plan.region(), optics.grid().pitch());
-    tell_of_layers(run, plan.layers(), layers > 1 && thickness > 0.0);
-    let mut hologram = plan.field()?;
+        let mut plan = Plan::new(&picture, &depth, &optics, &options).map_err(blame)?;
+        tell_of_region(run, plan.region(), optics.grid().pitch());
+        tell_of_layers(run, plan.layers(), layers > 1 && thickness > 0.0);
+        let mut hologram = plan.field()?;
 
-    run.enter(Stage::Compute)?;
-    plan.run(&mut hologram, run.monitor())?;
-    run.fact("method", "layers");
-    // Their memory is free before the field comes to the host.
-    drop((plan, picture, depth));
-    sink.write(run, hologram)
+        run.enter(Stage::Compute)?;
+        plan.run(&mut hologram, run.monitor())?;
+        run.fact("method", "layers");
+        Ok(hologram)
+    })
 }
 
 impl Reading {

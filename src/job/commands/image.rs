@@ -12,6 +12,7 @@ use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Group, choices, settings};
 use crate::job::sink::Sink;
+use crate::job::subframes::Series;
 use crate::job::units::show_length;
 use crate::job::values::{Distance, Input, Size};
 use crate::job::viewing::DEFAULT_FOCAL_LENGTH;
@@ -34,6 +35,7 @@ pub(super) const COMMAND: Command = Command {
         Numerics::SETTINGS,
         Hardware::SETTINGS,
         Destination::SETTINGS,
+        Series::SETTINGS,
         Encoder::SETTINGS,
         Reporting::SETTINGS,
     ],
@@ -110,22 +112,24 @@ fn run(run: &mut Run) -> Result<()> {
         None => options.z(placing.z(run, &optics)),
     };
     let options = options.device(sink.device());
-    if let Some(retrieval) = Retrieval::choose(run, &optics, &sink, false)? {
-        let plan = optimize::Plan::for_picture(&picture, &optics, &options, &retrieval.options)?;
+    let retrieval = Retrieval::choose(run, &optics, &sink, false)?;
+    sink.write_subframes(run, |run, seed| {
+        let options = options.clone().seed(seed);
+        if let Some(retrieval) = &retrieval {
+            let plan =
+                optimize::Plan::for_picture(&picture, &optics, &options, &retrieval.options)?;
+            tell_of_region(run, plan.region(), screen.pitch());
+            return retrieval.solve(run, plan, focal_length.is_some());
+        }
+        let mut plan = Plan::new(&picture, &optics, &options)?;
         tell_of_region(run, plan.region(), screen.pitch());
-        let hologram = retrieval.solve(run, plan, focal_length.is_some())?;
-        return sink.write(run, hologram);
-    }
-    let mut plan = Plan::new(&picture, &optics, &options)?;
-    tell_of_region(run, plan.region(), screen.pitch());
-    let mut hologram = plan.field()?;
+        let mut hologram = plan.field()?;
 
-    run.enter(Stage::Compute)?;
-    plan.run(&mut hologram, run.monitor())?;
-    run.fact("method", if focal_length.is_some() { "fraunhofer" } else { "angular-spectrum" });
-    // Their memory is free before the field comes to the host.
-    drop((plan, picture));
-    sink.write(run, hologram)
+        run.enter(Stage::Compute)?;
+        plan.run(&mut hologram, run.monitor())?;
+        run.fact("method", if focal_length.is_some() { "fraunhofer" } else { "angular-spectrum" });
+        Ok(hologram)
+    })
 }
 
 impl Lens {
@@ -146,12 +150,12 @@ impl Lens {
 }
 
 impl Placing {
-    /// All but the place and the device.
+    /// All but the place, the seed and the device.
     pub(super) fn options(&self, run: &mut Run, optics: &Optics) -> Result<Options> {
-        let Numerics { tolerance, seed } = run.settings()?;
+        let Numerics { tolerance, .. } = run.settings()?;
         // Double phase carries only a smooth field.
         let is_smooth = run.unrecorded::<Encoder>()?.encoding == Encoding::DoublePhase;
-        let mut options = Options::new().seed(seed).phase(match self.phase {
+        let mut options = Options::new().phase(match self.phase {
             Light::Auto if is_smooth => Phase::Zero,
             Light::Auto => Phase::Auto,
             Light::Zero => Phase::Zero,

@@ -9,10 +9,11 @@ use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Group, Parsed, Text, choices, settings};
 use crate::job::sink::Sink;
+use crate::job::subframes::Series;
 use crate::job::units::{Quantity, show_count, show_length, show_number};
 use crate::job::values::{Distance, Input, Offset, Rotation, miscount};
 use crate::point_cloud::{self, Method, Model, Options, Plan, PointCloud, Report, Transform};
-use crate::{DeviceField, Optics, Phase, Result};
+use crate::{Optics, Phase, Result};
 
 pub(super) const COMMAND: Command = Command {
     name: "points",
@@ -23,6 +24,7 @@ pub(super) const COMMAND: Command = Command {
         Numerics::SETTINGS,
         Hardware::SETTINGS,
         Destination::SETTINGS,
+        Series::SETTINGS,
         Encoder::SETTINGS,
         Reporting::SETTINGS,
     ],
@@ -93,28 +95,27 @@ fn run(run: &mut Run) -> Result<()> {
     let scene: Scene = run.settings()?;
     let optics = run.settings::<Panel>()?.optics()?;
     let Waves { model, method, phase } = run.settings()?;
-    let Numerics { tolerance, seed } = run.settings()?;
+    let Numerics { tolerance, .. } = run.settings()?;
     let (sink, file) = Sink::open(run, &optics, || io::read_model(&scene.scene.0))?;
 
     run.note(format!("read {}", show_count(file.cloud().len(), "point")));
     tell_of_model(run, &file);
     let mut cloud = file.into_cloud();
     place(run, &mut cloud, &scene, &optics)?;
-    let mut options =
-        Options::new().device(sink.device()).model(model).method(method).phase(phase).seed(seed);
+    let mut options = Options::new().device(sink.device()).model(model).method(method).phase(phase);
     if let Some(tolerance) = tolerance {
         options = options.tolerance(tolerance.get());
     }
-    let mut plan = Plan::new(&optics, &options)?;
-    let mut hologram = DeviceField::zeros(&optics, sink.device())?;
+    sink.write_subframes(run, |run, seed| {
+        let mut plan = Plan::new(&optics, &options.clone().seed(seed))?;
+        let mut hologram = plan.field()?;
 
-    run.enter(Stage::Compute)?;
-    let report = plan.run(&cloud, &mut hologram, run.monitor())?;
-    run.fact("method", report.method().record());
-    warn_of_lost_points(run, &report, &cloud, &scene, &optics);
-    // Their memory is free before the field comes to the host.
-    drop((plan, cloud));
-    sink.write(run, hologram)
+        run.enter(Stage::Compute)?;
+        let report = plan.run(&cloud, &mut hologram, run.monitor())?;
+        run.fact("method", report.method().record());
+        warn_of_lost_points(run, &report, &cloud, &scene, &optics);
+        Ok(hologram)
+    })
 }
 
 /// Reports a model's count, and what was odd about its file.

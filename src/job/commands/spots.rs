@@ -2,18 +2,17 @@
 
 use std::path::Path;
 
-use serde_json::{Value as Json, json};
-
 use super::Command;
 use crate::io::{self, SpotList};
 use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
 use crate::job::lighting::Lighting;
 use crate::job::report::Stage;
 use crate::job::run::Run;
-use crate::job::settings::{Group, Parsed, Text, settings};
+use crate::job::settings::{Group, settings};
 use crate::job::sink::Sink;
+use crate::job::subframes::Series;
 use crate::job::units::{show_count, show_length};
-use crate::job::values::{Distance, Input};
+use crate::job::values::{Distance, Input, Share};
 use crate::spots::{self, Options, Plan, Report, Spots};
 use crate::{Error, Optics, Place, Result};
 
@@ -28,6 +27,7 @@ pub(super) const COMMAND: Command = Command {
         Numerics::SETTINGS,
         Hardware::SETTINGS,
         Destination::SETTINGS,
+        Series::SETTINGS,
         Encoder::SETTINGS,
         Reporting::SETTINGS,
     ],
@@ -66,29 +66,6 @@ settings! {
     }
 }
 
-/// From 0 to 1.
-#[derive(Debug, Clone, Copy)]
-struct Share(f64);
-
-impl Text for Share {
-    const HINT: &'static str = "SHARE";
-
-    fn parse(text: &str) -> Parsed<Self> {
-        let (digits, whole) = text.strip_suffix('%').map_or((text, 1.0), |rest| (rest, 100.0));
-        match digits.trim().parse::<f64>().map(|number| number / whole) {
-            Ok(share @ 0.0..=1.0) => Ok(Self(share)),
-            Ok(1.0..=100.0) if whole == 1.0 => {
-                Err(format!("{text} is above 1; did you mean {text}%?"))
-            }
-            _ => Err(format!("`{text}` is not a share from 0 to 1, like 0.93 or 93%")),
-        }
-    }
-
-    fn record(&self) -> Json {
-        json!(self.0)
-    }
-}
-
 fn run(run: &mut Run) -> Result<()> {
     let Scene { spots: Input(path), focal_length: Distance(focal_length), focus } =
         run.settings()?;
@@ -96,8 +73,8 @@ fn run(run: &mut Run) -> Result<()> {
     let (lighting, pixels): (Lighting, Pixels) = (run.settings()?, run.settings()?);
     let Effort { uniformity: Share(goal), iterations } = run.settings()?;
     // The waves separate exactly, which meets any tolerance.
-    let Numerics { seed, .. } = run.settings()?;
-    let options = Options::new().focal_length(focal_length).uniformity(goal).seed(seed);
+    run.settings::<Numerics>()?;
+    let options = Options::new().focal_length(focal_length).uniformity(goal);
     let mut options = options.iterations(iterations.try_into().unwrap_or(usize::MAX));
     if let Some(Share(fill_factor)) = pixels.fill_factor {
         options = options.fill_factor(fill_factor);
@@ -119,18 +96,19 @@ fn run(run: &mut Run) -> Result<()> {
     if focus.is_none() {
         run.record("focus", median_z(spots));
     }
-    let mut plan = Plan::new(&optics, &options.beam(beam).device(sink.device()))?;
-    let mut hologram = plan.field()?;
+    let options = options.beam(beam).device(sink.device());
+    sink.write_subframes(run, |run, seed| {
+        let mut plan = Plan::new(&optics, &options.clone().seed(seed))?;
+        let mut hologram = plan.field()?;
 
-    run.enter(Stage::Compute)?;
-    let report = plan.run(spots, &mut hologram, run.monitor())?;
-    tell_of_quality(run, report);
-    if report.uniformity() < goal {
-        warn_of_unevenness(run, &optics, focal_length, goal);
-    }
-    // Its memory is free before the field comes to the host.
-    drop(plan);
-    sink.write(run, hologram)
+        run.enter(Stage::Compute)?;
+        let report = plan.run(spots, &mut hologram, run.monitor())?;
+        tell_of_quality(run, report);
+        if report.uniformity() < goal {
+            warn_of_unevenness(run, &optics, focal_length, goal);
+        }
+        Ok(hologram)
+    })
 }
 
 fn check_reach(list: &SpotList, path: &Path, reach: [f64; 3]) -> Result<()> {

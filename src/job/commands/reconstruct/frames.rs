@@ -10,6 +10,7 @@ use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Parsed, Text, settings};
 use crate::job::sink::check_writable;
+use crate::job::subframes::{numbered, show_series};
 use crate::job::values::Outputs;
 use crate::job::viewing::Focus;
 use crate::reconstruct::Intensity;
@@ -81,7 +82,13 @@ pub(super) struct Frames<'a> {
 }
 
 impl<'a> Frames<'a> {
-    pub(super) fn new(run: &Run, focus: &'a Focus, planes: &[f64]) -> Result<Self> {
+    /// `holograms` are inputs too.
+    pub(super) fn new(
+        run: &Run,
+        focus: &'a Focus,
+        planes: &[f64],
+        holograms: &[PathBuf],
+    ) -> Result<Self> {
         let settings: Pictures = run.unrecorded()?;
         let (mut pictures, mut arrays) = (Vec::new(), Vec::new());
         let default = settings.output.0.is_empty().then(|| DEFAULT_OUTPUT.into());
@@ -101,7 +108,7 @@ impl<'a> Frames<'a> {
         let (count, batch) = (planes.len(), Batch::default());
         let sheet = (count > 1 && !pictures.is_empty()).then(|| Sheet::new(planes));
         let frames = Self { settings, focus, count, pictures, arrays, sheet, white: 0.0, batch };
-        check_writable(&frames.files(), &run.inputs())?;
+        check_writable(&frames.files(), &[&run.inputs(), holograms].concat())?;
         Ok(frames)
     }
 
@@ -156,11 +163,7 @@ impl<'a> Frames<'a> {
                 run.warn("no light reaches the picture; check the hologram, --z and --pupil");
             }
         }
-        let name = |path: &Path, index| numbered(path, index, self.count).display().to_string();
-        let series = |path: &Path| match self.count {
-            1 => name(path, 0),
-            count => format!("{} to {}", name(path, 0), name(path, count - 1)),
-        };
+        let series = |path| show_series(path, self.count);
         let sheets = self.sheets().map(|path| format!("the contact sheet {}", path.display()));
         let parts: Vec<_> = self.outputs().map(series).chain(sheets).collect();
         run.note(format!("wrote {}", parts.join(", ")));
@@ -180,15 +183,4 @@ impl<'a> Frames<'a> {
         let series = |path| (0..self.count).map(move |index| numbered(path, index, self.count));
         self.outputs().flat_map(series).chain(self.sheets()).collect()
     }
-}
-
-/// `a_007.png` for frame 7 of a stack `a.png`. A lone frame has the name itself.
-fn numbered(path: &Path, index: usize, count: usize) -> PathBuf {
-    if count == 1 {
-        return path.into();
-    }
-    let mut name = path.file_stem().unwrap_or_default().to_owned();
-    name.push(format!("_{index:03}."));
-    name.push(path.extension().unwrap_or_default());
-    path.with_file_name(name)
 }

@@ -2,6 +2,7 @@
 
 mod frames;
 mod pupil;
+mod series;
 mod sheet;
 mod source;
 
@@ -9,7 +10,8 @@ use serde_json::{Value as Json, json};
 
 use self::frames::{Frames, Pictures};
 use self::pupil::Eye;
-use self::source::{Expected, Flaws, Light, Source};
+use self::series::{Averaging, Series, Shown};
+use self::source::{Expected, Flaws, Light};
 use super::Command;
 use crate::job::groups::{Encoder, Hardware, Reporting};
 use crate::job::lighting::{Filtering, Lighting};
@@ -21,7 +23,7 @@ use crate::job::values::{File, Input, Size};
 use crate::job::viewing::{Focus, MAX_PLANES, Planes};
 use crate::optics::Tolerance;
 use crate::reconstruct::{Comparison, Plan};
-use crate::{DeviceField, Error, Result, io};
+use crate::{Error, Result, io};
 
 /// The planes of a range, unless the user says: they fill a square sheet, and one is the middle.
 const DEFAULT_PLANES: u64 = 9;
@@ -30,6 +32,7 @@ pub(super) const COMMAND: Command = Command {
     name: "reconstruct",
     groups: &[
         Subject::SETTINGS,
+        Averaging::SETTINGS,
         Focus::SETTINGS,
         Eye::SETTINGS,
         Expected::SETTINGS,
@@ -72,10 +75,10 @@ fn run(run: &mut Run) -> Result<()> {
     let Accuracy { tolerance } = run.unrecorded()?;
     let pupil = run.unrecorded::<Eye>()?.pupil()?;
     run.enter(Stage::Read)?;
-    let source = Source::read(run, &path)?;
+    let (series, source) = Series::open(run, &path)?;
     let (optics, focus) = (source.optics.clone(), source.focus()?);
     let planes = choose_planes(&focus, planes, source.thickness)?;
-    let mut frames = Frames::new(run, &focus, &planes)?;
+    let mut frames = Frames::new(run, &focus, &planes, series.paths())?;
     let read = || compare.as_ref().map(|File(path)| io::read_picture(path)).transpose();
     let (device, picture) = run.start(&optics, read)?;
 
@@ -90,32 +93,32 @@ fn run(run: &mut Run) -> Result<()> {
     let mut plan = Plan::new(&optics, planes[0], &options)?;
     let region = focus.region.map(|Size(size)| size);
     let target = picture.map(|picture| picture.target(plan.output(), region)).transpose()?;
-    let (light, supplied) = source.into_light(run, device)?;
-    let hologram = DeviceField::from_field(&light, device)?;
-    drop(light);
+    let mut shown = Shown::new(run, &series, source, device)?;
     tell_of_view(run, &focus, &planes, &plan);
 
     let (mut focused, mut done) = (planes[0], 0);
     let total = planes.len() * if frames.needs_second_look() { 2 } else { 1 };
-    let mut look = |run: &mut Run, z: f64| {
+    let mut look = |run: &mut Run, shown: &mut Shown, z: f64| {
         run.enter(Stage::Compute)?;
         if std::mem::replace(&mut focused, z) != z {
             plan.set_z(z)?;
         }
-        let seen = plan.run(&hologram).and_then(|()| plan.read())?;
+        let monitor = run.monitor();
+        let seen = shown
+            .look(run, &mut plan, |share| monitor.report((done as f64 + share) / total as f64))?;
         done += 1;
-        run.monitor().report(done as f64 / total as f64)?;
         run.enter(Stage::Write).map(|()| seen)
     };
     let mut comparisons = Vec::new();
     for (index, &z) in planes.iter().enumerate() {
-        let seen = look(run, z)?;
-        comparisons.extend(target.as_ref().map(|it| seen.compare(it, supplied)).transpose()?);
+        let seen = look(run, &mut shown, z)?;
+        comparisons
+            .extend(target.as_ref().map(|it| seen.compare(it, shown.supplied())).transpose()?);
         frames.first_look(index, &seen)?;
     }
     if frames.needs_second_look() {
         for (index, &z) in planes.iter().enumerate() {
-            frames.write_pictures(index, &look(run, z)?)?;
+            frames.write_pictures(index, &look(run, &mut shown, z)?)?;
         }
     }
     frames.finish(run)?;

@@ -13,8 +13,9 @@ use crate::job::layers::Layers;
 use crate::job::lighting;
 use crate::job::run::Run;
 use crate::job::settings::{Group, Parsed, Text, settings};
+use crate::job::subframes::Count;
 use crate::job::units::show_count;
-use crate::job::values::{Pitch, Size, Wavelengths};
+use crate::job::values::{Pitch, Share, Size, Wavelengths};
 use crate::job::viewing::Focus;
 use crate::{Complex32, Device, Error, Field, Grid, Optics, Result};
 
@@ -44,24 +45,6 @@ settings! {
     pub(super) struct Flaws under "Panel" {
         /// The share of the light that the panel leaves unmodulated, as in 5%
         zero_order: Option<Share>,
-    }
-}
-
-/// From 0 to 1.
-pub(super) struct Share(f64);
-
-impl Text for Share {
-    const HINT: &'static str = "SHARE";
-
-    fn parse(text: &str) -> Parsed<Self> {
-        let (digits, whole) = text.strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
-        let share = digits.trim().parse().ok().map(|number: f64| number / whole);
-        let share = share.filter(|share| (0.0..=1.0).contains(share));
-        share.map(Self).ok_or_else(|| format!("`{text}` is not a share, like 5% or 0.05"))
-    }
-
-    fn record(&self) -> Json {
-        json!(self.0)
     }
 }
 
@@ -131,6 +114,11 @@ impl Source {
         let optics = Optics::new(Grid::new([width, height], pitch)?, &wavelengths)?;
         let thickness = recorded.get("thickness").and_then(Json::as_f64);
         Ok(Self { content, layers, path: path.into(), recorded, optics, thickness })
+    }
+
+    /// How many subframes its job made, if that is recorded.
+    pub(super) fn subframes(&self) -> Option<usize> {
+        Count::parse(&self.recorded.get("subframes")?.to_string()).ok().map(|Count(count)| count)
     }
 
     pub(super) fn focus(&self) -> Result<Focus> {

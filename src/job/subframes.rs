@@ -1,0 +1,85 @@
+//! `--subframes`: several holograms of one scene, whose speckle averages out when they are shown in
+//! turn.
+
+use std::hash::{DefaultHasher, Hasher};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value as Json, json};
+
+use super::settings::{Parsed, Text, settings};
+use crate::reconstruct::Intensity;
+use crate::{DeviceField, Result};
+
+/// Their numbers have three digits.
+const MAX_SUBFRAMES: usize = 1000;
+
+settings! {
+    /// How many holograms a generator makes.
+    pub(super) struct Series under "Output" {
+        /// Make this many holograms, each from the next seed, as a_000.png and so on for a.png.
+        /// Shown in quick turn, they have less speckle
+        subframes: Option<Count>,
+    }
+}
+
+/// A number of subframes.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Count(pub(super) usize);
+
+impl Text for Count {
+    const HINT: &'static str = "N";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        let count = text.parse().ok().filter(|count| (1..=MAX_SUBFRAMES).contains(count));
+        count.map(Self).ok_or(format!("`{text}` is not a whole number from 1 to {MAX_SUBFRAMES}"))
+    }
+
+    fn record(&self) -> Json {
+        json!(self.0)
+    }
+}
+
+/// `a_007.png` for frame 7 of a series `a.png`. A lone frame has the name itself.
+pub(super) fn numbered(path: &Path, index: usize, count: usize) -> PathBuf {
+    if count == 1 {
+        return path.into();
+    }
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("_{index:03}."));
+    name.push(path.extension().unwrap_or_default());
+    path.with_file_name(name)
+}
+
+/// `a_000.png to a_007.png`.
+pub(super) fn show_series(path: &Path, count: usize) -> String {
+    let name = |index| numbered(path, index, count).display().to_string();
+    if count == 1 { name(0) } else { format!("{} to {}", name(0), name(count - 1)) }
+}
+
+/// The mean of what a camera sees of any number of subframes, in the memory of one.
+#[derive(Default)]
+pub(super) struct Mean {
+    so_far: Option<Intensity>,
+    count: usize,
+}
+
+impl Mean {
+    pub(super) fn add(&mut self, seen: Intensity) {
+        self.count += 1;
+        match &mut self.so_far {
+            Some(mean) => mean.blend(&seen, 1.0 / self.count as f32),
+            None => self.so_far = Some(seen),
+        }
+    }
+
+    pub(super) fn finish(self) -> Intensity {
+        self.so_far.expect("there is at least one subframe")
+    }
+}
+
+/// Tells one hologram from another.
+pub(super) fn fingerprint(hologram: &DeviceField) -> Result<u64> {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytemuck::cast_slice(hologram.to_field()?.as_slice()));
+    Ok(hasher.finish())
+}
