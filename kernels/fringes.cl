@@ -9,6 +9,7 @@
 #define FORM_INTENSITY 4
 #define FORM_BURCKHARDT 5
 #define FORM_LEE 6
+#define DARK_FLOOR 0x1p-8f
 
 float2 join_intensities(float2 a, float2 b) {
     return (float2)(a.x + b.x, fmax(a.y, b.y));
@@ -77,11 +78,12 @@ void quantize(global const float2 *field, uint channel, uint2 size, uint4 carrie
 
     uint entry;
     if (form <= FORM_DOUBLE_PHASE) {
-        if (u.x != 0.0f || u.y != 0.0f) phase += phase_of_half_turns(atan2pi(u.y, u.x));
         if (form == FORM_DOUBLE_PHASE) {
             uint spread = phase_of_half_turns(acospi(fmin(gain * sqrt(dot(u, u)), 1.0f)));
             phase += (row + col) & 1 ? -spread : spread;
+            u = gain * u + (float2)(DARK_FLOOR, 0.0f);
         }
+        if (u.x != 0.0f || u.y != 0.0f) phase += phase_of_half_turns(atan2pi(u.y, u.x));
         entry = mul_hi(phase, part.y);
     } else {
         float2 v = multiply(u, polar(gain, half_turns(phase)));

@@ -51,8 +51,9 @@ fn numbered(mut table: Table) -> Result<Vec<u16>> {
 }
 
 fn bare(mut lines: Lines) -> Result<Vec<u16>> {
-    let mut lut = Vec::new();
+    let (mut lut, mut has_empty_cells) = (Vec::new(), false);
     while lut.len() <= MAX_ENTRIES && lines.advance()? {
+        has_empty_cells |= lines.whole_line().last().is_some_and(|byte| b",;|\t".contains(byte));
         let is_padding = |byte: &u8| b"\",;| \t".contains(byte);
         let line = lines.line();
         let start = line.iter().take_while(|byte| is_padding(byte)).count();
@@ -62,6 +63,12 @@ fn bare(mut lines: Lines) -> Result<Vec<u16>> {
         if !(is_title || cell.is_empty() || cell.starts_with(b"# ")) {
             lut.push(level(lines.parse(cell)?).map_err(|reason| lines.error(reason))?);
         }
+    }
+    if has_empty_cells
+        && lut.len() > 2
+        && lut.windows(2).all(|two| two[1].wrapping_sub(two[0]) == 1)
+    {
+        return Err(lines.error("the rows are numbered, but have no grey levels"));
     }
     Ok(lut)
 }

@@ -35,6 +35,9 @@ pub(super) fn load(command: &Command, layers: &mut Layers) -> Result<()> {
     let Ok(slm) = command.setting("slm") else { return Ok(()) };
     let Some(File(path)) = layers.value(slm)? else { return Ok(()) };
     let mut entries = entries(&path, &layers.label(slm))?;
+    if entries.is_empty() {
+        return Err(Error::invalid(path.display().to_string(), "the panel file has no settings"));
+    }
     if let Some(index) = entries.iter().position(|entry| entry.setting.field == slm.field) {
         let Entry { origin, words, .. } = entries.remove(index);
         let base = Path::new(&words[0]);

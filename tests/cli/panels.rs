@@ -118,9 +118,11 @@ fn a_panel_yields_to_flags_and_configs_and_names_its_faults() {
     assert_eq!(bench.json(&format!("{SMALL} --slm p.toml -o a.npy"))["warnings"], json!([]));
 
     bench.write("z.toml", "pitch = '8um'\nz = '1m'");
+    bench.write("empty.toml", "");
     bench.write("bits.toml", "\nbits = 40");
     for (flags, expected) in [
         ("--slm holoeye-pluto", "holoeye-pluto-2.1"),
+        ("--slm empty.toml", "has no settings"),
         ("--slm z.toml", "z.toml, line 2: a panel has no setting `z`"),
         ("--slm bits.toml", "bits.toml, line 2: bits: 40 is not"),
         ("--zernike 4=1rad", "name the numbering"),
@@ -153,6 +155,7 @@ fn tables_are_read_as_people_save_them() {
         ("0 0.0\n1 0.25\n", "not a grey level"),
         ("15\n18\nx\n", "line 3"),
         ("0 1 2\n1 2 3\n", "3 columns"),
+        ("0,\n1,\n2,\n", "no grey levels"),
         ("hello\n", "two grey levels"),
     ] {
         assert!(read(text).unwrap_err().contains(expected), "{text}");

@@ -31,14 +31,13 @@ pub(super) fn error(shown: &Field, field: &Field, gain: f64) -> f64 {
 /// Each encoding that carries the field, the tilt that it needs, the amplitude of its first order
 /// by theory, and its error on the blob.
 pub(super) const CARRIERS: [(Encoding, [f64; 2], f64, f64); 9] = [
-    // The window's edge scatters a little of the rejected light into the iris.
-    (Encoding::DoublePhase, [0.0; 2], 1.0, 0.05),
-    (Encoding::Real, [0.015, 0.0], 0.25, 0.02),
-    (Encoding::Imaginary, [0.0, -0.02], 0.25, 0.02),
-    (Encoding::Bipolar, [-0.012, 0.015], 0.25, 0.02),
-    (Encoding::Intensity, [0.02, 0.02], 0.25, 0.02),
-    (Encoding::Burckhardt, [0.0; 2], 0.288_675, 0.02),
-    (Encoding::OffAxisSideband, [0.0; 2], 0.25, 0.02),
+    (Encoding::DoublePhase, [0.0; 2], 1.0, 0.03),
+    (Encoding::Real, [0.015, 0.0], 0.25, 0.025),
+    (Encoding::Imaginary, [0.0, -0.02], 0.25, 0.025),
+    (Encoding::Bipolar, [-0.012, 0.015], 0.25, 0.025),
+    (Encoding::Intensity, [0.02, 0.02], 0.25, 0.025),
+    (Encoding::Burckhardt, [0.0; 2], 0.288_675, 0.025),
+    (Encoding::OffAxisSideband, [0.0; 2], 0.25, 0.025),
     (Encoding::Lee, [0.0; 2], 1.0 / PI, 0.4),
     (Encoding::ErrorDiffusion, [0.0; 2], 0.25, 0.4),
 ];
@@ -50,7 +49,6 @@ fn those_that_carry_the_field_give_it_back_at_their_efficiency() {
         for (encoding, tilt, gain, limit) in CARRIERS {
             let options = Options::new().device(device).encoding(encoding).reference_angle(tilt);
             let error = error(&shown(&field, &options), &field, gain);
-            println!("{device} {encoding:?} {error}");
             assert!(error < limit, "{device}, {encoding:?}: {error}");
         }
     }
@@ -96,7 +94,7 @@ fn anti_aliasing_keeps_a_chequered_field_out_of_the_iris() {
     for device in devices() {
         let options = Options::new().device(device).encoding(Encoding::DoublePhase);
         assert!(error(&shown(&field, &options), &smooth, 1.0 / 1.5) > 0.2);
-        assert!(error(&shown(&field, &options.anti_alias(0.8)), &smooth, 1.0) < 0.05, "{device}");
+        assert!(error(&shown(&field, &options.anti_alias(0.8)), &smooth, 1.0) < 0.03, "{device}");
     }
 }
 

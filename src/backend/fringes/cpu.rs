@@ -1,7 +1,5 @@
 //! The twins of the functions in `kernels/fringes.cl`.
 
-use std::f32::consts::TAU;
-
 use bytemuck::Pod;
 use num_complex::Complex32;
 use rayon::prelude::*;
@@ -11,6 +9,9 @@ use crate::backend::phase::{QUARTER_TURN, half_turns, polar};
 
 /// The pixels whose table entries are found together, in loops that vectorise.
 const RUN: usize = 256;
+/// Two opposed pixels cancel only if they agree on the phase, and in the dark a field's phase is
+/// noise. So double phase takes that of v plus this, which is a sixth of an 8-bit level's worth.
+const DARK_FLOOR: f32 = 1.0 / 256.0;
 
 /// The sum and the largest of each channel's |u|².
 pub(crate) fn measure(field: &[Complex32], intensities: &mut [[f32; 2]]) {
@@ -73,22 +74,29 @@ pub(super) fn quantize<T: Pod + Send>(
 
 /// Replaces the added phases of a run that starts on an even column by entries of the table.
 fn find_entries(form: Form, run: &[Complex32], gain: f32, row: usize, parts: u32, out: &mut [u32]) {
-    if form == Form::DoublePhase {
-        for (col, (phase, u)) in out.iter_mut().zip(run).enumerate() {
-            let spread = ((gain * u.norm_sqr().sqrt()).min(1.0).acos() / TAU * TURN) as u32;
-            *phase = phase.wrapping_add([spread, spread.wrapping_neg()][(row + col) % 2]);
+    let part = |phase: u32| ((u64::from(phase) * u64::from(parts)) >> 32) as u32;
+    let pixels = out.iter_mut().zip(run);
+    match form {
+        Form::Phase => {
+            pixels.for_each(|(entry, &u)| *entry = part(entry.wrapping_add(phase_of(u))))
         }
+        Form::DoublePhase => pixels.enumerate().for_each(|(col, (entry, u))| {
+            let v = u * gain;
+            let spread = phase_of(Complex32::new(v.norm_sqr().sqrt(), cosine(v.norm_sqr())));
+            let spread = if (row + col).is_multiple_of(2) { spread } else { spread.wrapping_neg() };
+            *entry = part(entry.wrapping_add(spread).wrapping_add(phase_of(v + DARK_FLOOR)));
+        }),
+        _ => pixels.for_each(|(entry, u)| {
+            let v = u * polar(gain, half_turns(*entry));
+            *entry = ((transmission(form, v) * parts as f32) as u32).min(parts - 1);
+        }),
     }
-    if matches!(form, Form::Phase | Form::DoublePhase) {
-        for (entry, &u) in out.iter_mut().zip(run) {
-            *entry = ((u64::from(entry.wrapping_add(phase_of(u))) * u64::from(parts)) >> 32) as u32;
-        }
-        return;
-    }
-    for (entry, u) in out.iter_mut().zip(run) {
-        let v = u * polar(gain, half_turns(*entry));
-        *entry = ((transmission(form, v) * parts as f32) as u32).min(parts - 1);
-    }
+}
+
+/// Of the angle whose sine has this square.
+#[inline(always)]
+fn cosine(sine2: f32) -> f32 {
+    (1.0 - sine2).max(0.0).sqrt()
 }
 
 #[inline(always)]
@@ -100,13 +108,10 @@ fn transmission(form: Form, v: Complex32) -> f32 {
         Form::Bipolar => 0.5 + 0.5 * v.re,
         Form::Intensity => 0.25 * (1.0 + intensity) + 0.5 * v.re,
         Form::Burckhardt => 0.866_025_4 * v.re + 0.5 * v.im.abs(),
-        Form::Lee => (v.re > (intensity * (1.0 - intensity).max(0.0)).sqrt()).into(),
+        Form::Lee => (v.re > intensity.sqrt() * cosine(intensity)).into(),
         Form::Threshold(threshold) => (v.re > threshold).into(),
     }
 }
-
-/// The steps of a fixed-point phase in a turn.
-const TURN: f32 = (1u64 << 32) as f32;
 
 /// arg u as a fixed-point phase, to 2e-7 turn, and 0 for 0. Unlike `atan2`, it vectorises.
 #[inline(always)]
@@ -134,6 +139,8 @@ fn phase_of(u: Complex32) -> u32 {
 
 #[cfg(test)]
 mod tests {
+    use std::f32::consts::TAU;
+
     use super::*;
     use crate::backend::phase::to_phase;
 

@@ -125,7 +125,9 @@ impl Encoder {
             let (name, rows) = (path.display(), lut.len());
             run.note(format!("applying {name}: the panel's driver must not apply it again"));
             if !rows.is_power_of_two() {
-                run.warn(format!("{name} has {rows} rows, which is unusual; is it cut short?"));
+                run.warn(format!(
+                    "{name} has {rows} rows, which is unusual; is one missing or damaged?"
+                ));
             }
             append(record, "lut-checksum", io::checksum(lut.iter()));
         }
