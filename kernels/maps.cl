@@ -1,10 +1,5 @@
 // Element-wise maps. One work-item an element; the launch is padded to whole work-groups.
 
-kernel void scale(global float2 *field, uint count, float factor) {
-    const size_t i = get_global_id(0);
-    if (i < count) field[i] *= factor;
-}
-
 // Keeps the phase of each of one channel's values, and gives it a new modulus: its own of `moduli`
 // or, if `shaped` is 0, the first of them. A value of 0 has phase 0.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))

@@ -7,13 +7,15 @@ use std::io::Write;
 
 use holo_gen::depth_map::{self, DepthMap};
 use holo_gen::engine::{Config, Engine};
-use holo_gen::picture::Picture;
+use holo_gen::panel::Levels;
+use holo_gen::picture::{self, Picture};
 use holo_gen::point_cloud::{self, Model, PointCloud};
 use holo_gen::reconstruct::{self, Pupil};
 use holo_gen::spots::{self, Spots};
 use holo_gen::{
     Complex32, Device, DeviceField, Field, Grid, Optics, Result, encode, fft, propagate,
 };
+use holo_gen::{Monitor, optimize};
 use ndarray::{Array2, Array3};
 
 /// Neither side is a multiple of the lines in a work-group.
@@ -166,4 +168,32 @@ fn fringes() {
             Ok(fringes.levels().mapv(f32::from))
         });
     }
+}
+
+#[test]
+fn phase_retrieval() {
+    let optics = optics(DECLARED, 8e-6);
+    let (near, far) = (picture::Options::new().z(1e-3), picture::Options::new().far_field());
+    let descent = optimize::Options::new().iterations(3);
+    let projection = descent.clone().algorithm(optimize::Algorithm::GerchbergSaxton);
+    let coarse = descent.clone().levels(Levels::uniform(16).unwrap());
+    for (place, options) in [(&near, &coarse), (&near, &projection), (&far, &projection)] {
+        assert_agree(1e-2, |device| {
+            let place = place.clone().device(device).region([20, 12]);
+            let mut plan = optimize::Plan::for_picture(&picture(), &optics, &place, options)?;
+            let mut field = plan.field()?;
+            plan.run(&mut field, &Monitor::new())?;
+            plan.refine(&mut field, &Monitor::new())?;
+            Ok(field.into_field()?.into_array())
+        });
+    }
+    let depth = DepthMap::new(Array2::from_shape_fn((6, 8), |(_, col)| col as f64)).unwrap();
+    assert_agree(1e-2, |device| {
+        let place = depth_map::Options::new().device(device).z(1e-3).thickness(5e-4).layers(2);
+        let mut plan =
+            optimize::Plan::for_depth_map(&picture(), &depth, &optics, &place, &descent)?;
+        let mut field = plan.field()?;
+        plan.run(&mut field, &Monitor::new())?;
+        Ok(field.into_field()?.into_array())
+    });
 }
