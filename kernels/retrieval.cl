@@ -41,6 +41,11 @@ RETRIEVAL_KERNEL read_phase(uint pixels, global const float2 *field, ulong start
     phase[i] = atan2(u.y, u.x) - carrier_at(carrier, i);
 }
 
+RETRIEVAL_KERNEL tilt_light(uint pixels, global const float2 *from, uint4 carrier, global float2 *to, ulong2 starts) {
+    OWN_PIXEL(pixels)
+    to[starts.y + i] = multiply(from[starts.x + i], polar(1.0f, carrier_at(carrier, i) * M_1_PI_F));
+}
+
 RETRIEVAL_KERNEL measure_mismatch(uint count, global const float2 *fields, global const float *amplitudes,
                                   global const uchar *weights, float gain, global float16 *shares) {
     local float16 found[GROUP];
@@ -81,10 +86,10 @@ RETRIEVAL_KERNEL project_light(uint pixels, global float2 *light, global const f
     light[i] = beam[i] * direction(light[i] - step * back[i]);
 }
 
-RETRIEVAL_KERNEL snap_phase(uint pixels, global float *phase, global float *mobility, uint4 carrier,
+RETRIEVAL_KERNEL snap_phase(uint pixels, global float *phase, global float *mobility, global const uint *offsets,
                             global const float *levels, uint count, float reach) {
     OWN_PIXEL(pixels)
-    float offset = carrier_at(carrier, i), turns = (phase[i] + offset) * (0.5f * M_1_PI_F);
+    float offset = PI * half_turns(offsets[i]), turns = (phase[i] + offset) * (0.5f * M_1_PI_F);
     turns -= floor(turns);
     uint below = 0, above = count - 1;
     while (above - below > 1) {

@@ -177,7 +177,8 @@ fn phase_retrieval() {
     let descent = optimize::Options::new().iterations(3);
     let projection = descent.clone().algorithm(optimize::Algorithm::GerchbergSaxton);
     let coarse = descent.clone().levels(Levels::uniform(16).unwrap());
-    for (place, options) in [(&near, &coarse), (&near, &projection), (&far, &projection)] {
+    let cases = [(&near, &coarse), (&near, &projection), (&far, &projection), (&far, &descent)];
+    for (place, options) in cases {
         assert_agree(1e-2, |device| {
             let place = place.clone().device(device).region([20, 12]);
             let mut plan = optimize::Plan::for_picture(&picture(), &optics, &place, options)?;

@@ -120,14 +120,30 @@ fn the_far_field_is_upright_at_any_size_and_under_any_beam() {
         let optics = Optics::new(Grid::new(size, size.map(|n| 4e-4 / n as f64)).unwrap(), &[5e-7]);
         let (wanted, optics) = (padded::pattern([31, 20]), optics.unwrap());
         let place = picture::Options::new().device(device).far_field().region([31, 20]);
-        for algorithm in BOTH {
+        let [smooth, on_bins] = BOTH.map(|algorithm| {
             let options = Options::new().algorithm(algorithm).beam(beam.clone());
-            let plan = Plan::for_picture(&grey(wanted.clone()), &optics, &place, &options);
-            let (field, reported) = solve(plan.unwrap());
-            let seen = padded::quality(&padded::far(&lit(&field, &beam)), wanted.sqrt().view());
-            assert!(seen.0 > 35.0 && seen.1 > 0.6, "{device} {size:?} {algorithm:?}: {seen:?}");
-            assert_reported(seen, reported);
-        }
+            solve(Plan::for_picture(&grey(wanted.clone()), &optics, &place, &options).unwrap())
+        });
+        let seen = padded::quality(&padded::far(&lit(&on_bins.0, &beam)), wanted.sqrt().view());
+        assert!(seen.0 > 35.0 && seen.1 > 0.6, "{device} {size:?}: {seen:?}");
+        assert_reported(seen, on_bins.1);
+
+        // A third of a bin to the right and down, where neither search has looked.
+        let turns = |(row, col)| (row as f64 / size[1] as f64 + col as f64 / size[0] as f64) / 3.0;
+        let tilt = Array2::from_shape_fn((size[1], size[0]), |at| Complex64::cis(-TAU * turns(at)));
+        let moved = Array2::from_shape_fn((20, 31), |(row, col)| {
+            let along = |row: usize| 2.0 * wanted[[row, col]] + wanted[[row, 30.min(col + 1)]];
+            ((2.0 * along(row) + along(19.min(row + 1))) / 9.0).sqrt()
+        });
+        let [held, unheld] = [&smooth.0, &on_bins.0]
+            .map(|field| padded::quality(&padded::far(&(lit(field, &beam) * &tilt)), moved.view()));
+        assert!(
+            held.0 > 27.0 && held.0 > unheld.0 + 5.0,
+            "{device} {size:?}: {held:?}, {unheld:?}"
+        );
+        let [error, claimed] = [held.0, smooth.1.psnr()].map(|psnr| 10f64.powf(-psnr / 20.0));
+        assert!((error - claimed).abs() < 1.5e-2, "{held:?}, {:?}", smooth.1);
+        assert!((held.1 - smooth.1.efficiency()).abs() < 1e-2);
     }
 }
 

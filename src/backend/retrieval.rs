@@ -5,6 +5,7 @@ use std::f32::consts::{FRAC_1_PI, PI, TAU};
 use num_complex::Complex32;
 use rayon::prelude::*;
 
+use super::lines::Io;
 use super::maps::{CHUNK, Sums, dot, map, map_kernel};
 use super::phase::{direction, half_turns, polar};
 use super::{Backend, Buffer};
@@ -32,6 +33,7 @@ pub(crate) struct Steps {
     emit: Option<Kernel<'static>>,
     write: Option<Kernel<'static>>,
     read: Option<Kernel<'static>>,
+    tilt: Option<Kernel<'static>>,
     mismatch: Option<Kernel<'static>>,
     add: Option<Kernel<'static>>,
     slope: Option<Kernel<'static>>,
@@ -78,12 +80,18 @@ impl Steps {
             emit: kernel("emit_light")?,
             write: kernel("write_phase")?,
             read: kernel("read_phase")?,
+            tilt: kernel("tilt_light")?,
             mismatch: map_kernel(backend, "keep_mismatch", planes * pixels)?,
             add: kernel("add_planes")?,
             slope: kernel("phase_slope")?,
             project: kernel("project_light")?,
             snap: kernel("snap_phase")?,
         })
+    }
+
+    /// In one plane.
+    pub(crate) fn pixels(&self) -> usize {
+        self.pixels
     }
 
     fn with_width(&self, [start, across, down]: Carrier) -> [u32; 4] {
@@ -151,6 +159,33 @@ impl Steps {
         map(phase.host_mut(), |place, phases| {
             for (phase, i) in phases.iter_mut().zip(place) {
                 *phase = field.host()[start + i].arg() - carrier_at(carrier, i);
+            }
+        });
+        Ok(())
+    }
+
+    /// One plane times exp(i·carrier).
+    pub(crate) fn tilt(&mut self, carrier: Carrier, mut io: Io) -> Result<()> {
+        let (pixels, wide) = (self.pixels, self.with_width(carrier));
+        if let Some(kernel) = &mut self.tilt {
+            let (from, first) = io.input();
+            let room = from.len() - first;
+            kernel.set(0, pixels as u32)?.set(1, from.device())?.set(2, wide)?;
+            let (to, start) = io.output();
+            assert!(room.min(to.len() - start) >= pixels);
+            kernel.set(3, to.device())?.set(4, [first as u64, start as u64])?;
+            // SAFETY: the kernel stays within one plane of each buffer, which both hold.
+            return unsafe { kernel.submit() };
+        }
+        if let Io::Apart(from, first, to, start) = &mut io {
+            to.host_mut()[*start..][..pixels].copy_from_slice(&from.host()[*first..][..pixels]);
+        }
+        let ((to, start), [origin, across, down]) = (io.output(), carrier);
+        let rows = to.host_mut()[start..][..pixels].par_chunks_mut(self.width);
+        rows.enumerate().for_each(|(row, values)| {
+            let first = origin.wrapping_add(down.wrapping_mul(row as u32));
+            for (col, u) in values.iter_mut().enumerate() {
+                *u *= polar(1.0, half_turns(first.wrapping_add(across.wrapping_mul(col as u32))));
             }
         });
         Ok(())
@@ -286,27 +321,28 @@ impl Steps {
         Ok(())
     }
 
-    /// Where phase + carrier is within `reach` of a level, moves it there and sets the mobility to
+    /// Where phase + offset is within `reach` of a level, moves it there and sets the mobility to
     /// 0. A reach of 1 is half the way to the next level. `levels` are in turns and rising, from
     /// below 0 to 1 or more.
     pub(crate) fn snap(
         &mut self,
         [phase, mobility]: [&mut Buffer<f32>; 2],
-        carrier: Carrier,
+        offsets: &Buffer<u32>,
         levels: &Buffer<f32>,
         reach: f32,
     ) -> Result<()> {
-        let (pixels, carrier, count) = (self.pixels, self.with_width(carrier), levels.len());
+        let (pixels, count) = (self.pixels, levels.len());
         assert!(count >= 2);
         if let Some(kernel) = &mut self.snap {
             let (p, m) = (phase.device(), mobility.device());
-            let arguments = (pixels as u32, p, m, carrier, levels.device(), count as u32, reach);
-            return submit(kernel, arguments, (pixels, &[p.len(), m.len()]));
+            let arguments =
+                (pixels as u32, p, m, offsets.device(), levels.device(), count as u32, reach);
+            return submit(kernel, arguments, (pixels, &[p.len(), m.len(), offsets.len()]));
         }
         let (levels, pairs) =
             (levels.host(), phase.host_mut().par_iter_mut().zip(mobility.host_mut()));
         pairs.enumerate().with_min_len(CHUNK).for_each(|(i, (phase, mobility))| {
-            let offset = carrier_at(carrier, i);
+            let offset = PI * half_turns(offsets.host()[i]);
             let turns = (*phase + offset) / TAU;
             let turns = turns - turns.floor();
             let above = levels.partition_point(|&level| level <= turns).clamp(1, count - 1);

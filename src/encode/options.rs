@@ -148,12 +148,7 @@ impl Options {
     /// They are the panel's own, unless those differ from channel to channel, or a correction or a
     /// tilt moves them from pixel to pixel. Then any phase will do, and they are the finest.
     pub fn levels(&self, optics: &Optics) -> Result<Option<Levels>> {
-        self.check(optics)?;
-        if self.encoding != Encoding::Phase {
-            return Ok(None);
-        }
-        let of_channel = |channel| self.panel.response(channel, true).levels();
-        let mut all = (0..optics.channels()).map(of_channel).collect::<Result<Vec<_>>>()?;
+        let Some(mut all) = self.channel_levels(optics)? else { return Ok(None) };
         all.dedup();
         if all.len() > 1 || self.is_tilted() || self.panel.is_curved() {
             return Levels::uniform(1 << 16).map(Some);

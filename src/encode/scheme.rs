@@ -3,6 +3,7 @@
 use super::{Encoding, Options};
 use crate::backend::fringes::Offsets;
 use crate::backend::phase::to_phase;
+use crate::panel::Levels;
 use crate::{Optics, Result};
 
 /// The binary encodings' carrier, in turns per column and per row. Binary fringes have harmonics
@@ -26,8 +27,15 @@ impl Options {
         [own[0] + sine(0) * px / wavelength, own[1] - sine(1) * py / wavelength]
     }
 
+    /// Each channel's phases, which are those after the offsets, if the encoding is the phase.
+    pub(crate) fn channel_levels(&self, optics: &Optics) -> Result<Option<Vec<Levels>>> {
+        self.check(optics)?;
+        let all = (0..optics.channels()).map(|channel| self.panel.response(channel, true).levels());
+        (self.encoding == Encoding::Phase).then(|| all.collect()).transpose()
+    }
+
     /// All the phase that is added. A carrier's is 0 at the origin.
-    pub(super) fn offsets(&self, optics: &Optics) -> Result<Offsets> {
+    pub(crate) fn offsets(&self, optics: &Optics) -> Result<Offsets> {
         // Im v = Re(−iv).
         let piston = if self.encoding == Encoding::Imaginary { -0.25 } else { 0.0 };
         let [col, row] = optics.grid().origin().map(|index| index as f64);

@@ -137,7 +137,7 @@ impl Retrieval {
         options = options.beam(run.settings::<Lighting>()?.beam()?);
         let start = start.map(|File(path)| read_start(run, &path, optics)).transpose()?;
         run.enter(Stage::Plan)?;
-        let options = sink.levels().cloned().into_iter().fold(options, Options::levels);
+        let options = sink.encoder().cloned().into_iter().fold(options, Options::encoder);
         Ok(Some(Self { options, search, start, is_filtered: iris.is_some() }))
     }
 

@@ -64,6 +64,11 @@ impl Sink {
         self.levels.as_ref()
     }
 
+    /// The encoder of the images and the preview, if there are any.
+    pub(super) fn encoder(&self) -> Option<&encode::Options> {
+        self.encoder.as_ref().map(|encoding| &encoding.options)
+    }
+
     /// Waits for the hologram and writes every output, or none.
     pub(super) fn write(mut self, run: &mut Run, hologram: DeviceField) -> Result<()> {
         self.add(run, hologram, 0)?;

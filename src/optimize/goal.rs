@@ -7,6 +7,10 @@ use crate::backend::{Backend, Buffer, host_zeros};
 use crate::picture::Target;
 use crate::{Complex32, Grid, Result};
 
+/// Half bins along columns and rows. The far field's intensity has twice the band of its field, so
+/// one that is held only on an FFT's bins has speckle between them, and it takes these four.
+pub(super) const SHIFTS: [[usize; 2]; 4] = [[0, 0], [1, 0], [0, 1], [1, 1]];
+
 /// Amplitudes and their weights within a centred rectangle, indexed `[plane, row, col]`.
 pub(super) struct Views {
     pub amplitudes: Array3<f32>,
@@ -22,6 +26,21 @@ impl Views {
         let [top, left] = [all.dim().1 / 2 - size[1] / 2, all.dim().2 / 2 - size[0] / 2];
         let inside = all.slice(s![channel..=channel, top..top + size[1], left..left + size[0]]);
         Self { amplitudes: inside.to_owned(), weights: Array3::ones(inside.dim()) }
+    }
+
+    /// A flat picture at each of [`SHIFTS`]. Between two pixels, the intensity is their mean.
+    pub(super) fn between_bins(self) -> Self {
+        let (_, height, width) = self.amplitudes.dim();
+        let intensity = |row: usize, col: usize| {
+            self.amplitudes[[0, row.min(height - 1), col.min(width - 1)]].powi(2)
+        };
+        let amplitudes =
+            Array3::from_shape_fn((SHIFTS.len(), height, width), |(plane, row, col)| {
+                let [right, down] = SHIFTS[plane];
+                let along = |row| intensity(row, col) + intensity(row, col + right);
+                ((along(row) + along(row + down)) / 4.0).sqrt()
+            });
+        Self { weights: Array3::ones(amplitudes.dim()), amplitudes }
     }
 
     /// `[width, height]`.

@@ -19,6 +19,7 @@
 mod focal_stack;
 mod gerchberg_saxton;
 mod goal;
+mod ladder;
 mod lbfgs;
 mod model;
 mod options;

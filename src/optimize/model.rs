@@ -7,8 +7,9 @@
 
 use num_complex::Complex32;
 
-use super::Options;
-use super::goal::Goal;
+use super::goal::{Goal, SHIFTS};
+use super::{Algorithm, Options};
+use crate::backend::phase::to_phase;
 use crate::backend::retrieval::{Carrier, Steps};
 use crate::backend::{Backend, Buffer};
 use crate::fft::{Direction, Io, Transform};
@@ -22,14 +23,15 @@ use crate::{Error, Optics, Result};
 enum Way {
     /// For each channel, a hop to each plane.
     Near(Box<Stack>),
-    Far(Box<Transform>),
+    /// The transform, and for each plane the tilt that moves its bins.
+    Far(Box<Transform>, Vec<Carrier>),
 }
 
 /// The bench, and the state of one channel on it.
 #[derive(Debug)]
 pub(super) struct Model {
     pub pixels: usize,
-    planes: usize,
+    pub planes: usize,
     efficiency_weight: f64,
     way: Way,
     /// The iris, and the light behind it.
@@ -68,7 +70,8 @@ impl Model {
         beam: Vec<f32>,
         options: &Options,
     ) -> Result<Self> {
-        let (grid, planes) = (optics.grid(), z.map_or(1, <[f64]>::len));
+        let shifts = if options.algorithm == Algorithm::Lbfgs { &SHIFTS[..] } else { &SHIFTS[..1] };
+        let (grid, planes) = (optics.grid(), z.map_or(shifts.len(), <[f64]>::len));
         if planes * grid.pixels() >= 1 << 31 {
             return Err(Error::invalid("focal-planes", "together they have 2^31 pixels or more"));
         }
@@ -81,7 +84,16 @@ impl Model {
                 let reason = "the far field is the iris's own plane; leave the iris out";
                 return Err(Error::invalid("iris", reason));
             }
-            None => Way::Far(Transform::new(backend, grid.size())?.into()),
+            None => {
+                let step =
+                    |shift: usize, side: usize| to_phase(-(shift as f64) / (2 * side) as f64);
+                let tilt =
+                    |&[x, y]: &[usize; 2]| [0, step(x, grid.width()), step(y, grid.height())];
+                Way::Far(
+                    Transform::new(backend, grid.size())?.into(),
+                    shifts.iter().map(tilt).collect(),
+                )
+            }
         };
         let relay =
             |iris| Ok((Relay::new(backend, optics, iris)?, Buffer::zeros(backend, grid.pixels())?));
@@ -132,12 +144,8 @@ impl Model {
         };
         for plane in 0..self.planes {
             let io = Io::Apart(source, 0, &mut self.fields, plane * self.pixels);
-            self.way.apply(
-                goal.channel * self.planes + plane,
-                self.pixels,
-                Direction::Forward,
-                io,
-            )?;
+            let hop = goal.channel * self.planes + plane;
+            self.way.apply(hop, &mut self.steps, Direction::Forward, io)?;
         }
         self.measure(goal)
     }
@@ -172,12 +180,8 @@ impl Model {
         self.steps.keep_mismatch(&mut self.fields, &goal.wanted, fit.gain)?;
         for plane in 0..self.planes {
             let io = Io::InPlace(&mut self.fields, plane * self.pixels);
-            self.way.apply(
-                goal.channel * self.planes + plane,
-                self.pixels,
-                Direction::Adjoint,
-                io,
-            )?;
+            let hop = goal.channel * self.planes + plane;
+            self.way.apply(hop, &mut self.steps, Direction::Adjoint, io)?;
         }
         self.steps.add_planes(&mut self.fields)?;
         match &mut self.relay {
@@ -200,10 +204,31 @@ impl Model {
 }
 
 impl Way {
-    fn apply(&mut self, hop: usize, pixels: usize, direction: Direction, io: Io) -> Result<()> {
-        match self {
-            Self::Near(stack) => stack.apply(hop, direction, io),
-            Self::Far(fft) => fft.apply(direction, 1, (pixels as f64).powf(-0.5), io),
+    fn apply(
+        &mut self,
+        hop: usize,
+        steps: &mut Steps,
+        direction: Direction,
+        mut io: Io,
+    ) -> Result<()> {
+        let (fft, tilt) = match self {
+            Self::Near(stack) => return stack.apply(hop, direction, io),
+            Self::Far(fft, tilts) => (fft, tilts[hop % tilts.len()]),
+        };
+        let scale = (steps.pixels() as f64).powf(-0.5);
+        if tilt == [0; 3] {
+            return fft.apply(direction, 1, scale, io);
+        }
+        match direction {
+            Direction::Forward => steps.tilt(tilt, io.reborrow())?,
+            Direction::Adjoint => fft.apply(direction, 1, scale, io.reborrow())?,
+        }
+        let (plane, start) = io.output();
+        match direction {
+            Direction::Forward => fft.apply(direction, 1, scale, Io::InPlace(plane, start)),
+            Direction::Adjoint => {
+                steps.tilt(tilt.map(u32::wrapping_neg), Io::InPlace(plane, start))
+            }
         }
     }
 }
@@ -231,7 +256,7 @@ mod tests {
             (Some(&[1e-3, 2e-3]), &filtered),
         ];
         for (z, options) in cases {
-            let shape = (z.map_or(1, <[f64]>::len), 11, 14);
+            let shape = (z.map_or(SHIFTS.len(), <[f64]>::len), 11, 14);
             let views = Views {
                 amplitudes: Array3::from_shape_simple_fn(shape, || random.f32()),
                 weights: Array3::from_shape_simple_fn(shape, || random.u8(0..4)),

@@ -1,7 +1,7 @@
 //! How a phase is searched for, and the bench that it is to work on.
 
 use crate::panel::{Beam, Iris, Levels};
-use crate::{Error, Result};
+use crate::{Error, Result, encode};
 
 /// The way that the phase is searched for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -11,8 +11,17 @@ pub enum Algorithm {
     #[default]
     Lbfgs,
     /// Imposes the picture's amplitudes and the beam's in turn, and leaves the light outside the
-    /// picture free. An iteration is cheaper, above all in the far field, and needs less memory.
+    /// picture free. An iteration is cheaper and needs less memory. In the far field it is much
+    /// cheaper, but holds the picture only on an FFT's bins, and leaves speckle between them.
     GerchbergSaxton,
+}
+
+/// The phases that the panel can show.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Shown {
+    Any,
+    Levels(Levels),
+    Encoded(Box<encode::Options>),
 }
 
 /// How a phase is searched for, and the bench that it is to work on.
@@ -24,7 +33,7 @@ pub struct Options {
     pub(super) efficiency_weight: f64,
     pub(super) beam: Beam,
     pub(super) iris: Option<Iris>,
-    pub(super) levels: Option<Levels>,
+    pub(super) shown: Shown,
     pub(super) focal_planes: usize,
     pub(super) blur: f64,
 }
@@ -37,7 +46,7 @@ impl Default for Options {
             efficiency_weight: 0.0,
             beam: Beam::flat(),
             iris: None,
-            levels: None,
+            shown: Shown::Any,
             focal_planes: 5,
             blur: 0.25,
         }
@@ -85,7 +94,14 @@ impl Options {
     /// The only phases that the hologram may have. Where two are more than 1/48 turn apart, the
     /// pixels are fixed a share at a time, and L-BFGS has the rest make up for them.
     pub fn levels(self, levels: Levels) -> Self {
-        Self { levels: Some(levels), ..self }
+        Self { shown: Shown::Levels(levels), ..self }
+    }
+
+    /// Instead of [`levels`](Self::levels), those of the encoder that the hologram is for: each
+    /// channel's own, and after its corrections. It then has nothing left to round. One that does
+    /// not encode the phase allows any.
+    pub fn encoder(self, encoder: encode::Options) -> Self {
+        Self { shown: Shown::Encoded(encoder.into()), ..self }
     }
 
     /// For a scene with depth: the most layers, each of which is a plane that is held to a picture.

@@ -1,10 +1,9 @@
 //! Phase retrieval, planned once for one bench.
 
-use std::f64::consts::TAU;
-
 use ndarray::Array2;
 
 use super::goal::{Goal, Layout, Views};
+use super::ladder::Ladder;
 use super::lbfgs::Lbfgs;
 use super::model::{Fit, Model};
 use super::start::{self, Noise, Throw};
@@ -12,13 +11,10 @@ use super::{Algorithm, Options, Progress, focal_stack, gerchberg_saxton};
 use crate::backend::{Backend, Buffer};
 use crate::depth_map::{self, DepthMap, Layers};
 use crate::fft::Alternation;
-use crate::panel::Levels;
 use crate::picture::{self, Picture, Region};
 use crate::reconstruct::Comparison;
 use crate::{DeviceField, Error, Monitor, Optics, Phase, Result};
 
-/// Levels no further apart than this, in turns, are simply rounded to.
-const FINE_GAP: f32 = 1.0 / 48.0;
 /// The stages in which the pixels are fixed to coarse levels.
 const STAGES: usize = 10;
 /// The share of the band that a start may use.
@@ -57,8 +53,8 @@ struct Search {
     fused: Option<Alternation>,
     /// How far each pixel's phase moves for a unit of its variable: at first, and now.
     mobility: [Buffer<f32>; 2],
-    /// In turns, with a neighbour beyond each end.
-    levels: Option<Buffer<f32>>,
+    /// One for each channel, or none.
+    ladders: Vec<Ladder>,
     /// The iterations that go to coarse levels.
     settling: usize,
 }
@@ -155,7 +151,7 @@ impl Plan {
         warm: bool,
         monitor: &Monitor,
     ) -> Result<Comparison> {
-        let Self { bench: Bench { optics, options, backend, z, .. }, goals, search, .. } = self;
+        let Self { bench: Bench { optics, options, backend, .. }, goals, search, .. } = self;
         let (values, pixels) = (field.values_mut(optics, backend)?, optics.grid().pixels());
         let lit = goals.iter().filter(|goal| goal.peak > 0.0).count();
         let total = lit * (options.iterations + search.settling);
@@ -176,7 +172,7 @@ impl Plan {
                 sums[0] += amplitude * amplitude * light;
                 sums[1] += amplitude * goal.peak * overlap;
                 sums[2] += goal.peak * goal.peak * goal.norms[1];
-                supplied += amplitude * amplitude * (z.len() * pixels) as f64;
+                supplied += amplitude * amplitude * (search.model.planes * pixels) as f64;
             }
             let Model { steps, phase, .. } = &mut search.model;
             steps.write_phase(phase, (carrier, amplitude as f32), (values, start))?;
@@ -208,7 +204,9 @@ impl Bench {
         let target = self.place.target(picture, &self.optics)?;
         let views = |channel| {
             let ratio = self.optics.wavelengths()[channel] / self.optics.shortest_wavelength();
-            Views::of_target(&target, channel, if self.place.far_field { ratio } else { 1.0 })
+            let views =
+                Views::of_target(&target, channel, if self.place.far_field { ratio } else { 1.0 });
+            if search.model.planes > 1 { views.between_bins() } else { views }
         };
         Ok((target.region(), self.goals(views, search)?))
     }
@@ -252,8 +250,8 @@ impl Search {
         let (grid, beam) = (optics.grid(), beam.as_slice().expect("the layout is standard"));
         let planes = ((!place.far_field).then_some(&z[..]), place.checked_tolerance()?);
         let model = Model::new(backend, optics, planes, beam.to_vec(), options)?;
-        let levels = options.levels.as_ref().map(in_turns);
-        let is_coarse = levels.iter().any(|it| it.windows(2).any(|two| two[1] - two[0] > FINE_GAP));
+        let ladders = Ladder::all(backend, optics, &options.shown, &model)?;
+        let is_coarse = ladders.iter().any(|ladder| ladder.is_coarse);
         let descends = options.algorithm == Algorithm::Lbfgs;
         // The loss's curvature along a pixel's phase goes with the light on it. This evens it out.
         let mobility = beam.iter().map(|a| (1.1 / (a * a + 0.1)).sqrt()).collect();
@@ -270,14 +268,14 @@ impl Search {
                 Buffer::from_vec(backend, mobility)?,
                 Buffer::zeros(backend, grid.pixels())?,
             ],
-            levels: levels.map(|levels| Buffer::from_vec(backend, levels)).transpose()?,
+            ladders,
             settling: if is_coarse { options.iterations } else { 0 },
         })
     }
 
     /// Takes the model's phase from the start to the result, and returns the result's fit.
     fn improve(&mut self, goal: &Goal, options: &Options, progress: &mut Progress) -> Result<Fit> {
-        let Self { model, lbfgs, fused, mobility: [at_first, mobility], levels, settling } = self;
+        let Self { model, lbfgs, fused, mobility: [at_first, mobility], ladders, settling } = self;
         model.reset();
         lbfgs.iter_mut().for_each(Lbfgs::reset);
         mobility.copy_from(at_first)?;
@@ -293,25 +291,20 @@ impl Search {
                 progress,
             )?,
         }
-        let Some(levels) = levels else { return model.evaluate(goal) };
-        let (carrier, stages) = (model.carrier(goal.channel), STAGES.min(*settling));
+        let Some(Ladder { levels, offsets, .. }) = ladders.get(goal.channel) else {
+            return model.evaluate(goal);
+        };
+        let stages = STAGES.min(*settling);
         for stage in 0..stages {
             // The last pixels are the furthest from a level and have the fewest to make up for
             // them, so they are fixed in the smallest shares.
             let reach = 1.0 - (1.0 - (stage + 1) as f32 / (stages + 1) as f32).powf(1.5);
-            model.steps.snap([&mut model.phase, mobility], carrier, levels, reach)?;
+            model.steps.snap([&mut model.phase, mobility], offsets, levels, reach)?;
             let iterations = (*settling + stage) / stages;
             let lbfgs = lbfgs.as_mut().expect("coarse levels have it");
             lbfgs.improve(model, (goal, mobility), iterations, progress)?;
         }
-        model.steps.snap([&mut model.phase, mobility], carrier, levels, 2.0)?;
+        model.steps.snap([&mut model.phase, mobility], offsets, levels, 2.0)?;
         model.evaluate(goal)
     }
-}
-
-/// The levels in turns, after the last less a turn and before the first plus one.
-fn in_turns(levels: &Levels) -> Vec<f32> {
-    let phases = levels.phases();
-    let around = [phases[phases.len() - 1] - TAU].into_iter().chain(phases.iter().copied());
-    around.chain([phases[0] + TAU]).map(|phase| (phase / TAU) as f32).collect()
 }

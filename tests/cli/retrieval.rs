@@ -33,7 +33,8 @@ fn a_phase_image_is_optimised_unasked_and_shows_what_was_reported() {
         (IMAGE, "--beam 0.4mm,0.3mm --iris auto", 28.0),
         (IMAGE, "--beam beam.png --wavelength 638nm,520nm,450nm", 35.0),
         (IMAGE, "--levels 8 --iris 2deg", 20.0),
-        (far, "", 40.0),
+        (IMAGE, "--levels 6 --grating 0.3deg --lens 50mm --iris auto", 20.0),
+        (far, "--optimize gs", 35.0),
     ];
     for (command, flags, least) in cases {
         let report = bench.json(&format!("{command} {flags} -o h.png -o h.npz"));
@@ -44,6 +45,8 @@ fn a_phase_image_is_optimised_unasked_and_shows_what_was_reported() {
             assert!(gap("psnr") < 0.1 && gap("efficiency") < 1e-3, "{flags}: {seen}, {report}");
         }
     }
+    bench.run(&format!("{far} --wavelength 638nm,520nm,450nm -o h.png"));
+    assert!(psnr(&bench.compared("h.png")) > 24.0);
     assert_eq!(bench.json(&format!("{IMAGE} -o h.npz"))["optimize"], "none");
     let direct = bench.json(&format!("{IMAGE} --optimize none --beam 1mm -o h.png"));
     assert!(direct["warnings"][0].as_str().unwrap().starts_with("--beam only affects"));
@@ -77,7 +80,7 @@ fn a_field_or_a_corrected_image_is_a_warm_start() {
     let first = psnr(&bench.json(&format!("{IMAGE} --grating 0.5deg -o h.png -o h.npy")));
     for start in ["h.png", "h.npy"] {
         let next = psnr(&bench.json(&format!("{IMAGE} --start {start} --iterations 2 -o n.png")));
-        assert!(next > 50f64.min(first - 2.0), "{start}: {next} after {first}");
+        assert!(next > first - 2.0, "{start}: {next} after {first}");
     }
 }
 
