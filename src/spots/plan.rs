@@ -103,7 +103,7 @@ impl Plan {
     /// keeps the phase of its wave, so that it does not flicker while the panel changes.
     ///
     /// It stops at the planned uniformity, or after `iterations`. One is enough for spots that
-    /// move together. Spots that go their own ways cross each other's ghosts, and take about three
+    /// move together. Spots that go their own ways cross each other's ghosts, and take two or three
     /// to even out. To add or remove spots, give them a weight of 0 while they are off.
     ///
     /// # Errors

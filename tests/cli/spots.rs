@@ -30,6 +30,7 @@ fn any_spreadsheet_gives_the_same_spots() {
         "x,y,z,weight\n0.0015,-0.00025,0.002,1\n0,0.001,0,0.5\n",
         "\u{feff}Traps;;;\r\n\r\nX [mm];Y [mm];Z [mm];Weight\r\n1,5;-0,25;2;1\r\n;;;\r\n0;1;0;0,5\r\n",
         "Name\tIntensity\tz_mm\ty (µm)\tx/um\nfirst\t1\t2\t-250\t1500\nsecond\t.5\t0\t1000\t0",
+        "x（mm）,y（mm）,z（mm）,weight\n1.5,-0.25,2,1\n0,1,0,0.5\n",
         "1.5e-3 -2.5e-4 2e-3 1\n0 1e-3 0 0.5\n",
     ];
     for table in tables {

@@ -30,7 +30,9 @@ pub(crate) struct Column {
 
 impl Column {
     fn parse(cell: &[u8]) -> Self {
-        let cell = String::from_utf8_lossy(cell).to_lowercase();
+        // Chinese and Japanese keyboards type wide brackets.
+        let cell =
+            String::from_utf8_lossy(cell).to_lowercase().replace('（', "(").replace('）', ")");
         let cell = cell.trim_start_matches(['#', '/', '%']);
         let (name, unit) = cell.split_once(['(', '[', '/']).unwrap_or((cell, ""));
         let mut unit = unit.trim_matches([' ', ')', ']']);
