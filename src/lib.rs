@@ -15,8 +15,8 @@
 //! ```
 //!
 //! Lengths are metres and angles radians. Light travels along +z from the hologram in z = 0, and
-//! row 0 is the top of every array. Each module has `Options`, a `Plan` to run many times on a
-//! [`DeviceField`], and a function that does the job in one call on a [`Field`].
+//! row 0 is the top of every array. A module has `Options`, a `Plan` to run many times on a
+//! [`DeviceField`] and, mostly, a function that does the job in one call on a [`Field`].
 
 mod backend;
 pub mod depth_map;

@@ -18,9 +18,9 @@ use crate::Result;
 /// Bytes that are locked: a 1080p field fits.
 const CAPACITY: usize = 16 << 20;
 /// Bytes below which a direct read is as fast.
-const THRESHOLD: usize = 4 << 20;
+const THRESHOLD: usize = 1 << 20;
 /// Bytes that one core copies at a time.
-const SHARE: usize = 512 << 10;
+const SHARE: usize = 256 << 10;
 
 /// The engine's page-locked memory, made at the first large read.
 #[derive(Default)]
