@@ -19,8 +19,8 @@ use crate::Result;
 const CAPACITY: usize = 16 << 20;
 /// Bytes below which a direct read is as fast.
 const THRESHOLD: usize = 1 << 20;
-/// Bytes that one core copies at a time.
-const SHARE: usize = 256 << 10;
+/// Bytes that one core copies at a time. Waking another takes longer than copying less.
+const SHARE: usize = 4 << 20;
 
 /// The engine's page-locked memory, made at the first large read.
 #[derive(Default)]
