@@ -10,7 +10,7 @@
 //! let fringes = encode::fringes(&field, &encode::Options::new())?; // for the panel
 //!
 //! let seen = reconstruct::intensity(&field, 0.05, &reconstruct::Options::new())?;
-//! assert!(seen.view()[[0, 120, 160]] > 0.3); // the first point, in focus
+//! assert!(seen.view()[[0, 120, 160]] > 100.0 * seen.view()[[0, 20, 20]]); // the first point
 //! # Ok::<(), holo_gen::Error>(())
 //! ```
 //!
