@@ -24,7 +24,7 @@ fn python(bench: &Bench, modules: &str, script: &str) -> bool {
     let run =
         |code: &str| Command::new("python3").args(["-c", code]).current_dir(&bench.0).output();
     if !run(&format!("import {modules}")).is_ok_and(|output| output.status.success()) {
-        eprintln!("skipped: it needs python3 with {modules}");
+        crate::common::skip(&format!("python3 with {modules}"));
         return false;
     }
     let output = run(&format!("import {modules}\n{script}")).unwrap();

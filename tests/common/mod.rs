@@ -15,12 +15,17 @@ pub(crate) fn opencl() -> bool {
     }
     let required = std::env::var("HOLO_GEN_REQUIRE_OPENCL").is_ok_and(|value| value == "1");
     assert!(!required, "there is no OpenCL device, and HOLO_GEN_REQUIRE_OPENCL=1");
+    skip("an OpenCL device");
+    false
+}
+
+/// Says that the running test is skipped, and what it lacks.
+pub(crate) fn skip(lacking: &str) {
     let thread = std::thread::current();
     let test = thread.name().unwrap_or("a test");
     // The harness hides `eprintln!` from a test that passes.
     #[allow(clippy::explicit_write)]
-    writeln!(std::io::stderr(), "skipped, for want of an OpenCL device: {test}").unwrap();
-    false
+    writeln!(std::io::stderr(), "skipped, for want of {lacking}: {test}").unwrap();
 }
 
 /// The native CPU path and, if there is one, the best OpenCL device.
