@@ -50,18 +50,19 @@ step_test() {
 
 # Oclgrind's exit status says nothing of what it found, so any line in its log is a failure.
 under_oclgrind() {
-    local test=$1 log=$scratch/oclgrind.log
+    local test=$1 failed=0 log=$scratch/oclgrind.log
     shift
     : >"$log"
     # It cannot be called from two threads at once.
     HOLO_GEN_REQUIRE_OPENCL=1 cargo test --locked --features hdf5 --test "$test" \
         --config "target.'cfg(all())'.runner='oclgrind --data-races --uniform-writes --log $log $*'" \
-        -- --test-threads=1 --nocapture
+        -- --test-threads=1 --nocapture || failed=1
     if [[ -s $log ]]; then
         head -n 60 "$log" >&2
         echo "Oclgrind reported faults in tests/$test.rs" >&2
         return 1
     fi
+    return $failed
 }
 
 step_oclgrind() {

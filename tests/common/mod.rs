@@ -2,6 +2,7 @@
 
 #![allow(dead_code)] // Each test binary uses a part.
 
+use std::cell::RefCell;
 use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -24,8 +25,11 @@ pub(crate) fn skip(lacking: &str) {
     let thread = std::thread::current();
     let test = thread.name().unwrap_or("a test");
     // The harness hides `eprintln!` from a test that passes.
-    #[allow(clippy::explicit_write)]
-    writeln!(std::io::stderr(), "skipped, for want of {lacking}: {test}").unwrap();
+    let line = format!("skipped, for want of {lacking}: {test}\n");
+    thread_local!(static SAID: RefCell<String> = const { RefCell::new(String::new()) });
+    if SAID.replace(line.clone()) != line {
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
+    }
 }
 
 /// The native CPU path and, if there is one, the best OpenCL device.
