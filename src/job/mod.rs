@@ -24,6 +24,7 @@ mod images;
 mod layers;
 mod lighting;
 mod optimizing;
+mod placement;
 mod preview;
 mod report;
 mod run;
