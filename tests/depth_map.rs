@@ -96,7 +96,7 @@ fn without_occlusion_the_hologram_is_the_sum_of_the_layers_each_taken_back_by_it
     let (picture, depth) = scene(size, |row, col| ((1 + row + col) as f32, level(row, col) as f64));
     for z in [4e-3, -0.03, 0.0] {
         let options = Options::new().z(z).thickness(1.8e-3).layers(19).phase(Phase::Zero);
-        let mut expected = Field::zeros(&optics(size, &wavelengths));
+        let mut expected = Field::zeros(&optics(size, &wavelengths)).unwrap();
         for (channel, layer) in
             (0..2).flat_map(|channel| (0..19).map(move |layer| (channel, layer)))
         {

@@ -337,7 +337,7 @@ fn impossible_requests_are_refused() {
     refused(at(Z), plain().iris(Iris::beside_axis(1e-5).unwrap()), "or wider");
     refused(at(Z).far_field(), plain().iris(Iris::widest(&optics())), "far field");
 
-    let (mut plan, mut broken) = (plan(&at(Z), &plain()), Field::zeros(&optics()));
+    let (mut plan, mut broken) = (plan(&at(Z), &plain()), Field::zeros(&optics()).unwrap());
     broken.view_mut()[[0, 3, 3]].re = f32::NAN;
     let mut field = plan.field().unwrap();
     field.write(&broken).unwrap();

@@ -221,7 +221,7 @@ fn useless_points_are_counted_and_do_no_harm() {
         assert_eq!(field.to_field().unwrap(), expected.unwrap());
 
         plan.run(&PointCloud::default(), &mut field, &Monitor::new()).unwrap();
-        assert_eq!(field.to_field().unwrap(), Field::zeros(&optics));
+        assert_eq!(field.to_field().unwrap(), Field::zeros(&optics).unwrap());
     }
 }
 

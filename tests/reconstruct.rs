@@ -93,7 +93,7 @@ fn a_moved_pupil_shows_the_parallax_of_geometry() {
 
 #[test]
 fn a_pupil_is_round_in_metres_and_passes_its_area() {
-    let mut flat = Field::zeros(&optics(&[520e-9]));
+    let mut flat = Field::zeros(&optics(&[520e-9])).unwrap();
     flat.view_mut().fill(Complex32::I);
     let (grid, center) = (flat.optics().grid(), [100e-6, -60e-6]);
     for device in devices() {
@@ -110,7 +110,7 @@ fn a_pupil_is_round_in_metres_and_passes_its_area() {
 
 #[test]
 fn a_lens_puts_a_tilted_wave_at_one_place_in_every_colour() {
-    let (mut field, tilt, f) = (Field::zeros(&optics(&RGB)), [0.012, 0.007], 0.3);
+    let (mut field, tilt, f) = (Field::zeros(&optics(&RGB)).unwrap(), [0.012, 0.007], 0.3);
     let grid = field.optics().grid();
     for ((channel, row, col), u) in field.view_mut().indexed_iter_mut() {
         let path = grid.x(col) * tilt[0] + grid.y(row) * tilt[1];
@@ -202,7 +202,7 @@ fn psnr_is_of_amplitude_after_the_best_scale_and_efficiency_is_the_regions_share
 
 #[test]
 fn impossible_views_are_refused() {
-    let mut field = Field::zeros(&optics(&[520e-9]));
+    let mut field = Field::zeros(&optics(&[520e-9])).unwrap();
     let cpu = || Options::new().device(Device::Cpu);
     let through = |pupil| intensity(&field, 0.1, &cpu().pupil(pupil));
     refused(through(Pupil::on_panel(f64::NAN, [0.0; 2])), "pupil: its diameter");

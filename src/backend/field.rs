@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use ndarray::Array3;
 use num_complex::Complex32;
 
-use super::{Backend, Buffer, host_zeros};
+use super::{Backend, Buffer};
 use crate::engine::{Arg, Engine, IntoArg};
 use crate::{Device, Error, Field, Optics, Result};
 
@@ -50,15 +49,13 @@ impl DeviceField {
 
     /// A copy in host memory.
     pub fn to_field(&self) -> Result<Field> {
-        let mut values = host_zeros(self.optics.samples())?;
-        self.values.read(0, &mut values)?;
-        shaped(&self.optics, values)
+        Ok(Field::from_vec(&self.optics, self.values.to_vec()?))
     }
 
     /// The field in host memory, without a copy if it is there already.
     pub fn into_field(self) -> Result<Field> {
         match self.values {
-            Buffer::Host(values) => shaped(&self.optics, values),
+            Buffer::Host(values) => Ok(Field::from_vec(&self.optics, values)),
             Buffer::Device(_) => self.to_field(),
         }
     }
@@ -118,9 +115,4 @@ fn check_optics(given: &Optics, expected: &Optics) -> Result<()> {
         return Ok(());
     }
     Err(Error::invalid("field", format!("it has {given}, where {expected} is needed")))
-}
-
-fn shaped(optics: &Optics, values: Vec<Complex32>) -> Result<Field> {
-    let values = Array3::from_shape_vec(optics.shape(), values).expect("one value a sample");
-    Field::new(optics, values)
 }

@@ -6,7 +6,6 @@ pub(crate) mod camera;
 pub(crate) mod cover;
 mod field;
 pub(crate) mod fringes;
-mod host_memory;
 pub(crate) mod lines;
 mod maps;
 pub(crate) mod matrix;
@@ -21,10 +20,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub(crate) use buffer::Buffer;
 pub use field::DeviceField;
-pub(crate) use host_memory::host_zeros;
 use rayon::prelude::*;
 
 use crate::engine::Engine;
+pub(crate) use crate::optics::host_zeros;
 use crate::{Device, Error, Result};
 
 /// Where work runs.
@@ -52,6 +51,13 @@ impl Backend {
             Self::Cpu => Ok(()),
             Self::OpenCl(engine) => engine.finish(),
         }
+    }
+
+    /// Waits for the work that gave `queued`, also after an error: some drivers crash if the
+    /// process ends with work in flight.
+    pub(crate) fn finish_after<T>(&self, queued: Result<T>) -> Result<T> {
+        let finished = self.finish();
+        queued.and_then(|value| finished.map(|()| value))
     }
 
     /// Fails unless a field on `other` can be used by a plan on `self`.

@@ -129,7 +129,7 @@ fn transmission<T: Level>(
         format!("the image has level {highest}, which {bits} bits do not hold")
     })?;
     let [modulated, plain] = [1.0 - options.zero_order, options.zero_order].map(f64::sqrt);
-    let mut field = Field::zeros(optics);
+    let mut field = Field::zeros(optics)?;
     for (channel, plane) in field.view_mut().outer_iter_mut().enumerate() {
         let table = options.panel.response(channel, options.encoding.is_phase()).transmissions();
         Zip::from(plane).and(levels.index_axis(Axis(0), channel)).for_each(|value, &level| {

@@ -4,7 +4,7 @@
 //! use holo_gen::{Complex32, Field, Grid, Optics, encode};
 //!
 //! let optics = Optics::new(Grid::new([4, 3], [8e-6; 2])?, &[520e-9])?;
-//! let mut field = Field::zeros(&optics);
+//! let mut field = Field::zeros(&optics)?;
 //! field.view_mut().fill(Complex32::I);
 //! let fringes = encode::fringes(&field, &encode::Options::new())?;
 //! assert!(fringes.levels().iter().all(|&level| level == 64)); // a quarter of a turn

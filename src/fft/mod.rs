@@ -4,7 +4,7 @@
 //! use holo_gen::{Complex32, Device, DeviceField, Field, Grid, Optics, fft};
 //!
 //! let optics = Optics::new(Grid::new([53, 20], [8e-6; 2])?, &[520e-9])?;
-//! let mut flat = Field::zeros(&optics);
+//! let mut flat = Field::zeros(&optics)?;
 //! flat.view_mut().fill(Complex32::ONE);
 //! let mut field = DeviceField::from_field(&flat, Device::Auto)?;
 //! fft::Plan::new(&optics, Device::Auto)?.forward(&mut field)?;

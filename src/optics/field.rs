@@ -3,7 +3,7 @@
 use ndarray::{Array3, ArrayView3, ArrayViewMut3};
 use num_complex::Complex32;
 
-use super::{Error, Optics, Result};
+use super::{Error, Optics, Result, host_zeros};
 
 /// A complex field in host memory, indexed `[channel, row, col]`.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,8 +15,11 @@ pub struct Field {
 
 impl Field {
     /// A dark field.
-    pub fn zeros(optics: &Optics) -> Self {
-        Self { optics: optics.clone(), values: Array3::zeros(optics.shape()) }
+    ///
+    /// # Errors
+    /// If the host's memory cannot hold it.
+    pub fn zeros(optics: &Optics) -> Result<Self> {
+        Ok(Self::from_vec(optics, host_zeros(optics.samples())?))
     }
 
     /// A field with these values, whose shape must be [`Optics::shape`].
@@ -56,6 +59,11 @@ impl Field {
     /// The values, without a copy.
     pub fn into_array(self) -> Array3<Complex32> {
         self.values
+    }
+
+    pub(crate) fn from_vec(optics: &Optics, values: Vec<Complex32>) -> Self {
+        let values = Array3::from_shape_vec(optics.shape(), values).expect("one value a sample");
+        Self { optics: optics.clone(), values }
     }
 
     pub(crate) fn as_slice(&self) -> &[Complex32] {

@@ -141,8 +141,7 @@ impl Plan {
         monitor: &Monitor,
     ) -> Result<Comparison> {
         let queued = self.queue(field, warm, monitor);
-        // Also after an error: some drivers crash if the process ends with work in flight.
-        self.bench.backend.finish().and(queued)
+        self.bench.backend.finish_after(queued)
     }
 
     fn queue(

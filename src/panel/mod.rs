@@ -4,7 +4,7 @@
 //! use holo_gen::{Complex32, Field, Grid, Optics, encode, panel::Panel};
 //!
 //! let optics = Optics::new(Grid::new([4, 3], [12.5e-6; 2])?, &[1013e-9])?;
-//! let mut field = Field::zeros(&optics);
+//! let mut field = Field::zeros(&optics)?;
 //! field.view_mut().fill(Complex32::I);
 //! let panel = Panel::new().two_pi_levels(&[208]).inverted(true);
 //! let fringes = encode::fringes(&field, &encode::Options::new().panel(panel))?;

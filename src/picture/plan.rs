@@ -70,8 +70,7 @@ impl Plan {
     /// Replaces `field` by the picture's hologram.
     pub fn run(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<()> {
         let queued = self.queue(field, monitor);
-        // Also after an error: some drivers crash if the process ends with work in flight.
-        queued.and(self.backend.finish())
+        self.backend.finish_after(queued)
     }
 
     fn queue(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<()> {

@@ -66,9 +66,7 @@ impl Plan {
         monitor: &Monitor,
     ) -> Result<Report> {
         let report = self.queue(cloud, field, monitor).map(|()| self.report(cloud));
-        // Also after an error: some drivers crash if the process ends with work in flight.
-        let finished = self.backend.finish();
-        report.and_then(|report| finished.map(|()| report))
+        self.backend.finish_after(report)
     }
 
     fn queue(

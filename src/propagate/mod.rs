@@ -8,7 +8,7 @@
 //! use holo_gen::{Complex32, Field, Grid, Optics};
 //!
 //! let optics = Optics::new(Grid::new([96, 64], [8e-6; 2])?, &[520e-9])?;
-//! let mut pinhole = Field::zeros(&optics);
+//! let mut pinhole = Field::zeros(&optics)?;
 //! pinhole.view_mut()[[0, 32, 48]] = Complex32::ONE;
 //! let far = propagate::field(&pinhole, 2.0, &Options::new())?;
 //!

@@ -176,8 +176,7 @@ impl Plan {
         self.tuned = None;
         let budget = Budget { free, most, uniformity: self.options.uniformity };
         let queued = self.queue(spots, values, budget, monitor);
-        // Also after an error: some drivers crash if the process ends with work in flight.
-        queued.and(self.backend.finish())?;
+        self.backend.finish_after(queued)?;
         self.tuned = Some(spots.count());
         Ok(&self.report)
     }

@@ -38,7 +38,7 @@ fn any_field_comes_back_exactly() {
     for _ in 0..10 {
         let grid = Grid::new([random.usize(1..9), random.usize(1..9)], [8e-6, 3.74e-6]).unwrap();
         let optics = Optics::new(grid, &[638e-9, 520e-9, 450e-9][..random.usize(1..4)]).unwrap();
-        let mut field = Field::zeros(&optics);
+        let mut field = Field::zeros(&optics).unwrap();
         field.view_mut().mapv_inplace(|_| Complex32::new(random.f32(), -random.f32()));
         for &name in FIELDS {
             io::write_field(bench.path(name), &field).unwrap();

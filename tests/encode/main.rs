@@ -20,7 +20,7 @@ const TILT: [f64; 2] = [0.02, -0.011];
 /// Random phases, and amplitudes up to 1, 2 and 3 in the three channels.
 fn speckle() -> Field {
     let optics = Optics::new(Grid::new([37, 22], [8e-6, 6e-6]).unwrap(), &WAVELENGTHS).unwrap();
-    let (mut field, mut rng) = (Field::zeros(&optics), fastrand::Rng::with_seed(1));
+    let (mut field, mut rng) = (Field::zeros(&optics).unwrap(), fastrand::Rng::with_seed(1));
     for ((channel, row, col), u) in field.view_mut().indexed_iter_mut() {
         let size = if row + col == 0 { 1.0 } else { 0.5 + 0.5 * rng.f32() };
         *u = Complex32::from_polar((channel + 1) as f32 * size, 7.0 * rng.f32());
@@ -75,7 +75,7 @@ fn bipolar_levels_are_the_interference_term_about_mid_grey() {
 
 #[test]
 fn a_dark_field_is_blank_and_a_broken_one_refused() {
-    let mut field = Field::zeros(speckle().optics());
+    let mut field = Field::zeros(speckle().optics()).unwrap();
     for device in devices() {
         for (encoding, blank) in
             [(Encoding::Phase, 0), (Encoding::Bipolar, 128), (Encoding::Lee, 0)]

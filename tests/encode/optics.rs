@@ -6,7 +6,7 @@ use super::*;
 /// three channels.
 pub(super) fn blob(turns: f32) -> Field {
     let grid = Grid::new([128, 105], [8e-6, 6e-6]).unwrap();
-    let mut field = Field::zeros(&Optics::new(grid, &WAVELENGTHS).unwrap());
+    let mut field = Field::zeros(&Optics::new(grid, &WAVELENGTHS).unwrap()).unwrap();
     for ((channel, row, col), u) in field.view_mut().indexed_iter_mut() {
         let r2 = (col as f32 - 68.0).powi(2) + (row as f32 - 50.0).powi(2);
         let phase = 1.0 + r2 / 300.0 + TAU as f32 * turns * row as f32;

@@ -102,7 +102,8 @@ fn few_levels_are_the_nearest_round_the_circle() {
 #[test]
 fn the_zero_order_has_its_share_and_stays_where_the_grating_is_not() {
     let mut field =
-        Field::zeros(&Optics::new(Grid::new([64, 4], [8e-6; 2]).unwrap(), &[512e-9]).unwrap());
+        Field::zeros(&Optics::new(Grid::new([64, 4], [8e-6; 2]).unwrap(), &[512e-9]).unwrap())
+            .unwrap();
     field.view_mut().fill(Complex32::ONE);
     // A turn in eight pixels.
     let panel = Panel::new().grating([0.008f64.asin(), 0.0]);

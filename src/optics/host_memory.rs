@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::{Error, Result};
+use super::{Error, Result};
 
 /// Smaller arrays are not worth asking the system about.
 const LARGE: u64 = 256 << 20;
