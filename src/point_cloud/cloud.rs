@@ -1,8 +1,15 @@
 //! A scene as points.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
 use super::Transform;
 use crate::optics::color::{channel_intensity, srgb_to_linear};
 use crate::{Error, Result};
+
+/// The values that a thread checks or copies at a time.
+const SHARE: usize = 1 << 15;
 
 /// Points in space, each with an optional colour, amplitude and phase.
 ///
@@ -14,6 +21,25 @@ pub struct PointCloud {
     colors: Option<Vec<[f32; 3]>>,
     amplitudes: Option<Vec<f32>>,
     phases: Option<Vec<f64>>,
+    stamp: Stamp,
+}
+
+/// Tells one state of a cloud from any other, so that a device need not be sent the same twice.
+#[derive(Debug, Clone, Copy)]
+struct Stamp(u64);
+
+impl Default for Stamp {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
+}
+
+/// Clouds are equal if their points are.
+impl PartialEq for Stamp {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl PointCloud {
@@ -23,31 +49,58 @@ impl PointCloud {
     /// Points at these `[x, y, z]`. A hologram takes them as metres.
     pub fn new(positions: Vec<[f64; 3]>) -> Result<Self> {
         let cloud = Self { positions, ..Self::default() };
-        cloud.check("positions", &cloud.positions, "finite", is_finite)?;
+        cloud.check_positions(&cloud.positions)?;
         Ok(cloud)
     }
 
     /// Gives each point an sRGB colour, with components from 0 to 1.
     pub fn with_colors(mut self, colors: Vec<[f32; 3]>) -> Result<Self> {
-        let valid = |color: &[f32; 3]| color.iter().all(|value| (0.0..=1.0).contains(value));
-        self.check("colors", &colors, "between 0 and 1", valid)?;
-        self.colors = Some(colors);
+        self.check_colors(&colors)?;
+        self.changed().colors = Some(colors);
         Ok(self)
     }
 
     /// Gives each point an amplitude, the same in every channel. It overrides the colour.
     pub fn with_amplitudes(mut self, amplitudes: Vec<f32>) -> Result<Self> {
-        let expected = format!("within ±{:e}", Self::MAX_AMPLITUDE);
-        self.check("amplitudes", &amplitudes, &expected, |a| a.abs() <= Self::MAX_AMPLITUDE)?;
-        self.amplitudes = Some(amplitudes);
+        self.check_amplitudes(&amplitudes)?;
+        self.changed().amplitudes = Some(amplitudes);
         Ok(self)
     }
 
     /// Gives each point a phase in radians, the same in every channel.
     pub fn with_phases(mut self, phases: Vec<f64>) -> Result<Self> {
-        self.check("phases", &phases, "finite", |phase| phase.is_finite())?;
-        self.phases = Some(phases);
+        self.check_phases(&phases)?;
+        self.changed().phases = Some(phases);
         Ok(self)
+    }
+
+    /// Replaces the positions by as many others, in the same memory. After an error the cloud is
+    /// unchanged, as with the three below.
+    pub fn set_positions(&mut self, positions: &[[f64; 3]]) -> Result<()> {
+        self.check_positions(positions)?;
+        replace(&mut self.changed().positions, positions);
+        Ok(())
+    }
+
+    /// [`with_colors`](Self::with_colors), in the memory of any that the cloud has.
+    pub fn set_colors(&mut self, colors: &[[f32; 3]]) -> Result<()> {
+        self.check_colors(colors)?;
+        replace(self.changed().colors.get_or_insert_default(), colors);
+        Ok(())
+    }
+
+    /// [`with_amplitudes`](Self::with_amplitudes), in the memory of any that the cloud has.
+    pub fn set_amplitudes(&mut self, amplitudes: &[f32]) -> Result<()> {
+        self.check_amplitudes(amplitudes)?;
+        replace(self.changed().amplitudes.get_or_insert_default(), amplitudes);
+        Ok(())
+    }
+
+    /// [`with_phases`](Self::with_phases), in the memory of any that the cloud has.
+    pub fn set_phases(&mut self, phases: &[f64]) -> Result<()> {
+        self.check_phases(phases)?;
+        replace(self.changed().phases.get_or_insert_default(), phases);
+        Ok(())
     }
 
     /// The number of points.
@@ -99,7 +152,7 @@ impl PointCloud {
             let reason = format!("it takes point {index} to no finite position");
             return Err(Error::invalid("transform", reason));
         }
-        self.positions.iter_mut().for_each(|p| *p = to(*p));
+        self.changed().positions.iter_mut().for_each(|p| *p = to(*p));
         Ok(())
     }
 
@@ -111,7 +164,7 @@ impl PointCloud {
                 values.retain(|_| keep.next() == Some(&true));
             }
         }
-        filter(Some(&mut self.positions), keep);
+        filter(Some(&mut self.changed().positions), keep);
         filter(self.colors.as_mut(), keep);
         filter(self.amplitudes.as_mut(), keep);
         filter(self.phases.as_mut(), keep);
@@ -128,18 +181,48 @@ impl PointCloud {
         }
     }
 
-    fn check<T: std::fmt::Debug>(
+    /// A number that changes whenever the points do, and that no cloud with other points has.
+    #[expect(dead_code)]
+    pub(super) fn stamp(&self) -> u64 {
+        self.stamp.0
+    }
+
+    /// Every change to the points goes through this.
+    fn changed(&mut self) -> &mut Self {
+        self.stamp = Stamp::default();
+        self
+    }
+
+    fn check_positions(&self, positions: &[[f64; 3]]) -> Result<()> {
+        self.check("positions", positions, "finite", is_finite)
+    }
+
+    fn check_colors(&self, colors: &[[f32; 3]]) -> Result<()> {
+        let valid = |color: &[f32; 3]| color.iter().all(|value| (0.0..=1.0).contains(value));
+        self.check("colors", colors, "between 0 and 1", valid)
+    }
+
+    fn check_amplitudes(&self, amplitudes: &[f32]) -> Result<()> {
+        let expected = format_args!("within ±{:e}", Self::MAX_AMPLITUDE);
+        self.check("amplitudes", amplitudes, expected, |a| a.abs() <= Self::MAX_AMPLITUDE)
+    }
+
+    fn check_phases(&self, phases: &[f64]) -> Result<()> {
+        self.check("phases", phases, "finite", |phase| phase.is_finite())
+    }
+
+    fn check<T: std::fmt::Debug + Sync>(
         &self,
         name: &str,
         values: &[T],
-        expected: &str,
-        valid: impl Fn(&T) -> bool,
+        expected: impl std::fmt::Display,
+        valid: impl Fn(&T) -> bool + Sync,
     ) -> Result<()> {
         if values.len() != self.len() {
             let reason = format!("{} values for {} points", values.len(), self.len());
             return Err(Error::invalid(name, reason));
         }
-        match values.iter().position(|value| !valid(value)) {
+        match values.par_iter().with_min_len(SHARE).position_first(|value| !valid(value)) {
             Some(i) => {
                 let reason = format!("point {i} has {:?}, which is not {expected}", values[i]);
                 Err(Error::invalid(name, reason))
@@ -147,6 +230,12 @@ impl PointCloud {
             None => Ok(()),
         }
     }
+}
+
+fn replace<T: Copy + Default + Send + Sync>(old: &mut Vec<T>, new: &[T]) {
+    old.resize(new.len(), T::default());
+    let shares = old.par_chunks_mut(SHARE).zip(new.par_chunks(SHARE));
+    shares.for_each(|(old, new)| old.copy_from_slice(new));
 }
 
 fn is_finite(position: &[f64; 3]) -> bool {

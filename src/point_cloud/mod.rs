@@ -18,14 +18,18 @@ mod cloud;
 mod fit;
 mod options;
 mod plan;
+mod report;
+mod scene;
 mod source;
 mod strays;
+mod summation;
 mod transform;
 
 pub use cloud::PointCloud;
 pub use fit::{Fit, fit};
 pub use options::{Method, Model, Options};
-pub use plan::{Plan, Report};
+pub use plan::Plan;
+pub use report::Report;
 pub use transform::Transform;
 
 use crate::{Field, Monitor, Optics, Result};

@@ -38,7 +38,7 @@ impl Source {
 
     /// The pixels that a point reaches, if any.
     pub(super) fn reach(&self, point: [f64; 3]) -> Option<Block> {
-        if is_in_plane(point) || point.iter().any(|value| value.abs() > FURTHEST) {
+        if is_in_plane(point) || !point.iter().all(|value| value.abs() <= FURTHEST) {
             return None;
         }
         let (foot, size, pitch) = (self.foot(point), self.grid.size(), self.grid.pitch());

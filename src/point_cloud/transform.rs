@@ -1,5 +1,7 @@
 //! Moving a scene into place.
 
+use crate::{Error, Result};
+
 /// An affine map of space, built step by step: each step acts after the ones before it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Transform {
@@ -44,6 +46,13 @@ impl Transform {
     /// Where a point goes.
     pub fn apply(&self, point: [f64; 3]) -> [f64; 3] {
         [0, 1, 2].map(|i| dot(self.matrix[i], point) + self.offset[i])
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        match self.matrix.as_flattened().iter().chain(&self.offset).all(|value| value.is_finite()) {
+            true => Ok(()),
+            false => Err(Error::invalid("transform", "it has a step that is not finite")),
+        }
     }
 
     fn then(self, next: [[f64; 3]; 3]) -> Self {

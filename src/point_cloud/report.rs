@@ -1,0 +1,42 @@
+//! What became of a cloud's points.
+
+use super::Method;
+
+/// What a run did, and which points it could make little of.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Report {
+    pub(super) method: Method,
+    pub(super) in_plane: usize,
+    pub(super) too_near: usize,
+    pub(super) near_limit: f64,
+    pub(super) unreached: usize,
+}
+
+impl Report {
+    /// The method that ran; never [`Method::Auto`].
+    pub fn method(&self) -> Method {
+        self.method
+    }
+
+    /// The points that were dropped because they lie in the hologram's plane.
+    pub fn in_plane(&self) -> usize {
+        self.in_plane
+    }
+
+    /// The other points nearer than [`near_limit`](Self::near_limit). They cover too few pixels to
+    /// focus.
+    pub fn too_near(&self) -> usize {
+        self.too_near
+    }
+
+    /// 4p²/λ in metres, for the larger pitch and the shortest wavelength.
+    pub fn near_limit(&self) -> f64 {
+        self.near_limit
+    }
+
+    /// The other points that reach no pixel at any wavelength: they are too far to the side for
+    /// their distance.
+    pub fn unreached(&self) -> usize {
+        self.unreached
+    }
+}
