@@ -41,4 +41,4 @@ pub use engine::Device;
 pub use ndarray;
 pub use num_complex::Complex32;
 pub use ocl;
-pub use optics::{Error, Field, Grid, Monitor, Optics, Phase, Place, Result};
+pub use optics::{Error, Field, Grid, Lamp, Monitor, Optics, Phase, Place, Result};

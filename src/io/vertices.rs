@@ -7,17 +7,19 @@ use super::Model;
 use crate::point_cloud::PointCloud;
 use crate::{Error, Place, Result};
 
-/// One vertex: x, y, z, red, green, blue, amplitude, phase. What a file lacks stays 0.
-pub(super) type Vertex = [f64; 8];
+/// One vertex: x, y, z, red, green, blue, amplitude, phase, normal. What a file lacks stays 0.
+pub(super) type Vertex = [f64; VALUES];
 /// For each value of a [`Vertex`], the property or column that holds it.
-pub(super) type Sources = [Option<usize>; 8];
+pub(super) type Sources = [Option<usize>; VALUES];
 
 pub(super) const RED: usize = 3;
 pub(super) const AMPLITUDE: usize = 6;
 pub(super) const PHASE: usize = 7;
+pub(super) const NORMAL: usize = 8;
+const VALUES: usize = 11;
 
 /// The names of each value of a [`Vertex`], the preferred one first.
-const NAMES: [&[&str]; 8] = [
+const NAMES: [&[&str]; VALUES] = [
     &["x"],
     &["y"],
     &["z"],
@@ -26,6 +28,9 @@ const NAMES: [&[&str]; 8] = [
     &["blue", "diffuse_blue", "b", "bf"],
     &["amplitude"],
     &["phase"],
+    &["nx", "normal_x", "normalx", "normals_0"],
+    &["ny", "normal_y", "normaly", "normals_1"],
+    &["nz", "normal_z", "normalz", "normals_2"],
 ];
 
 /// A value, or a fault for the reader to give a place.
@@ -53,6 +58,9 @@ pub(super) fn sources(names: &[&str], warnings: &mut Vec<String>) -> Checked<Sou
         }
         color.fill(None);
     }
+    if sources[NORMAL..].contains(&None) {
+        sources[NORMAL..].fill(None);
+    }
     Ok(sources)
 }
 
@@ -70,9 +78,10 @@ pub(super) struct Vertices {
     colors: Option<Vec<[f32; 3]>>,
     amplitudes: Option<Vec<f32>>,
     phases: Option<Vec<f64>>,
+    normals: Option<Vec<[f32; 3]>>,
     dropped: usize,
-    /// For each value of a vertex, whether it was finite in any dropped one.
-    seen: [bool; 8],
+    /// For each value before the normal, whether it was finite in any dropped one.
+    seen: [bool; NORMAL],
     pub(super) color_range: ColorRange,
     pub(super) warnings: Vec<String>,
 }
@@ -85,8 +94,9 @@ impl Vertices {
             colors: sources[RED].map(|_| Vec::new()),
             amplitudes: sources[AMPLITUDE].map(|_| Vec::new()),
             phases: sources[PHASE].map(|_| Vec::new()),
+            normals: sources[NORMAL].map(|_| Vec::new()),
             dropped: 0,
-            seen: [false; 8],
+            seen: [false; NORMAL],
             color_range: ColorRange::Unstated,
             warnings: Vec::new(),
         }
@@ -101,7 +111,8 @@ impl Vertices {
         let fits = room(Some(&mut self.positions), count)
             && room(self.colors.as_mut(), count)
             && room(self.amplitudes.as_mut(), count)
-            && room(self.phases.as_mut(), count);
+            && room(self.phases.as_mut(), count)
+            && room(self.normals.as_mut(), count);
         if fits { Ok(()) } else { Err(format!("{count} points do not fit in memory")) }
     }
 
@@ -113,12 +124,12 @@ impl Vertices {
     #[inline]
     pub(super) fn push(&mut self, vertex: Vertex) -> Checked<()> {
         check_count(self.count() + 1)?;
-        if !vertex.iter().all(|value| value.is_finite()) {
+        if !vertex[..NORMAL].iter().all(|value| value.is_finite()) {
             self.dropped += 1;
             self.seen.iter_mut().zip(vertex).for_each(|(seen, value)| *seen |= value.is_finite());
             return Ok(());
         }
-        let [x, y, z, red, green, blue, amplitude, phase] = vertex;
+        let [x, y, z, red, green, blue, amplitude, phase, normal @ ..] = vertex;
         let max = PointCloud::MAX_AMPLITUDE;
         if (amplitude as f32).abs() > max {
             return Err(format!("the amplitude {amplitude:e} is not within ±{max:e}"));
@@ -132,6 +143,11 @@ impl Vertices {
         }
         if let Some(phases) = &mut self.phases {
             phases.push(phase);
+        }
+        if let Some(normals) = &mut self.normals {
+            // Scanners write NaN where they found no normal, and the point is still good.
+            let normal = normal.map(|value| value as f32);
+            normals.push(if normal.iter().all(|v| v.is_finite()) { normal } else { [0.0; 3] });
         }
         Ok(())
     }
@@ -177,6 +193,9 @@ impl Vertices {
         }
         if let Some(phases) = self.phases {
             cloud = cloud.with_phases(phases)?;
+        }
+        if let Some(normals) = self.normals.filter(|all| all.iter().any(|n| *n != [0.0; 3])) {
+            cloud = cloud.with_normals(normals)?;
         }
         Ok(Model { cloud, dropped, format: format.into(), warnings })
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Model;
 use super::table::{Column, Table};
-use super::vertices::{self, AMPLITUDE, Checked, PHASE, RED, Sources, Vertex, Vertices};
+use super::vertices::{self, AMPLITUDE, Checked, NORMAL, PHASE, RED, Sources, Vertex, Vertices};
 use crate::Result;
 
 const ADD_HEADER: &str = "name the columns in a first line such as `x y z red green blue`";
@@ -88,9 +88,7 @@ fn unnamed(rows: &Preview, is_pts: bool, warnings: &mut Vec<String>) -> Checked<
     let normals = rest.windows(3).position(|columns| are_normals(rows, columns));
     // Unit vectors with no negative part may as well be pure red, green and blue.
     let doubtful = normals.is_some_and(|at| are_colors(rows, &rest[at..at + 3]));
-    if let Some(at) = normals {
-        rest.drain(at..at + 3);
-    }
+    let normal: Vec<_> = normals.map_or(Vec::new(), |at| rest.drain(at..at + 3).collect());
     let color = color_columns(rows, &rest, is_pts);
     if color.is_none() && (doubtful || !rest.is_empty()) {
         warnings.push(unused_columns());
@@ -98,6 +96,9 @@ fn unnamed(rows: &Preview, is_pts: bool, warnings: &mut Vec<String>) -> Checked<
     let mut sources = Sources::default();
     let columns = position.iter().chain(color.unwrap_or_default());
     sources[..AMPLITUDE].iter_mut().zip(columns).for_each(|(source, &at)| *source = Some(at));
+    if color.is_some() || !doubtful {
+        sources[NORMAL..].iter_mut().zip(normal).for_each(|(source, at)| *source = Some(at));
+    }
     Ok(sources)
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use super::settings::{Parsed, SettingKind, Text, Value};
 use super::units::Quantity;
 use crate::optics::Tolerance;
-use crate::{Device, Error, Grid, Optics};
+use crate::{Device, Error, Grid, Lamp, Optics};
 
 /// A bare distance above this many metres was almost surely meant in millimetres.
 const MAX_BARE_DISTANCE: f64 = 10.0;
@@ -206,6 +206,24 @@ impl Text for Share {
 
     fn record(&self) -> Json {
         json!(self.0)
+    }
+}
+
+/// The direction towards it.
+impl Text for Lamp {
+    const HINT: &'static str = "X,Y,Z";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        match Quantity::list(text)?[..] {
+            [x, y, z] if [x, y, z].iter().all(Quantity::is_bare) => {
+                Self::new([x.number, y.number, z.number]).map_err(reason)
+            }
+            _ => Err(miscount(text, "a direction as three plain numbers, like -1,1,2")),
+        }
+    }
+
+    fn record(&self) -> Json {
+        json!(self.direction())
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// The values that a thread checks or copies at a time.
 const SHARE: usize = 1 << 15;
 
-/// Points in space, each with an optional colour, amplitude and phase.
+/// Points in space, each with an optional colour, amplitude, phase and normal.
 ///
 /// A point's amplitude is its own if it has one, else the square root of its colour's linear
 /// value, else 1. Every value is finite.
@@ -21,6 +21,7 @@ pub struct PointCloud {
     colors: Option<Vec<[f32; 3]>>,
     amplitudes: Option<Vec<f32>>,
     phases: Option<Vec<f64>>,
+    normals: Option<Vec<[f32; 3]>>,
     stamp: Stamp,
 }
 
@@ -71,6 +72,13 @@ impl PointCloud {
     pub fn with_phases(mut self, phases: Vec<f64>) -> Result<Self> {
         self.check_phases(&phases)?;
         self.changed().phases = Some(phases);
+        Ok(self)
+    }
+
+    /// Gives each point its surface's outward normal, of any length, or zero where it is not known.
+    pub fn with_normals(mut self, normals: Vec<[f32; 3]>) -> Result<Self> {
+        self.check("normals", &normals, "finite", |normal| is_finite(&normal.map(f64::from)))?;
+        self.changed().normals = Some(normals);
         Ok(self)
     }
 
@@ -133,6 +141,11 @@ impl PointCloud {
         self.phases.as_deref()
     }
 
+    /// Each point's normal, if they have any.
+    pub fn normals(&self) -> Option<&[[f32; 3]]> {
+        self.normals.as_deref()
+    }
+
     /// The lowest and the highest `[x, y, z]`, unless the cloud is empty.
     pub fn bounds(&self) -> Option<[[f64; 3]; 2]> {
         let first = *self.positions.first()?;
@@ -141,12 +154,24 @@ impl PointCloud {
         }))
     }
 
-    /// Moves every point. If one would leave the range of f64, none moves.
+    /// Moves every point, and turns its normal. If one would leave the range of f64, none moves.
     pub fn transform(&mut self, transform: &Transform) -> Result<()> {
-        self.move_points(|p| transform.apply(p))
+        self.move_points(|p| transform.apply(p))?;
+        self.turn_normals(transform);
+        Ok(())
     }
 
-    /// [`Self::transform`] for any map.
+    /// Turns the normals as `transform` turns a surface, and gives them length 1.
+    pub(crate) fn turn_normals(&mut self, transform: &Transform) {
+        let turn = transform.of_normals();
+        for normal in self.changed().normals.iter_mut().flatten() {
+            let turned = turn.apply(normal.map(f64::from));
+            let length = turned.iter().map(|v| v * v).sum::<f64>().sqrt();
+            *normal = turned.map(|v| if length > 0.0 { (v / length) as f32 } else { 0.0 });
+        }
+    }
+
+    /// Moves the points alone, by any map.
     pub(crate) fn move_points(&mut self, to: impl Fn([f64; 3]) -> [f64; 3]) -> Result<()> {
         if let Some(index) = self.positions.iter().position(|&p| !is_finite(&to(p))) {
             let reason = format!("it takes point {index} to no finite position");
@@ -168,6 +193,7 @@ impl PointCloud {
         filter(self.colors.as_mut(), keep);
         filter(self.amplitudes.as_mut(), keep);
         filter(self.phases.as_mut(), keep);
+        filter(self.normals.as_mut(), keep);
     }
 
     /// A point's amplitude in one of `channels` channels.

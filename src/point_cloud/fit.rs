@@ -85,6 +85,7 @@ pub fn fit(cloud: &mut PointCloud, grid: Grid, rotation: [f64; 3]) -> Result<Fit
         [0, 1, 2].map(|i| scale * (p[i] - middle[i]))
     })?;
     cloud.retain(&keep);
+    cloud.turn_normals(&turn);
 
     // A rotation's inverse is its transpose.
     let center = [0, 1, 2].map(|i| {

@@ -55,6 +55,17 @@ impl Transform {
         }
     }
 
+    /// The map that takes a surface's normals to those of the moved surface, up to their length:
+    /// the inverse transpose, in a form that a flattened scene has too. Its largest entry is ±1.
+    pub(crate) fn of_normals(&self) -> Self {
+        let m = unit_entries(self.matrix);
+        let cofactors = [0, 1, 2].map(|i| cross(m[(i + 1) % 3], m[(i + 2) % 3]));
+        // Outside stays outside in a mirror.
+        let sign = if dot(m[0], cofactors[0]) < 0.0 { -1.0 } else { 1.0 };
+        let matrix = unit_entries(cofactors).map(|row| row.map(|entry| sign * entry));
+        Self { matrix, offset: [0.0; 3] }
+    }
+
     fn then(self, next: [[f64; 3]; 3]) -> Self {
         let columns = [0, 1, 2].map(|j| self.matrix.map(|row| row[j]));
         Self {
@@ -62,6 +73,15 @@ impl Transform {
             offset: next.map(|row| dot(row, self.offset)),
         }
     }
+}
+
+fn unit_entries(matrix: [[f64; 3]; 3]) -> [[f64; 3]; 3] {
+    let largest = matrix.as_flattened().iter().fold(f64::MIN_POSITIVE, |a, b| a.max(b.abs()));
+    matrix.map(|row| row.map(|entry| entry / largest))
+}
+
+fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
+    [0, 1, 2].map(|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3])
 }
 
 fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
@@ -73,6 +93,17 @@ mod tests {
     use std::f64::consts::FRAC_PI_2;
 
     use super::*;
+
+    #[test]
+    fn normals_stay_upright_and_outward() {
+        for scale in [[1e-3, 2e-3, 5e-3], [-2.0, 1.0, 3.0]] {
+            let transform = Transform::new().rotate([0.3, 1.0, -2.0]).scale(scale);
+            let normal = transform.shift([1.0; 3]).of_normals().apply([1.0, 2.0, 3.0]);
+            assert!(dot(normal, transform.apply([2.0, -1.0, 0.0])).abs() < 1e-14);
+            assert!(dot(normal, transform.apply([0.0, 3.0, -2.0])).abs() < 1e-14);
+            assert!(dot(normal, transform.apply([1.0, 2.0, 3.0])) > 0.0);
+        }
+    }
 
     #[test]
     fn steps_act_in_order_and_rotations_are_right_handed() {

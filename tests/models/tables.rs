@@ -118,3 +118,13 @@ fn doubts_and_faults_name_their_cause() {
     refused("a.csv", "x,y,z,note\n1,2,3,\"a\n4,5,6,b\n", &["line 2", "never closed"]);
     refused("a.csv", "x,y,z\n", &["no row of numbers"]);
 }
+
+#[test]
+fn normals_are_read_and_a_missing_one_costs_no_point() {
+    let headers = ["x,y,z,nx,ny,nz\n", "X,Y,Z,Normal X,Normal Y,Normal Z\n", ""];
+    for header in headers {
+        let model = clean("a.csv", format!("{header}1,2,3,0,-0.6,0.8\n4,5,6,nan,nan,nan\n"));
+        assert_eq!(model.cloud().normals().unwrap(), [[0.0, -0.6, 0.8], [0.0; 3]], "{header}");
+    }
+    assert_eq!(clean("a.csv", "x,y,z,nx,ny,nz\n1,2,3,0,0,0").cloud().normals(), None);
+}
