@@ -8,8 +8,8 @@ use ndarray::{Array3, ArrayView3};
 use super::atomic::Batch;
 use super::record::Record;
 use super::text::open;
-use super::{h5, npy, npz};
-use crate::{Complex32, Error, Field, Grid, Optics, Result};
+use super::{h5, npy, npz, ohc};
+use crate::{Complex32, Device, DeviceField, Error, Field, Grid, Optics, Result, fft};
 
 /// Deflate cannot shrink data further than this, so a file that claims more is false.
 pub(super) const MAX_COMPRESSION: u64 = 1032;
@@ -20,10 +20,11 @@ pub(crate) enum FieldFormat {
     Npy,
     Npz,
     H5,
+    Ohc,
 }
 
 impl FieldFormat {
-    pub(crate) const EXTENSIONS: &str = ".npy, .npz or .h5";
+    pub(crate) const EXTENSIONS: &str = ".npy, .npz, .h5 or .ohc";
 
     /// The format that a name's extension stands for.
     pub(crate) fn of(path: &Path) -> Option<Self> {
@@ -31,6 +32,7 @@ impl FieldFormat {
             "npy" => Some(Self::Npy),
             "npz" => Some(Self::Npz),
             "h5" | "hdf5" => Some(Self::H5),
+            "ohc" => Some(Self::Ohc),
             _ => None,
         }
     }
@@ -45,7 +47,7 @@ impl FieldFormat {
     pub(crate) fn check_built_in(self, path: &Path) -> Result<()> {
         match self {
             Self::H5 => h5::check_built_in(path),
-            Self::Npy | Self::Npz => Ok(()),
+            Self::Npy | Self::Npz | Self::Ohc => Ok(()),
         }
     }
 
@@ -54,6 +56,7 @@ impl FieldFormat {
             Self::Npy => "NumPy array",
             Self::Npz => "NumPy archive",
             Self::H5 => "HDF5",
+            Self::Ohc => "Openholo OHC",
         }
     }
 
@@ -68,6 +71,7 @@ impl FieldFormat {
             Self::Npy => batch.write(path, |file| npy::write(file, field.view())),
             Self::Npz => batch.write(path, |file| npz::write(file, field, record)),
             Self::H5 => batch.stage(path, |file| h5::write(file.path(), field, record)),
+            Self::Ohc => batch.write(path, |file| ohc::write(file, field)),
         }
     }
 }
@@ -97,13 +101,31 @@ impl StoredField {
         Optics::new(grid, self.record.wavelengths.as_ref()?).ok()
     }
 
+    /// The field whose spectrum these values are, as in Openholo's files of depth maps and meshes.
+    ///
+    /// The spectrum is the unscaled DFT, with both frequency zero and the field's origin at row
+    /// ⌊H/2⌋, column ⌊W/2⌋.
+    pub fn inverse_transformed(self) -> Result<Self> {
+        let (channels, height, width) = self.values.dim();
+        // No length enters a DFT.
+        let optics = Optics::new(Grid::new([width, height], [1e-6; 2])?, &vec![1e-6; channels])?;
+        let spectrum = Field::new(&optics, rolled(self.values, [height / 2, width / 2]))?;
+        let mut field = DeviceField::from_field(&spectrum, Device::Cpu)?;
+        drop(spectrum);
+        fft::Plan::new(&optics, Device::Cpu)?.inverse(&mut field)?;
+        let back = [height, width].map(|side| side.div_ceil(2));
+        let values = rolled(field.into_field()?.into_array(), back);
+        check_finite(values.view()).map_err(|reason| Error::invalid("field", reason))?;
+        Ok(Self { values, record: self.record })
+    }
+
     pub(crate) fn record(&self) -> &Record {
         &self.record
     }
 }
 
 /// Reads a `.npy`, `.npz` or `.h5` file of complex64 or complex128 values, indexed
-/// `[channel, row, col]` or `[row, col]`.
+/// `[channel, row, col]` or `[row, col]`, or an uncompressed `.ohc` file.
 pub fn read_field(path: impl AsRef<Path>) -> Result<StoredField> {
     let path = path.as_ref();
     let format = FieldFormat::require(path)?;
@@ -115,6 +137,7 @@ pub fn read_field(path: impl AsRef<Path>) -> Result<StoredField> {
             .map(|values| (values, Record::default())),
         FieldFormat::Npz => npz::read(file, length),
         FieldFormat::H5 => h5::read(path, length),
+        FieldFormat::Ohc => ohc::read(file, length),
     };
     let checked = read.and_then(|(values, record)| {
         record.check(values.dim().into())?;
@@ -124,7 +147,8 @@ pub fn read_field(path: impl AsRef<Path>) -> Result<StoredField> {
     checked.map_err(|reason| Error::format(path, None, reason))
 }
 
-/// Writes a field atomically, as `.npy` (the bare array), or as `.npz` or `.h5` (with its optics).
+/// Writes a field atomically, as `.npy` (the bare array), or with its optics as `.npz`, `.h5` or
+/// `.ohc`.
 pub fn write_field(path: impl AsRef<Path>, field: &Field) -> Result<()> {
     let (path, mut batch) = (path.as_ref(), Batch::default());
     let record = Record::new(field.optics(), serde_json::Map::new());
@@ -147,6 +171,16 @@ pub(super) fn field_shape(stored: &[usize]) -> std::result::Result<[usize; 3], S
         ));
     }
     Ok(shape)
+}
+
+/// Every plane turned cyclically, so that this row and this column come first.
+fn rolled(mut values: Array3<Complex32>, [row, col]: [usize; 2]) -> Array3<Complex32> {
+    let (_, height, width) = values.dim();
+    for plane in values.as_slice_mut().expect("the layout is standard").chunks_mut(height * width) {
+        plane.rotate_left(row * width);
+        plane.chunks_mut(width).for_each(|line| line.rotate_left(col));
+    }
+    values
 }
 
 fn check_finite(values: ArrayView3<Complex32>) -> std::result::Result<(), String> {

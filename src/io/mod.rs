@@ -13,6 +13,7 @@ mod model;
 mod npy;
 mod npz;
 mod obj;
+mod ohc;
 mod pfm;
 mod picture;
 mod ply;

@@ -31,6 +31,7 @@ mod run;
 mod settings;
 mod sink;
 mod slm;
+mod stored;
 mod subframes;
 mod units;
 mod values;

@@ -4,6 +4,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod formats;
+mod ohc;
 mod panels;
 mod pictures;
 mod points;

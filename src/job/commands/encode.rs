@@ -8,6 +8,7 @@ use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Group, settings};
 use crate::job::sink::Sink;
+use crate::job::stored::{self, Domain};
 use crate::job::units::{show_length, show_list};
 use crate::job::values::Input;
 use crate::{DeviceField, Error, Field, Result, io};
@@ -17,6 +18,7 @@ pub(super) const COMMAND: Command = Command {
     groups: &[
         Subject::SETTINGS,
         Source::SETTINGS,
+        Domain::SETTINGS,
         Hardware::SETTINGS,
         Destination::SETTINGS,
         Encoder::SETTINGS,
@@ -28,7 +30,7 @@ pub(super) const COMMAND: Command = Command {
 settings! {
     /// What to encode.
     struct Subject under "Input" {
-        /// The complex field: .npy, .npz or .h5
+        /// The complex field: .npy, .npz, .h5 or .ohc
         field: Input,
     }
 }
@@ -41,7 +43,7 @@ fn run(run: &mut Run) -> Result<()> {
         return Err(Error::format(&path, None, reason));
     }
     run.enter(Stage::Read)?;
-    let stored = io::read_field(&path)?;
+    let stored = stored::read_field(run, &path)?;
     let optics = input_optics(run, run.unrecorded()?, &stored, &path)?;
     let made_for = stored.record();
     let lengths = [

@@ -5,12 +5,13 @@ use std::path::Path;
 use serde_json::{Value as Json, json};
 
 use super::Command;
-use crate::io::{self, Record, StoredField};
+use crate::io::{Record, StoredField};
 use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Reporting};
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Group, Parsed, Text, choices, settings};
 use crate::job::sink::Sink;
+use crate::job::stored::{self, Domain};
 use crate::job::units::{Quantity, show_count, show_length, show_list};
 use crate::job::values::{Distance, Input, Pitch, Size, Wavelengths, distance, miscount};
 use crate::job::viewing::Focus;
@@ -22,6 +23,7 @@ pub(super) const COMMAND: Command = Command {
     groups: &[
         Travel::SETTINGS,
         Source::SETTINGS,
+        Domain::SETTINGS,
         Window::SETTINGS,
         Numerics::SETTINGS,
         Hardware::SETTINGS,
@@ -35,7 +37,7 @@ pub(super) const COMMAND: Command = Command {
 settings! {
     /// The field, and how far it goes.
     struct Travel under "Propagation" {
-        /// The complex field: .npy, .npz or .h5
+        /// The complex field: .npy, .npz, .h5 or .ohc
         field: Input,
         /// How far along z, or back if negative; for `fraunhofer`, the focal length. Required
         distance: Distance,
@@ -100,7 +102,7 @@ fn run(run: &mut Run) -> Result<()> {
     let Numerics { tolerance, .. } = run.settings()?;
     let (Input(path), Distance(distance)) = (&travel.field, travel.distance);
     run.enter(Stage::Read)?;
-    let stored = io::read_field(path)?;
+    let stored = stored::read_field(run, path)?;
     let optics = input_optics(run, source, &stored, path)?;
     carry_scene(run, stored.record(), &travel);
     let field = Field::new(&optics, stored.into_array())?;

@@ -18,6 +18,7 @@ use crate::job::lighting::{Filtering, Lighting};
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Group, settings};
+use crate::job::stored::Domain;
 use crate::job::units::{show_length, show_number};
 use crate::job::values::{File, Input, Size};
 use crate::job::viewing::{Focus, MAX_PLANES, Planes};
@@ -32,6 +33,7 @@ pub(super) const COMMAND: Command = Command {
     name: "reconstruct",
     groups: &[
         Subject::SETTINGS,
+        Domain::SETTINGS,
         Averaging::SETTINGS,
         Focus::SETTINGS,
         Eye::SETTINGS,
@@ -52,7 +54,7 @@ pub(super) const COMMAND: Command = Command {
 settings! {
     /// What is looked at.
     struct Subject under "Focus" {
-        /// A fringe image (.png, .bmp, .tif, .jpg, .csv) or a field (.npy, .npz, .h5)
+        /// A fringe image (.png, .bmp, .tif, .jpg, .csv) or a field (.npy, .npz, .h5, .ohc)
         hologram: Input,
         /// How many planes a range of --z has; 9 if not given. Alone, it spans an RGB-D
         /// hologram's depth

@@ -13,6 +13,7 @@ use crate::job::layers::Layers;
 use crate::job::lighting;
 use crate::job::run::Run;
 use crate::job::settings::{Group, Parsed, Text, settings};
+use crate::job::stored::{self, Domain};
 use crate::job::subframes::Count;
 use crate::job::units::show_count;
 use crate::job::values::{Pitch, Share, Size, Wavelengths};
@@ -86,7 +87,7 @@ pub(super) struct Source {
 
 impl Source {
     pub(super) fn read(run: &mut Run, path: &Path) -> Result<Self> {
-        let (content, record) = read_content(path)?;
+        let (content, record) = read_content(run, path)?;
         let recorded = settings_of(record, &run.unrecorded()?);
         let mut layers = run.layers().clone();
         for group in [Light::SETTINGS, Focus::SETTINGS] {
@@ -166,9 +167,9 @@ impl Source {
     }
 }
 
-fn read_content(path: &Path) -> Result<(Content, Record)> {
+fn read_content(run: &Run, path: &Path) -> Result<(Content, Record)> {
     if FieldFormat::of(path).is_some() {
-        let stored = io::read_field(path)?;
+        let stored = stored::read_field(run, path)?;
         let record = stored.record().clone();
         return Ok((Content::Field(stored.into_array()), record));
     }
@@ -178,6 +179,9 @@ fn read_content(path: &Path) -> Result<(Content, Record)> {
         let reason =
             format!("a hologram's name ends in {images} for fringes, or {fields} for a field");
         return Err(Error::format(path, None, reason));
+    }
+    if run.unrecorded::<Domain>()?.spectrum {
+        return Err(Error::invalid("spectrum", "only a field's file can hold one, and no image"));
     }
     let stored = io::read_fringes(path)?;
     Ok((Content::Fringes(stored.levels, stored.bits), stored.record))
