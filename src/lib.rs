@@ -27,6 +27,7 @@ pub mod fft;
 pub mod io;
 #[cfg(feature = "files")]
 pub mod job;
+pub mod light_field;
 mod optics;
 pub mod optimize;
 pub mod panel;

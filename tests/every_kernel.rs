@@ -149,6 +149,19 @@ fn layers() {
 }
 
 #[test]
+fn light_fields() {
+    use holo_gen::light_field::{self, LightField};
+    let mut rng = fastrand::Rng::with_seed(1);
+    let views =
+        LightField::new(ndarray::Array5::from_shape_simple_fn((3, 4, 1, 7, 7), || rng.u8(..)));
+    let views = views.unwrap();
+    assert_agree(1e-5, |device| {
+        let options = light_field::Options::new().device(device);
+        Ok(light_field::hologram(&views, &optics(DECLARED, 8e-6), &options)?.into_array())
+    });
+}
+
+#[test]
 fn reconstruction() {
     for pupil in [Pupil::on_panel(1e-4, [2e-5, 0.0]), Pupil::angular(0.02, [0.01, 0.0])] {
         assert_agree(1e-5, |device| {

@@ -16,7 +16,7 @@ pub(crate) fn write(folder: &Path) -> ImageResult<()> {
 }
 
 /// A pixel's colour, as the mean of four points in it.
-fn smooth(x: u32, y: u32, color: impl Fn(f64, f64) -> [u8; 3]) -> Rgb<u8> {
+pub(crate) fn smooth(x: u32, y: u32, color: impl Fn(f64, f64) -> [u8; 3]) -> Rgb<u8> {
     let points = [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]];
     let colors = points.map(|[dx, dy]| color(f64::from(x) + dx, f64::from(y) + dy));
     Rgb([0, 1, 2].map(|i| (colors.iter().map(|c| u32::from(c[i])).sum::<u32>() / 4) as u8))

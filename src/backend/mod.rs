@@ -6,6 +6,7 @@ pub(crate) mod camera;
 pub(crate) mod cover;
 mod field;
 pub(crate) mod fringes;
+pub(crate) mod hogels;
 pub(crate) mod lines;
 mod maps;
 pub(crate) mod matrix;

@@ -36,6 +36,7 @@ pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
         "camera.cl",
         "matrix.cl",
         "cover.cl",
+        "hogels.cl",
         "fringes.cl",
         "wave_tiles.cl",
         "wave_separable.cl",

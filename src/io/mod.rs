@@ -9,6 +9,7 @@ mod field;
 mod fringes;
 #[cfg_attr(not(feature = "hdf5"), path = "h5_absent.rs")]
 mod h5;
+mod light_field;
 mod model;
 mod npy;
 mod npz;
@@ -38,6 +39,7 @@ pub use depth::read_depth;
 pub(crate) use field::FieldFormat;
 pub use field::{StoredField, read_field, write_field};
 pub(crate) use fringes::{ImageFormat, is_image, read_fringes};
+pub use light_field::{ViewFolder, read_light_field};
 pub(crate) use model::is_model;
 pub use model::{Model, read_model};
 pub use picture::read_picture;

@@ -54,6 +54,11 @@ impl Sink {
         Ok((Self { device, files, encoder, levels, batch: Batch::default() }, input))
     }
 
+    /// Fails if an output is one of these files, which an input has led to.
+    pub(super) fn spare(&self, inputs: &[PathBuf]) -> Result<()> {
+        check_writable(&self.files.all, inputs)
+    }
+
     /// The device that the hologram is to be made on.
     pub(super) fn device(&self) -> Device {
         self.device

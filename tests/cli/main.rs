@@ -4,6 +4,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod formats;
+mod lightfield;
 mod ohc;
 mod panels;
 mod pictures;

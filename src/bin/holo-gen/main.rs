@@ -7,6 +7,7 @@ mod encode;
 mod image;
 mod info;
 mod job;
+mod lightfield;
 mod points;
 mod propagate;
 mod reconstruct;
@@ -26,6 +27,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
     (image::command, job::run),
     (depth::command, job::run),
     (spots::command, job::run),
+    (lightfield::command, job::run),
     (propagate::command, job::run),
     (encode::command, job::run),
     (reconstruct::command, job::run),

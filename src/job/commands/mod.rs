@@ -8,6 +8,7 @@ mod depth;
 mod encode;
 mod image;
 mod info;
+mod lightfield;
 mod points;
 mod propagate;
 mod reconstruct;
@@ -23,6 +24,7 @@ const COMMANDS: &[&Command] = &[
     &image::COMMAND,
     &depth::COMMAND,
     &spots::COMMAND,
+    &lightfield::COMMAND,
     &propagate::COMMAND,
     &encode::COMMAND,
     &reconstruct::COMMAND,

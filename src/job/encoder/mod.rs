@@ -6,7 +6,8 @@ mod values;
 use serde_json::{Map, Value as Json, json};
 
 pub(super) use self::recorded::{check_files, forget, inherit, of_channel};
-use self::values::{Aberration, Files, Flip, Grays, Lens, Number, OrNone, Sign, Steps, set};
+pub(super) use self::values::Flip;
+use self::values::{Aberration, Files, Grays, Lens, Number, OrNone, Sign, Steps, set};
 use super::run::Run;
 use super::settings::{Group, Text, settings};
 use super::units::show_length;

@@ -56,7 +56,7 @@ pub(in crate::job) enum Flip {
 choices!(Flip { "none" => Flip::None, "x" => Flip::X, "y" => Flip::Y, "xy" => Flip::Both });
 
 impl Flip {
-    pub(super) fn axes(self) -> [bool; 2] {
+    pub(in crate::job) fn axes(self) -> [bool; 2] {
         [Self::X, Self::Y].map(|axis| self == axis || self == Self::Both)
     }
 }
