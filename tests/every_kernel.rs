@@ -89,6 +89,17 @@ fn point_clouds() {
 }
 
 #[test]
+fn occlusion() {
+    // The last point is seen past the plate's edge in some views.
+    let plate = (0..20).map(|n| [f64::from(n % 4) * 8e-6, f64::from(n / 4 - 2) * 8e-6, 6e-3]);
+    let cloud = PointCloud::new(plate.chain([[0.0, 0.0, 3e-3]]).collect()).unwrap();
+    assert_agree(1e-3, |device| {
+        let options = point_cloud::Options::new().device(device).occlusion(true);
+        Ok(point_cloud::hologram(&cloud, &optics(DECLARED, 8e-6), &options)?.into_array())
+    });
+}
+
+#[test]
 fn spot_arrays() {
     let spots =
         Spots::new(vec![[1e-3, 2e-3, 0.0], [-3e-3, 4e-4, 0.1], [2e-3, -1e-3, -0.2]]).unwrap();

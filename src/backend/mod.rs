@@ -15,6 +15,7 @@ pub(crate) mod phase;
 pub(crate) mod retrieval;
 pub(crate) mod vectors;
 pub(crate) mod wave_sum;
+pub(crate) mod window;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

@@ -208,7 +208,6 @@ impl PointCloud {
     }
 
     /// A number that changes whenever the points do, and that no cloud with other points has.
-    #[expect(dead_code)]
     pub(super) fn stamp(&self) -> u64 {
         self.stamp.0
     }

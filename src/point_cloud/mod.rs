@@ -16,6 +16,7 @@
 
 mod cloud;
 mod fit;
+mod occlusion;
 mod options;
 mod plan;
 mod report;

@@ -1,7 +1,7 @@
 //! How a point cloud's hologram is computed.
 
 use crate::optics::Tolerance;
-use crate::{Device, Phase};
+use crate::{Device, Lamp, Phase};
 
 /// The wave that a point sends to the hologram. With d = −Z, a point of amplitude a and phase φ
 /// adds a·e^(iφ)·px·py times the term below to the pixels where its fringes do not alias.
@@ -36,6 +36,9 @@ pub struct Options {
     pub(super) method: Method,
     pub(super) phase: Phase,
     pub(super) seed: u64,
+    pub(super) occlusion: bool,
+    pub(super) lamp: Option<Lamp>,
+    pub(super) spacing: Option<f64>,
 }
 
 impl Options {
@@ -73,6 +76,25 @@ impl Options {
     /// Which random phases.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Whether near surfaces hide the points behind them, differently in each direction of view.
+    /// Each point then stands for an opaque disc, whose size and tilt come from its neighbours
+    /// unless [`spacing`](Self::spacing) and the cloud's normals give them.
+    pub fn occlusion(self, occlusion: bool) -> Self {
+        Self { occlusion, ..self }
+    }
+
+    /// Lights the surfaces with this lamp, on the side that the viewer sees. Without
+    /// [`occlusion`](Self::occlusion), the points that are hidden from straight ahead are left out.
+    pub fn shade(self, lamp: Lamp) -> Self {
+        Self { lamp: Some(lamp), ..self }
+    }
+
+    /// For occlusion and shading, the distance between neighbouring points of a surface, in metres
+    /// and after any transform. With it and the cloud's normals, no neighbours need be found.
+    pub fn spacing(self, spacing: f64) -> Self {
+        Self { spacing: Some(spacing), ..self }
     }
 
     pub(super) fn checked_tolerance(&self) -> crate::Result<Tolerance> {

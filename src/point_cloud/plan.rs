@@ -1,5 +1,6 @@
 //! Point-cloud holograms, planned once for one panel.
 
+use super::occlusion::Surfaces;
 use super::scene::Scene;
 use super::summation::Summation;
 use super::{Options, PointCloud, Report, Transform};
@@ -15,6 +16,7 @@ pub struct Plan {
     transform: Transform,
     backend: Backend,
     summation: Summation,
+    surfaces: Option<Surfaces>,
 }
 
 impl Plan {
@@ -27,6 +29,7 @@ impl Plan {
             options: options.clone(),
             transform: Transform::new(),
             summation: Summation::new(&backend, optics, options)?,
+            surfaces: Surfaces::new(&backend, optics, options)?,
             backend,
         })
     }
@@ -70,6 +73,10 @@ impl Plan {
     ) -> Result<Report> {
         let scene = Scene::new(cloud, self.transform, self.options.phase, self.options.seed)?;
         let values = field.values_mut(&self.optics, &self.backend)?;
-        self.summation.queue(&scene, values, &|share| monitor.report(share))
+        let progress = |share| monitor.report(share);
+        match &mut self.surfaces {
+            Some(surfaces) => surfaces.queue(&mut self.summation, &scene, values, &progress),
+            None => self.summation.queue(&scene, values, &progress),
+        }
     }
 }

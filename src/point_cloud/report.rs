@@ -10,6 +10,7 @@ pub struct Report {
     pub(super) too_near: usize,
     pub(super) near_limit: f64,
     pub(super) unreached: usize,
+    pub(super) hidden: usize,
 }
 
 impl Report {
@@ -38,5 +39,10 @@ impl Report {
     /// their distance.
     pub fn unreached(&self) -> usize {
         self.unreached
+    }
+
+    /// With occlusion or shading, the points that lie behind a surface in every view.
+    pub fn hidden(&self) -> usize {
+        self.hidden
     }
 }

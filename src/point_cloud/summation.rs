@@ -56,7 +56,7 @@ impl Summation {
         Ok(self.report(scene))
     }
 
-    fn report(&self, scene: &Scene) -> Report {
+    pub(super) fn report(&self, scene: &Scene) -> Report {
         let [px, py] = self.optics.grid().pitch();
         let near_limit = 4.0 * px.max(py).powi(2) / self.optics.shortest_wavelength();
         let sources = &self.sources;
@@ -73,6 +73,6 @@ impl Summation {
         let faults = (0..scene.len()).into_par_iter().with_min_len(1024).map(fault);
         let [in_plane, too_near, unreached] =
             faults.reduce(|| [0; 3], |a, b| [0, 1, 2].map(|i| a[i] + b[i]));
-        Report { method: Method::Sum, in_plane, too_near, near_limit, unreached }
+        Report { method: Method::Sum, in_plane, too_near, near_limit, unreached, hidden: 0 }
     }
 }

@@ -66,6 +66,14 @@ impl Transform {
         Self { matrix, offset: [0.0; 3] }
     }
 
+    /// The factor by which it changes every length, if there is one.
+    pub(super) fn uniform_scale(&self) -> Option<f64> {
+        let square = dot(self.matrix[0], self.matrix[0]);
+        let error =
+            |i: usize, j: usize| dot(self.matrix[i], self.matrix[j]) / square - f64::from(i == j);
+        (0..9).all(|n| error(n / 3, n % 3).abs() < 1e-6).then(|| square.sqrt())
+    }
+
     fn then(self, next: [[f64; 3]; 3]) -> Self {
         let columns = [0, 1, 2].map(|j| self.matrix.map(|row| row[j]));
         Self {
@@ -80,11 +88,11 @@ fn unit_entries(matrix: [[f64; 3]; 3]) -> [[f64; 3]; 3] {
     matrix.map(|row| row.map(|entry| entry / largest))
 }
 
-fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
+pub(super) fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
     [0, 1, 2].map(|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3])
 }
 
-fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
+pub(super) fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 

@@ -1,0 +1,89 @@
+//! A scene's points as small opaque discs, in their places.
+
+use rayon::prelude::*;
+
+use super::survey::{self, Survey};
+use crate::point_cloud::Transform;
+use crate::point_cloud::scene::Scene;
+use crate::point_cloud::transform::dot;
+
+/// The points that a thread takes at a time.
+pub(super) const SHARE: usize = 1 << 12;
+
+/// In metres.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Disc {
+    /// From [`Discs::origin`].
+    pub center: [f32; 3],
+    /// 0 if it hides nothing.
+    pub radius: f32,
+    /// Of length 1 and to either side, or zero if it always faces the viewer.
+    pub normal: [f32; 3],
+}
+
+/// One disc for each point of a cloud.
+#[derive(Debug, Default)]
+pub(super) struct Discs {
+    pub all: Vec<Disc>,
+    /// A place among them.
+    pub origin: [f64; 3],
+    survey: Survey,
+    /// The stamp of the cloud that was surveyed, and the transform that it was under.
+    surveyed: Option<(u64, Transform)>,
+}
+
+impl Discs {
+    /// Their radius is `spacing`, if that is known.
+    pub(super) fn place(&mut self, scene: &Scene, spacing: Option<f64>) {
+        let (cloud, given) = (scene.cloud, scene.cloud.normals());
+        // A survey outlasts turning, moving and scaling, but stretching changes who is near whom.
+        let (before, after, scale) = match scene.transform.uniform_scale() {
+            Some(scale) => (Transform::new(), scene.transform, scale),
+            None => (scene.transform, Transform::new(), 1.0),
+        };
+        let wanted = Some((cloud.stamp(), before));
+        if self.surveyed != wanted && (spacing.is_none() || given.is_none()) {
+            self.survey = Survey::new(cloud.len(), |index| before.apply(cloud.positions()[index]));
+            self.surveyed = wanted;
+        }
+        let turn = if given.is_some() { scene.transform } else { after }.of_normals();
+        let (patches, unit) = (&self.survey.patches, self.survey.unit * scale);
+        let (origin, _) = survey::frame(cloud.len(), |index| scene.position(index));
+        let disc = |index: usize| {
+            let position = scene.position(index);
+            let normal = given.map_or_else(|| patches[index].normal, |normals| normals[index]);
+            let normal = turn.apply(normal.map(f64::from));
+            let inverse = 1.0 / dot(normal, normal).sqrt().max(f64::MIN_POSITIVE);
+            Disc {
+                center: [0, 1, 2].map(|i| (position[i] - origin[i]) as f32),
+                radius: spacing.unwrap_or_else(|| f64::from(patches[index].radius) * unit) as f32,
+                normal: normal.map(|value| (value * inverse) as f32),
+            }
+        };
+        (0..cloud.len())
+            .into_par_iter()
+            .with_min_len(SHARE)
+            .map(disc)
+            .collect_into_vec(&mut self.all);
+        self.origin = origin;
+    }
+
+    /// The median radius of those that have one.
+    pub(super) fn usual_radius(&self) -> f64 {
+        let radius = |index: usize| Some(self.all[index].radius.into()).filter(|&r| r > 0.0);
+        survey::median(self.all.len(), radius)
+    }
+
+    /// The least and the greatest of some ranges, over the discs that have them.
+    pub(super) fn span<const N: usize>(
+        &self,
+        ranges: impl Fn(&Disc) -> Option<[[f32; 2]; N]> + Sync,
+    ) -> Option<[[f64; 2]; N]> {
+        let join = |a: [[f32; 2]; N], b: [[f32; 2]; N]| {
+            std::array::from_fn(|i| [a[i][0].min(b[i][0]), a[i][1].max(b[i][1])])
+        };
+        let shares = self.all.par_chunks(SHARE);
+        let span = shares.filter_map(|discs| discs.iter().filter_map(&ranges).reduce(join));
+        span.reduce_with(join).map(|span| span.map(|range| range.map(f64::from)))
+    }
+}
