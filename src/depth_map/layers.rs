@@ -28,7 +28,9 @@ impl Layers {
         options: &Options,
     ) -> Result<Self> {
         options.check()?;
-        check_shapes(picture.size(), depth.size())?;
+        if !options.picture.stretch {
+            check_shapes(picture.size(), depth.size())?;
+        }
         let whole =
             depth.range().ok_or_else(|| Error::invalid("depth", "no pixel has a reading"))?;
         let range = options.range.unwrap_or(whole);

@@ -80,6 +80,11 @@ impl Options {
         Self { picture: self.picture.region(size), ..self }
     }
 
+    /// Whether the picture and the depth map both fill the region, whatever their shapes.
+    pub fn stretch(self, stretch: bool) -> Self {
+        Self { picture: self.picture.stretch(stretch), ..self }
+    }
+
     /// The phase of the scene's light. [`Phase::Zero`] is that of one plane wave along +z, so that
     /// the layers join without seams.
     pub fn phase(self, phase: Phase) -> Self {

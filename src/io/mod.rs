@@ -28,6 +28,7 @@ mod text;
 mod tiff;
 mod vertices;
 mod view;
+pub(crate) mod xml;
 mod xyz;
 
 pub(crate) use atomic::{Batch, probe};

@@ -27,6 +27,11 @@ pub(super) fn open(path: &Path) -> Result<(File, u64)> {
     Ok((File::open(path).map_err(|cause| Error::io(path, cause))?, metadata.len()))
 }
 
+/// A file's text: UTF-8 if a byte-order mark names its encoding, and else its bytes as they are.
+pub(super) fn decoded(file: File) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)
+}
+
 /// A file's lines, which may end in LF, CRLF or CR. They stay bytes, so that a comment in any
 /// code page does no harm.
 pub(super) struct Lines<'a> {
@@ -45,8 +50,7 @@ pub(super) struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub(super) fn open(path: &'a Path) -> Result<Self> {
         let (file, size) = open(path)?;
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-        let input = BufReader::with_capacity(1 << 16, Box::new(text) as Box<dyn Read>);
+        let input = BufReader::with_capacity(1 << 16, Box::new(decoded(file)) as Box<dyn Read>);
         let (line, open_cr, bare_cr) = (Vec::new(), false, false);
         Ok(Self { path, input, size, line, number: 0, offset: 0, open_cr, bare_cr })
     }

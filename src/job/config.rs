@@ -1,7 +1,7 @@
 //! A job's settings in a TOML file.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -10,8 +10,9 @@ use encoding_rs_io::DecodeReaderBytes;
 use toml::{Spanned, Value};
 
 use super::commands::Command;
+use super::groups::Reporting;
 use super::layers::{Layers, Origin};
-use super::settings::{Parsed, Setting, SettingKind};
+use super::settings::{Group, Parsed, Setting, SettingKind};
 use crate::{Error, Result};
 
 /// The longest config file, in bytes.
@@ -77,6 +78,42 @@ pub(super) fn read(path: &Path) -> Result<String> {
         return Err(refuse("a config file may have at most 1 MiB"));
     }
     String::from_utf8(bytes).map_err(|_| refuse("a config file is TOML text; save it as UTF-8"))
+}
+
+/// The lines of a config file that gives the same job wherever it is kept. What the environment
+/// gives is left out, and so is how the job is told of.
+pub(super) fn lines(command: &Command, layers: &Layers) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    for setting in command.settings() {
+        let Some((origin, words)) = layers.given(setting) else { continue };
+        let is_telling = Reporting::SETTINGS.iter().any(|other| other.field == setting.field);
+        if is_telling || matches!(origin, Origin::Environment(_)) {
+            continue;
+        }
+        let values = words.iter().map(|word| value(setting, word)).collect::<Parsed<Vec<_>>>();
+        let mut values = values.map_err(|reason| Error::invalid(origin.label(setting), reason))?;
+        let value = if values.len() == 1 { values.remove(0) } else { Value::Array(values) };
+        lines.push(format!("{} = {value}", setting.name()));
+    }
+    Ok(lines)
+}
+
+/// The TOML value that [`words`] turns back into `word`.
+fn value(setting: &Setting, word: &OsStr) -> Parsed<Value> {
+    let is_file = !matches!(setting.kind, SettingKind::Value | SettingKind::Switch);
+    let path = std::path::absolute(word).ok().filter(|_| is_file);
+    // A preset, or `none`, is a bare name that no file has.
+    let is_name = |_: &_| {
+        let (word, is_read) = (Path::new(word), [SettingKind::File, SettingKind::Files]);
+        is_read.contains(&setting.kind) && word.components().count() == 1 && !word.exists()
+    };
+    let path = path.filter(|path| !is_name(path));
+    let word = path.as_ref().map_or(word, |path| path.as_os_str());
+    let word = word.to_str().ok_or("a config file cannot hold a name that is not Unicode")?;
+    let whole = word.parse().map(Value::Integer).ok();
+    let real = word.parse().ok().filter(|real: &f64| format!("{real:?}") == word).map(Value::Float);
+    let plain = whole.or(real).or(word.parse().map(Value::Boolean).ok());
+    Ok(plain.filter(|_| !is_file).unwrap_or_else(|| word.into()))
 }
 
 /// A TOML value as it would be typed after the setting's flag. Paths start from `folder`.

@@ -2,7 +2,7 @@
 
 pub(super) use super::encoder::Encoder;
 use super::settings::{choices, settings};
-use super::values::{Output, Outputs, Pitch, Size, Wavelengths};
+use super::values::{FieldGain, Output, Outputs, Pitch, Size, Wavelengths};
 use crate::optics::Tolerance;
 use crate::{Device, Grid, Optics, Phase, Result};
 
@@ -52,6 +52,8 @@ settings! {
         preview: Option<Output>,
         /// Write an image for each wavelength, as a_638nm.png for a.png, instead of one in RGB
         split_channels: bool,
+        /// Multiply the stored field by this; images stay as they are
+        field_gain: Option<FieldGain>,
     }
 }
 

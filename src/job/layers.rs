@@ -16,6 +16,8 @@ pub(super) enum Origin {
         path: PathBuf,
         line: u64,
     },
+    /// Another program's configuration, in this one's terms.
+    Translation(PathBuf),
     /// A preset, or a panel file.
     Panel {
         path: PathBuf,
@@ -30,7 +32,7 @@ impl Origin {
     fn rank(&self) -> u8 {
         match self {
             Self::Flag => 0,
-            Self::Config { .. } => 1,
+            Self::Config { .. } | Self::Translation(_) => 1,
             Self::Panel { .. } => 2,
             Self::Record => 3,
             Self::Environment(_) => 4,
@@ -40,11 +42,16 @@ impl Origin {
     /// The setting as it is called where it was given.
     pub(super) fn label(&self, setting: &Setting) -> String {
         match (self, setting.name()) {
-            (Self::Flag, name) if setting.kind == SettingKind::Input => name.to_uppercase(),
+            (Self::Flag, name)
+                if matches!(setting.kind, SettingKind::Input | SettingKind::Inputs) =>
+            {
+                name.to_uppercase()
+            }
             (Self::Flag, name) => format!("--{name}"),
             (Self::Config { path, line } | Self::Panel { path, line }, name) => {
                 format!("{}, line {line}: {name}", path.display())
             }
+            (Self::Translation(path), name) => format!("{}, as --{name}", path.display()),
             (Self::Record, name) => format!("the recorded {name}"),
             (Self::Environment(variable), _) => (*variable).to_owned(),
         }
@@ -99,6 +106,11 @@ impl Layers {
         let default = setting.default.map(OsString::from);
         let words = self.winner(setting).map_or(default.as_slice(), |given| &given.words);
         T::from_words(words).map_err(|reason| Error::invalid(self.label(setting), reason))
+    }
+
+    /// The value that holds for the setting, and its source, if any has one.
+    pub(super) fn given(&self, setting: &Setting) -> Option<(&Origin, &[OsString])> {
+        self.winner(setting).map(|given| (&given.origin, &given.words[..]))
     }
 
     /// Whether any source has a value for the setting.

@@ -15,6 +15,7 @@
 //! # Ok::<(), holo_gen::Error>(())
 //! ```
 
+mod coloring;
 mod commands;
 mod config;
 mod device;
@@ -23,6 +24,7 @@ mod groups;
 mod images;
 mod layers;
 mod lighting;
+mod openholo;
 mod optimizing;
 mod placement;
 mod preview;
@@ -128,7 +130,8 @@ impl Job {
 
     /// The files that the settings name for reading.
     fn inputs(&self) -> impl Iterator<Item = PathBuf> {
-        let kinds = [SettingKind::Input, SettingKind::File, SettingKind::Files];
+        let kinds =
+            [SettingKind::Input, SettingKind::Inputs, SettingKind::File, SettingKind::Files];
         let settings = self.settings().filter(move |setting| kinds.contains(&setting.kind));
         settings.filter_map(|setting| self.layers.value(setting).ok()).flat_map(|Outputs(all)| all)
     }

@@ -25,6 +25,8 @@ pub(super) struct Run<'a> {
     stage: (Stage, Instant),
     /// Whether the work in hand has been done and told of before.
     is_repeat: bool,
+    /// Whether another job has done the work, and told of it.
+    is_handed_over: bool,
 }
 
 impl<'a> Run<'a> {
@@ -41,6 +43,7 @@ impl<'a> Run<'a> {
             record: Map::new(),
             stage: (Stage::Startup, Instant::now()),
             is_repeat: false,
+            is_handed_over: false,
         };
         run.record("command", job.command.name);
         run.record("holo-gen", env!("CARGO_PKG_VERSION"));
@@ -146,6 +149,18 @@ impl<'a> Run<'a> {
         result
     }
 
+    /// Runs another job as the rest of this one, whose report it takes over.
+    pub(super) fn hand_over(&mut self, job: &Job) -> Result<()> {
+        self.switch_to(Stage::Startup);
+        let Report { facts, warnings, spent } = job.run(self.monitor, &mut *self.listener)?;
+        self.stage.1 = Instant::now();
+        self.report.facts = facts;
+        self.report.warnings.extend(warnings);
+        self.report.spent.iter_mut().zip(spent).for_each(|(sum, time)| *sum += time);
+        self.is_handed_over = true;
+        Ok(())
+    }
+
     /// Adds a key to the report.
     pub(super) fn fact(&mut self, name: &str, value: impl Into<Json>) {
         if !self.is_repeat {
@@ -175,7 +190,9 @@ impl<'a> Run<'a> {
 
     pub(super) fn finish(mut self) -> Report {
         self.switch_to(Stage::Startup);
-        if let Some(Json::String(device)) = self.report.facts.get("device") {
+        if let Some(Json::String(device)) = self.report.facts.get("device")
+            && !self.is_handed_over
+        {
             let seconds = self.report.spent[Stage::Compute as usize].as_secs_f64();
             self.note(format!("computing took {seconds:.3} s on {device}"));
         }

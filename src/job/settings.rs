@@ -31,6 +31,8 @@ pub enum SettingKind {
     Switch,
     /// A file that the command must be given.
     Input,
+    /// Any number of files that follow it.
+    Inputs,
     /// A further file to read, which its flag names.
     File,
     /// Any number of further files to read.
@@ -94,7 +96,7 @@ impl Setting {
 impl SettingKind {
     /// Whether it takes a list of files, each a word of its own.
     pub(super) fn repeats(self) -> bool {
-        matches!(self, Self::Files | Self::Outputs)
+        matches!(self, Self::Inputs | Self::Files | Self::Outputs)
     }
 }
 

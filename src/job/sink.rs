@@ -11,7 +11,7 @@ use super::run::Run;
 use super::settings::Text;
 use super::subframes::{Count, Series, fingerprint, numbered, show_series};
 use super::units::{show_length, show_list, show_number};
-use super::values::Output;
+use super::values::{FieldGain, Output};
 use crate::io::{Batch, FieldFormat, ImageFormat, Record, probe, santec};
 use crate::panel::Levels;
 use crate::{Device, DeviceField, Error, Optics, Result, encode};
@@ -135,7 +135,9 @@ impl Sink {
             tell_powers(run, &optics, powers);
         }
         if !self.files.fields.is_empty() {
-            let field = hologram.into_field()?;
+            let gain = run.unrecorded::<Destination>()?.field_gain;
+            record.job.extend(gain.map(|gain| ("field-gain".into(), gain.record())));
+            let field = FieldGain::applied(gain, hologram.into_field()?);
             for (path, format) in &self.files.fields {
                 format.write(&mut self.batch, &numbered(path, index, count), &field, &record)?;
             }
@@ -181,7 +183,7 @@ struct Files {
 
 impl Files {
     fn check(run: &mut Run, optics: &Optics) -> Result<Self> {
-        let Destination { output, preview, split_channels } = run.unrecorded()?;
+        let Destination { output, preview, split_channels, .. } = run.unrecorded()?;
         let series = run.offers::<Series>().then(|| run.settings::<Series>()).transpose()?;
         let subframes = series.and_then(|it| it.subframes).map_or(1, |Count(count)| count);
         let mut files = Self { subframes, by_default: output.0.is_empty(), ..Self::default() };

@@ -8,10 +8,10 @@ use serde_json::{Value as Json, json};
 use super::settings::{Parsed, SettingKind, Text, Value};
 use super::units::Quantity;
 use crate::optics::Tolerance;
-use crate::{Device, Error, Grid, Lamp, Optics};
+use crate::{Device, Error, Field, Grid, Lamp, Optics};
 
 /// A bare distance above this many metres was almost surely meant in millimetres.
-const MAX_BARE_DISTANCE: f64 = 10.0;
+pub(super) const MAX_BARE_DISTANCE: f64 = 10.0;
 /// The longest distance in metres. Far beyond it, f64 no longer resolves a wavelength.
 const MAX_DISTANCE: f64 = 1e4;
 
@@ -227,6 +227,32 @@ impl Text for Lamp {
     }
 }
 
+/// A real factor on a field.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct FieldGain(f64);
+
+impl FieldGain {
+    pub(super) fn applied(gain: Option<Self>, mut field: Field) -> Field {
+        if let Some(Self(gain)) = gain {
+            field.view_mut().mapv_inplace(|value| value * gain as f32);
+        }
+        field
+    }
+}
+
+impl Text for FieldGain {
+    const HINT: &'static str = "FACTOR";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        let factor = text.parse().ok().filter(|it: &f64| (1e-20..=1e20).contains(&it.abs()));
+        factor.map(Self).ok_or_else(|| format!("`{text}` is not a factor of 1e-20 to 1e20 in size"))
+    }
+
+    fn record(&self) -> Json {
+        json!(self.0)
+    }
+}
+
 impl Text for Tolerance {
     const HINT: &'static str = "ERROR";
 
@@ -293,6 +319,23 @@ impl Value for Input {
 
     fn record(&self) -> Json {
         self.0.to_string_lossy().into()
+    }
+}
+
+/// The files that follow a command's first input.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Inputs(pub(super) Vec<PathBuf>);
+
+impl Value for Inputs {
+    const HINT: &'static str = "FILE";
+    const KIND: SettingKind = SettingKind::Inputs;
+
+    fn from_words(words: &[OsString]) -> Parsed<Self> {
+        Ok(Self(words.iter().map(PathBuf::from).collect()))
+    }
+
+    fn record(&self) -> Json {
+        self.0.iter().map(|path| path.to_string_lossy()).collect()
     }
 }
 

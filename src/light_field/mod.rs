@@ -33,7 +33,7 @@ pub use options::Options;
 pub use plan::Plan;
 pub use views::LightField;
 #[cfg(feature = "files")]
-pub(crate) use views::levels;
+pub(crate) use views::{level, levels};
 
 use crate::{Field, Monitor, Optics, Result};
 

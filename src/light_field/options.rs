@@ -15,6 +15,7 @@ pub struct Options {
     z: Option<f64>,
     region: Option<[usize; 2]>,
     view_step: Option<[f64; 2]>,
+    view_on_axis: bool,
     phase: Phase,
     seed: u64,
 }
@@ -53,6 +54,12 @@ impl Options {
     /// the shortest wavelength, which fills the panel's directions.
     pub fn view_step(self, angles: [f64; 2]) -> Self {
         Self { view_step: Some(angles), ..self }
+    }
+
+    /// Along a side with an even count, whether view n/2 − 1 is seen along the axis, instead of the
+    /// grid's middle. Every view then turns by half a step.
+    pub fn view_on_axis(self, view_on_axis: bool) -> Self {
+        Self { view_on_axis, ..self }
     }
 
     /// The phase of the rays. They have none of their own, so [`Phase::Auto`] is random.
@@ -99,6 +106,12 @@ impl Options {
         Ok(Layout { plane, first, views, hogels })
     }
 
+    /// The place in the grid that is seen along the axis, counted in views.
+    pub(super) fn middle(&self, views: [usize; 2]) -> [f64; 2] {
+        let middle = views.map(|count| (count - 1) as f64 / 2.0);
+        if self.view_on_axis { middle.map(f64::floor) } else { middle }
+    }
+
     /// The steps of the direction sines, which must keep every view from aliasing.
     pub(super) fn sine_steps(&self, views: [usize; 2], optics: &Optics) -> Result<[f64; 2]> {
         let span = optics.grid().pitch().map(|p| (optics.shortest_wavelength() / p).min(2.0));
@@ -106,7 +119,8 @@ impl Options {
             return Ok([0, 1].map(|i| (span[i] / views[i] as f64).min(1.0)));
         };
         for (axis, name) in ["across", "down"].into_iter().enumerate() {
-            let most = (span[axis] / (views[axis] - 1) as f64).min(1.0).asin();
+            let outermost = (views[axis] - 1) as f64 - self.middle(views)[axis];
+            let most = (span[axis] / (2.0 * outermost)).min(1.0).asin();
             if !(angles[axis] > 0.0 && angles[axis] <= most) {
                 let (count, most) = (views[axis], most.to_degrees());
                 let reason = format!(

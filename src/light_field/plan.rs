@@ -39,7 +39,8 @@ impl Plan {
         let (grid, tolerance) = (optics.grid(), options.checked_tolerance()?);
         let (layout, z) = (options.layout(views, grid)?, options.distance(optics));
         let sine_steps = options.sine_steps(views, optics)?;
-        let waves = waves(layout, sine_steps, optics, options.random_seed()?)?;
+        let waves =
+            waves(layout, options.middle(views), sine_steps, optics, options.random_seed()?)?;
         let backend = Backend::open(options.device)?;
         let hops: Vec<_> = optics.wavelengths().iter().map(|&length| (length, -z)).collect();
         let bytes = if optics.channels() == 3 { 3 } else { 1 } * layout.rays();
@@ -126,7 +127,13 @@ impl Plan {
     }
 }
 
-fn waves(layout: Layout, steps: [f64; 2], optics: &Optics, seed: Option<u64>) -> Result<Waves> {
+fn waves(
+    layout: Layout,
+    middle: [f64; 2],
+    steps: [f64; 2],
+    optics: &Optics,
+    seed: Option<u64>,
+) -> Result<Waves> {
     let Layout { views, .. } = layout;
     let mut phases = host_zeros(optics.channels() * layout.rays())?;
     if let Some(seed) = seed {
@@ -138,7 +145,7 @@ fn waves(layout: Layout, steps: [f64; 2], optics: &Optics, seed: Option<u64>) ->
     // A view's wave runs on from one hogel into the next, so that without random phase it keeps its
     // direction. Rows run against y, and so do the views' rows: the two signs cancel.
     let factor = |axis: usize, wavelength: f64, view: usize, pixel: usize| -> Complex32 {
-        let sine = (view as f64 - (views[axis] - 1) as f64 / 2.0) * steps[axis];
+        let sine = (view as f64 - middle[axis]) * steps[axis];
         let place = (pixel as f64 - (views[axis] / 2) as f64) * optics.grid().pitch()[axis];
         polar(1.0, half_turns(to_phase(sine * place / wavelength)))
     };

@@ -22,7 +22,7 @@ static LEVELS: LazyLock<[u8; STEPS + 1]> = LazyLock::new(|| {
 });
 
 /// The level of a linear value, clipped to white.
-pub(super) fn level(linear: f32) -> u8 {
+pub(crate) fn level(linear: f32) -> u8 {
     LEVELS[((linear.sqrt() * STEPS as f32 + 0.5) as usize).min(STEPS)]
 }
 

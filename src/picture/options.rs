@@ -14,6 +14,7 @@ pub struct Options {
     z: Option<f64>,
     pub(crate) far_field: bool,
     region: Option<[usize; 2]>,
+    pub(crate) stretch: bool,
     pub(crate) phase: Phase,
     pub(crate) seed: u64,
 }
@@ -51,6 +52,11 @@ impl Options {
         Self { region: Some(size), ..self }
     }
 
+    /// Whether the picture fills the region, rather than keeping its shape.
+    pub fn stretch(self, stretch: bool) -> Self {
+        Self { stretch, ..self }
+    }
+
     /// The phase of the picture's light. It has none of its own, so [`Phase::Auto`] is random.
     pub fn phase(self, phase: Phase) -> Self {
         Self { phase, ..self }
@@ -72,9 +78,10 @@ impl Options {
 
     /// The amplitudes that the hologram is to show.
     pub(crate) fn target(&self, picture: &Picture, optics: &Optics) -> Result<Target> {
+        let shape = (!self.stretch).then(|| picture.size());
         match self.far_field {
-            true => picture.far_target(optics, self.region),
-            false => picture.target(optics, self.region),
+            true => picture.far_target(optics, shape, self.region),
+            false => picture.near_target(optics, shape, self.region),
         }
     }
 

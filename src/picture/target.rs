@@ -20,15 +20,18 @@ pub struct Region {
 
 impl Region {
     /// The largest centred rectangle within `bounds` that has the shape of a picture of `size`, on a
-    /// grid of `pixels` that are `pitch` apart.
+    /// grid of `pixels` that are `pitch` apart. Without a size, it fills them.
     fn fit(
-        size: [usize; 2],
+        size: Option<[usize; 2]>,
         bounds: Option<[usize; 2]>,
         pixels: [usize; 2],
         pitch: [f64; 2],
     ) -> Result<Self> {
         let bounds = bounds.unwrap_or(pixels);
         Self::check_bounds(bounds, pixels)?;
+        let centered =
+            |size: [usize; 2]| Self { first: [0, 1].map(|i| pixels[i] / 2 - size[i] / 2), size };
+        let Some(size) = size else { return Ok(centered(bounds)) };
         let scales = [0, 1].map(|i| bounds[i] as f64 * pitch[i] / size[i] as f64);
         let sides = |scale: f64| {
             [0, 1].map(|i| ((scale * size[i] as f64 / pitch[i]).round() as usize).max(1))
@@ -37,7 +40,7 @@ impl Region {
         let size = Some(sides(scales[0].max(scales[1])))
             .filter(|sides| sides[0] <= bounds[0] && sides[1] <= bounds[1])
             .unwrap_or(sides(scales[0].min(scales[1])));
-        Ok(Self { first: [0, 1].map(|i| pixels[i] / 2 - size[i] / 2), size })
+        Ok(centered(size))
     }
 
     /// Fails unless a rectangle of `bounds` fits in a grid of `pixels`.
@@ -107,17 +110,32 @@ impl Picture {
     /// It keeps its shape in metres, also where the two pitches differ, and is resized in linear
     /// light. Three wavelengths take red, green and blue, and any other number the luminance.
     pub fn target(&self, optics: &Optics, region: Option<[usize; 2]>) -> Result<Target> {
+        self.near_target(optics, Some(self.size()), region)
+    }
+
+    /// The same with the `shape` of a picture of that size, or else with the region's.
+    pub(super) fn near_target(
+        &self,
+        optics: &Optics,
+        shape: Option<[usize; 2]>,
+        region: Option<[usize; 2]>,
+    ) -> Result<Target> {
         let grid = optics.grid();
-        self.draw(optics, Region::fit(self.size(), region, grid.size(), grid.pitch())?, |_| 1.0)
+        self.draw(optics, Region::fit(shape, region, grid.size(), grid.pitch())?, |_| 1.0)
     }
 
     /// The picture in the far field, each channel on the grid of its own FFT, with the axis at the
     /// grid's centre. That grid's pitch is λf/(N·p), so a longer wavelength draws the picture on
     /// fewer pixels, and brighter. The region is on the grid of the shortest.
-    pub(crate) fn far_target(&self, optics: &Optics, region: Option<[usize; 2]>) -> Result<Target> {
+    pub(crate) fn far_target(
+        &self,
+        optics: &Optics,
+        shape: Option<[usize; 2]>,
+        region: Option<[usize; 2]>,
+    ) -> Result<Target> {
         let (pixels, pitch) = (optics.grid().size(), optics.grid().pitch());
         let far_pitch = [0, 1].map(|i| 1.0 / (pixels[i] as f64 * pitch[i]));
-        let region = Region::fit(self.size(), region, pixels, far_pitch)?;
+        let region = Region::fit(shape, region, pixels, far_pitch)?;
         self.draw(optics, region, |wavelength| wavelength / optics.shortest_wavelength())
     }
 

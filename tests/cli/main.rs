@@ -6,6 +6,7 @@ mod common;
 mod formats;
 mod lightfield;
 mod ohc;
+mod openholo;
 mod panels;
 mod pictures;
 mod points;

@@ -38,6 +38,10 @@ fn flag(setting: &'static Setting) -> Arg {
         let arg = arg.value_name(setting.name().to_uppercase()).required_unless_present(CONFIG);
         return arg.value_parser(value_parser!(OsString));
     }
+    if setting.kind() == SettingKind::Inputs {
+        let arg = arg.value_name(setting.name().to_uppercase()).num_args(1..);
+        return arg.action(ArgAction::Append).value_parser(value_parser!(OsString));
+    }
     let arg = arg.long(setting.name()).help_heading(setting.heading());
     if setting.kind() == SettingKind::Switch {
         return arg.action(ArgAction::SetTrue);

@@ -8,6 +8,7 @@ mod image;
 mod info;
 mod job;
 mod lightfield;
+mod openholo;
 mod points;
 mod propagate;
 mod reconstruct;
@@ -31,6 +32,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
     (propagate::command, job::run),
     (encode::command, job::run),
     (reconstruct::command, job::run),
+    (openholo::command, job::run),
     (info::command, job::run),
     (devices::command, devices::run),
 ];

@@ -5,6 +5,7 @@ use serde_json::{Value as Json, json};
 use super::Command;
 use super::image::{Placing, settle, tell_of_picture, tell_of_region};
 use crate::depth_map::{DepthMap, Options, Plan, Spacing, White, default_thickness};
+use crate::job::coloring::Coloring;
 use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
 use crate::job::lighting::{Filtering, Lighting};
 use crate::job::optimizing::{Choice, Effort, Focusing, Retrieval};
@@ -22,6 +23,7 @@ pub(super) const COMMAND: Command = Command {
     groups: &[
         Subject::SETTINGS,
         Placing::SETTINGS,
+        Coloring::SETTINGS,
         Layering::SETTINGS,
         Reading::SETTINGS,
         Choice::SETTINGS,
@@ -148,7 +150,9 @@ fn run(run: &mut Run) -> Result<()> {
         .layers(layers.try_into().unwrap_or(usize::MAX))
         .occlusion(!no_occlusion);
     reading.range.iter().fold(options.clone(), |options, range| options.range(range.0)).check()?;
-    let read = || Ok((io::read_picture(&color)?, io::read_depth(&map)?));
+    let coloring: Coloring = run.settings()?;
+    let read =
+        || Ok((coloring.picture(io::read_picture(&color)?, &optics)?, io::read_depth(&map)?));
     let (sink, (picture, depth)) = Sink::open(run, &optics, read)?;
 
     tell_of_picture(run, &picture);

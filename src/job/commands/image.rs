@@ -5,6 +5,7 @@ use serde_json::json;
 use super::Command;
 use crate::encode::Encoding;
 use crate::io;
+use crate::job::coloring::Coloring;
 use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
 use crate::job::lighting::{Filtering, Lighting};
 use crate::job::optimizing::{Choice, Effort, Retrieval};
@@ -26,6 +27,7 @@ pub(super) const COMMAND: Command = Command {
     groups: &[
         Subject::SETTINGS,
         Placing::SETTINGS,
+        Coloring::SETTINGS,
         Lens::SETTINGS,
         Choice::SETTINGS,
         Effort::SETTINGS,
@@ -59,6 +61,8 @@ settings! {
         /// The pixels that the picture is fitted into, centred and with its shape kept; the whole
         /// panel if not given
         region: Option<Size>,
+        /// Fill those pixels, whatever the picture's shape
+        stretch: bool,
         /// The phase of the picture's light: `zero` is sharp and without speckle, but needs the
         /// hologram's amplitude too; `auto` is zero for `double-phase`, and else random. Optimising
         /// starts from it, and `auto` is then smooth with a little noise
@@ -79,7 +83,7 @@ settings! {
 
 /// The phases that a picture, which has none of its own, can be given.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Light {
+pub(in crate::job) enum Light {
     Auto,
     Zero,
     Random,
@@ -99,7 +103,9 @@ fn run(run: &mut Run) -> Result<()> {
         None => optics.grid(),
     };
     let options = placing.options(run, &optics)?;
-    let (sink, picture) = Sink::open(run, &optics, || io::read_picture(&path))?;
+    let coloring: Coloring = run.settings()?;
+    let read = || coloring.picture(io::read_picture(&path)?, &optics);
+    let (sink, picture) = Sink::open(run, &optics, read)?;
 
     tell_of_picture(run, &picture);
     let options = match focal_length {
@@ -155,7 +161,7 @@ impl Placing {
         let Numerics { tolerance, .. } = run.settings()?;
         // Double phase carries only a smooth field.
         let is_smooth = run.unrecorded::<Encoder>()?.encoding == Encoding::DoublePhase;
-        let mut options = Options::new().phase(match self.phase {
+        let mut options = Options::new().stretch(self.stretch).phase(match self.phase {
             Light::Auto if is_smooth => Phase::Zero,
             Light::Auto => Phase::Auto,
             Light::Zero => Phase::Zero,

@@ -5,6 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::Command;
 use super::image::{Light, settle};
+use crate::job::coloring::Coloring;
 use crate::job::encoder::Flip;
 use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
 use crate::job::report::Stage;
@@ -22,6 +23,7 @@ pub(super) const COMMAND: Command = Command {
     groups: &[
         Folder::SETTINGS,
         Placing::SETTINGS,
+        Coloring::SETTINGS,
         Panel::SETTINGS,
         Numerics::SETTINGS,
         Hardware::SETTINGS,
@@ -62,6 +64,8 @@ settings! {
         /// The angle between neighbouring views, or one across and one down. A smaller one makes
         /// the scene deeper. If not given, the views fill the panel's directions
         view_step: Option<Step>,
+        /// Along a side with an even count, see the view before the middle along the axis
+        view_on_axis: bool,
         /// The phase of the rays; `auto` is random
         phase: Light = "auto",
     }
@@ -127,6 +131,7 @@ fn run(run: &mut Run) -> Result<()> {
     sink.spare(found.files())?;
     found.warnings().iter().for_each(|warning| run.warn(warning));
     let light_field = folder.arrange(found.into_light_field())?;
+    let light_field = run.settings::<Coloring>()?.light_field(light_field, &optics);
     tell_of_views(run, &light_field);
     let options = options.device(sink.device());
     sink.write_subframes(run, |run, seed| {
@@ -170,7 +175,7 @@ impl Placing {
     /// All but the seed and the device.
     fn options(&self, run: &mut Run) -> Result<Options> {
         let Numerics { tolerance, .. } = run.settings()?;
-        let options = Options::new().phase(match self.phase {
+        let options = Options::new().view_on_axis(self.view_on_axis).phase(match self.phase {
             Light::Auto | Light::Random => Phase::Random,
             Light::Zero => Phase::Zero,
         });

@@ -14,6 +14,7 @@ mod propagate;
 mod reconstruct;
 mod spots;
 
+pub(super) use self::image::Light;
 use super::run::Run;
 use super::settings::{Parsed, Setting};
 use super::values::choose;
@@ -28,6 +29,7 @@ const COMMANDS: &[&Command] = &[
     &propagate::COMMAND,
     &encode::COMMAND,
     &reconstruct::COMMAND,
+    &super::openholo::COMMAND,
     &info::COMMAND,
 ];
 
@@ -35,7 +37,7 @@ const COMMANDS: &[&Command] = &[
 pub(super) struct Command {
     pub(super) name: &'static str,
     /// The `SETTINGS` of each group that it reads, in the order of its help.
-    groups: &'static [&'static [Setting]],
+    pub(super) groups: &'static [&'static [Setting]],
     pub(super) run: fn(&mut Run) -> Result<()>,
 }
 

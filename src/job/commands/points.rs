@@ -2,6 +2,7 @@
 
 use super::Command;
 use crate::io::{self, Model as ModelFile};
+use crate::job::coloring::Coloring;
 use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
 use crate::job::placement::{Placement, place, warn_of_lost_points};
 use crate::job::report::Stage;
@@ -19,6 +20,7 @@ pub(super) const COMMAND: Command = Command {
     groups: &[
         Scene::SETTINGS,
         Placement::SETTINGS,
+        Coloring::SETTINGS,
         Panel::SETTINGS,
         Waves::SETTINGS,
         Numerics::SETTINGS,
@@ -64,7 +66,7 @@ fn run(run: &mut Run) -> Result<()> {
 
     run.note(format!("read {}", show_count(file.cloud().len(), "point")));
     tell_of_model(run, &file);
-    let mut cloud = file.into_cloud();
+    let mut cloud = run.settings::<Coloring>()?.cloud(file.into_cloud(), &optics)?;
     place(run, &mut cloud, &placement, &optics)?;
     let mut options = Options::new().device(sink.device()).model(model).method(method).phase(phase);
     if let Some(tolerance) = tolerance {

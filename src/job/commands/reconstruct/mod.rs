@@ -1,6 +1,7 @@
 //! `reconstruct`: what a camera would see.
 
 mod frames;
+mod pair;
 mod pupil;
 mod series;
 mod sheet;
@@ -9,6 +10,7 @@ mod source;
 use serde_json::{Value as Json, json};
 
 use self::frames::{Frames, Pictures};
+use self::pair::Pair;
 use self::pupil::Eye;
 use self::series::{Averaging, Series, Shown};
 use self::source::{Expected, Flaws, Light};
@@ -33,6 +35,7 @@ pub(super) const COMMAND: Command = Command {
     name: "reconstruct",
     groups: &[
         Subject::SETTINGS,
+        Pair::SETTINGS,
         Domain::SETTINGS,
         Averaging::SETTINGS,
         Focus::SETTINGS,

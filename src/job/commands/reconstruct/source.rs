@@ -6,7 +6,8 @@ use ndarray::Array3;
 use serde_json::{Map, Value as Json, json};
 
 use super::COMMAND;
-use crate::encode::{self, Filter, decode};
+use super::pair::{self, Half, Pair};
+use crate::encode::{self, Filter};
 use crate::io::{self, FieldFormat, Record};
 use crate::job::encoder::{self, Encoder};
 use crate::job::layers::Layers;
@@ -50,7 +51,7 @@ settings! {
 }
 
 /// One for each channel.
-pub(super) struct Powers(Vec<f64>);
+pub(super) struct Powers(pub(super) Vec<f64>);
 
 impl Text for Powers {
     const HINT: &'static str = "POWER,...";
@@ -159,7 +160,13 @@ impl Source {
         };
         let powers = powers.map_or(natural, |Powers(powers)| powers);
         let options = options.zero_order(zero_order.map_or(0.0, |Share(share)| share));
-        let light = decode(levels.view(), optics, &powers, &options)?;
+        let half = Half {
+            levels: levels.view(),
+            powers: &powers,
+            encoding: encoder.encoding,
+            options: &options,
+        };
+        let light = pair::light(run, half, optics)?;
         tell_of_filter(run, Filter::of(&options));
         run.fact("encoding", Text::record(&encoder.encoding));
         let light = lighting::shine(&self.layers, light, device)?;
@@ -169,6 +176,9 @@ impl Source {
 
 fn read_content(run: &Run, path: &Path) -> Result<(Content, Record)> {
     if FieldFormat::of(path).is_some() {
+        if run.unrecorded::<Pair>()?.pair.is_some() {
+            return Err(pair::refusal());
+        }
         let stored = stored::read_field(run, path)?;
         let record = stored.record().clone();
         return Ok((Content::Field(stored.into_array()), record));
