@@ -76,6 +76,20 @@ fn the_engine_lists_its_kernels() {
 }
 
 #[test]
+fn recording_planes() {
+    // A heap that crowds a tile, a point in another slab and one that reaches nothing.
+    let mut points = vec![[1e-5, 2e-5, 4e-4]; 1030];
+    points.extend([[-3e-5, 0.0, -2e-3], [0.1, 0.0, 1e-3]]);
+    let colors = (0..points.len()).map(|i| [0.02, 0.5, i as f32 / 2000.0]).collect();
+    let cloud = PointCloud::new(points).unwrap().with_colors(colors).unwrap();
+    assert_agree(0.03, |device| {
+        let options = point_cloud::Options::new().device(device).tolerance(0.03);
+        let options = options.method(point_cloud::Method::RecordingPlanes);
+        Ok(point_cloud::hologram(&cloud, &optics(DECLARED, 8e-6), &options)?.into_array())
+    });
+}
+
+#[test]
 fn point_clouds() {
     // From far enough for one term to too near for any, and one that misses a tile.
     let points = [[1e-4, 0.0, 0.5], [3e-3, 2e-3, -0.1], [5e-4, -4e-4, 0.02], [-2e-4, 0.0, 2e-3]];

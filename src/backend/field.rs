@@ -66,6 +66,14 @@ impl DeviceField {
         self.backend.finish()
     }
 
+    /// Has the field's device start on the queued work, without waiting for it.
+    pub(crate) fn start(&self) -> Result<()> {
+        match &self.backend {
+            Backend::Cpu => Ok(()),
+            Backend::OpenCl(engine) => engine.flush(),
+        }
+    }
+
     pub(crate) fn zeros_on(optics: &Optics, backend: &Backend) -> Result<Self> {
         let values = Buffer::zeros(backend, optics.samples())?;
         Ok(Self { optics: optics.clone(), backend: backend.clone(), values })

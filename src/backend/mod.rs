@@ -13,6 +13,7 @@ pub(crate) mod matrix;
 pub(crate) mod modulus;
 pub(crate) mod phase;
 pub(crate) mod retrieval;
+pub(crate) mod spread;
 pub(crate) mod vectors;
 pub(crate) mod wave_sum;
 pub(crate) mod window;

@@ -96,6 +96,11 @@ impl<T: Level> Plan<T> {
         }
         Ok(&self.fringes)
     }
+
+    /// What the last run gave.
+    pub(crate) fn last(&self) -> &Fringes<T> {
+        &self.fringes
+    }
 }
 
 fn form(options: &Options) -> Form {

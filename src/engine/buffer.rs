@@ -7,6 +7,7 @@ use std::sync::Arc;
 use ocl::ffi::{self, cl_command_queue, cl_event, cl_int, cl_mem};
 
 use super::memory::Memory;
+use super::staging::Fill;
 use super::status::check;
 use super::{Element, Engine, Event};
 use crate::{Error, Result};
@@ -90,6 +91,14 @@ impl<T: Element> Buffer<T> {
     pub(crate) fn write_aside(&mut self, offset: usize, values: &[T]) -> Result<()> {
         let start = self.locate(offset, values.len())?;
         upload(self.engine().transfer_queue(), self.memory.raw(), start, values)
+    }
+
+    /// Like [`Self::write_aside`] at offset 0, for `len` elements that several threads make
+    /// straight into page-locked memory. `fill` is given the place of its part's first byte.
+    #[track_caller]
+    pub(crate) fn fill_aside(&mut self, len: usize, fill: Fill) -> Result<()> {
+        self.locate(0, len)?;
+        self.engine().staging.write(&self.memory, len * size_of::<T>(), fill)
     }
 
     /// Fills `values` from `offset` on, after the work queued so far, and waits.

@@ -153,6 +153,13 @@ impl Engine {
     }
 
     /// Waits for everything on both queues. Call it before the process exits with work queued:
+    /// Starts the queued work, which a driver may hold back until someone waits for it.
+    #[track_caller]
+    pub(crate) fn flush(&self) -> Result<()> {
+        // SAFETY: the queue is alive.
+        check(unsafe { ffi::clFlush(self.queue.as_ptr()) }, "start the queued work")
+    }
+
     /// some drivers crash if they are still compiling then.
     #[track_caller]
     pub fn finish(&self) -> Result<()> {

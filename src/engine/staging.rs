@@ -1,18 +1,18 @@
-//! Reading device memory, through page-locked host memory where that is faster.
+//! Reading and writing device memory through page-locked host memory.
 //!
-//! A discrete GPU writes to page-locked memory several times faster than to any other, and several
-//! cores copy from there faster than the driver's one.
+//! A discrete GPU reaches page-locked memory several times faster than any other, and several cores
+//! copy to and from there faster than the driver's one.
 
 use std::ptr::{null, null_mut};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ocl::ffi;
 use rayon::prelude::*;
 
-use super::Engine;
 use super::memory::Memory;
 use super::owned::Owned;
 use super::status::{check, create};
+use super::{Engine, Event};
 use crate::Result;
 
 /// Bytes that are locked: a 1080p field fits.
@@ -21,8 +21,13 @@ const CAPACITY: usize = 16 << 20;
 const THRESHOLD: usize = 1 << 20;
 /// Bytes that one core copies at a time. Waking another takes longer than copying less.
 const SHARE: usize = 4 << 20;
+/// Bytes that one core makes at a time for a write.
+const WRITTEN_SHARE: usize = 256 << 10;
 
-/// The engine's page-locked memory, made at the first large read.
+/// Makes the bytes of a write from a given one on. Its parts are aligned for any element.
+pub(super) type Fill<'a> = &'a (dyn Fn(usize, &mut [u8]) + Sync);
+
+/// The engine's page-locked memory, made at the first large transfer.
 #[derive(Default)]
 pub(super) struct Staging(Mutex<Option<Pinned>>);
 
@@ -53,12 +58,17 @@ impl Pinned {
         Ok(Self { buffer, mapping: mapping.cast(), capacity })
     }
 
+    fn bytes(&mut self) -> &mut [u8] {
+        // SAFETY: the mapping holds `capacity` bytes, and lasts as long as `self`.
+        unsafe { std::slice::from_raw_parts_mut(self.mapping, self.capacity) }
+    }
+
     #[track_caller]
     fn read(&mut self, memory: &Memory, start: usize, bytes: &mut [u8]) -> Result<()> {
-        for (index, piece) in bytes.chunks_mut(self.capacity).enumerate() {
-            // SAFETY: the mapping holds `capacity` bytes, and lasts as long as `self`.
-            let staged = unsafe { std::slice::from_raw_parts_mut(self.mapping, piece.len()) };
-            download(memory, start + index * self.capacity, staged)?;
+        let capacity = self.capacity;
+        for (index, piece) in bytes.chunks_mut(capacity).enumerate() {
+            let staged = &mut self.bytes()[..piece.len()];
+            download(memory, start + index * capacity, staged)?;
             let shares = piece.par_chunks_mut(SHARE).zip(staged.par_chunks(SHARE));
             shares.for_each(|(to, from)| to.copy_from_slice(from));
         }
@@ -67,21 +77,37 @@ impl Pinned {
 }
 
 impl Staging {
+    /// Writes the first `len` bytes of a buffer beside the queued work, and waits.
+    #[track_caller]
+    pub(super) fn write(&self, memory: &Memory, len: usize, fill: Fill) -> Result<()> {
+        if let Some(mut pinned) = self.pinned(memory.engine())
+            && let Some(pinned) = pinned.as_mut()
+        {
+            return upload(memory, len, fill, pinned.bytes());
+        }
+        let mut room = vec![0u128; len.next_multiple_of(256).min(CAPACITY / 2) / 8];
+        upload(memory, len, fill, bytemuck::cast_slice_mut(&mut room))
+    }
+
+    /// The memory, unless it is in use or cannot be had. A transfer is then only slower.
+    fn pinned(&self, engine: &Engine) -> Option<MutexGuard<'_, Option<Pinned>>> {
+        // Never waits for the lock: its holder may be this thread, lent to another job by rayon.
+        let mut pinned = self.0.try_lock().ok()?;
+        if pinned.is_none() {
+            *pinned = Pinned::new(engine, CAPACITY).ok();
+        }
+        Some(pinned)
+    }
+
     /// Fills `bytes` from byte `start` of a buffer, and waits.
     #[track_caller]
     pub(super) fn read(&self, memory: &Memory, start: usize, bytes: &mut [u8]) -> Result<()> {
-        // Never waits for the lock: its holder may be this thread, lent to another job by rayon.
         if bytes.len() >= THRESHOLD
             && memory.engine().device().is_discrete()
-            && let Ok(mut pinned) = self.0.try_lock()
+            && let Some(mut pinned) = self.pinned(memory.engine())
+            && let Some(pinned) = pinned.as_mut()
         {
-            if pinned.is_none() {
-                // Without it, reading is only slower.
-                *pinned = Pinned::new(memory.engine(), CAPACITY).ok();
-            }
-            if let Some(pinned) = pinned.as_mut() {
-                return pinned.read(memory, start, bytes);
-            }
+            return pinned.read(memory, start, bytes);
         }
         download(memory, start, bytes)
     }
@@ -96,6 +122,42 @@ impl Staging {
             };
         }
     }
+}
+
+/// Fills one half of `room` while the other is on its way.
+#[track_caller]
+fn upload(memory: &Memory, len: usize, fill: Fill, room: &mut [u8]) -> Result<()> {
+    let (queue, piece) = (memory.engine().transfer_queue().as_ptr(), (room.len() / 2).max(1));
+    let (mut halves, mut moving) =
+        (<[_; 2]>::from(room.split_at_mut(room.len() / 2)), None::<Event>);
+    for start in (0..len).step_by(piece) {
+        halves.swap(0, 1);
+        let part = &mut halves[0][..piece.min(len - start)];
+        let shares = part.par_chunks_mut(WRITTEN_SHARE).enumerate();
+        shares.for_each(|(index, share)| fill(start + index * WRITTEN_SHARE, share));
+        moving.take().map_or(Ok(()), |write| write.wait())?;
+        let (to, bytes, from) = (memory.raw(), part.len(), part.as_ptr().cast());
+        // SAFETY: `part` holds `bytes` bytes, and is neither written nor given back until the
+        // event has been awaited.
+        moving =
+            Some(Event::of(format_args!("write {bytes} bytes to a buffer"), |event| unsafe {
+                let wait = ffi::CL_FALSE;
+                let status = ffi::clEnqueueWriteBuffer(
+                    queue,
+                    to,
+                    wait,
+                    start,
+                    bytes,
+                    from,
+                    0,
+                    null(),
+                    event,
+                );
+                ffi::clFlush(queue);
+                status
+            })?);
+    }
+    moving.map_or(Ok(()), |write| write.wait())
 }
 
 #[track_caller]
@@ -116,6 +178,17 @@ fn download(memory: &Memory, start: usize, bytes: &mut [u8]) -> Result<()> {
 mod tests {
     use super::*;
     use crate::engine::Buffer;
+
+    #[test]
+    fn a_staged_write_joins_its_pieces() {
+        let Some(engine) = Engine::for_test() else { return };
+        let buffer = Buffer::<u8>::zeros(&engine, 10_000).unwrap();
+        let value = |byte: usize| (byte % 251) as u8;
+        let fill = |first, part: &mut [u8]| (first..).zip(part).for_each(|(i, to)| *to = value(i));
+        upload(&buffer.memory, 9_000, &fill, &mut [0; 1024]).unwrap();
+        let want: Vec<_> = (0..9_000).map(value).chain([0; 1_000]).collect();
+        assert_eq!(buffer.to_vec().unwrap(), want);
+    }
 
     #[test]
     fn a_staged_read_joins_its_pieces() {

@@ -179,8 +179,30 @@ impl Convolution {
     /// first, and so on. A tabulated transfer serves one layer.
     pub(crate) fn add_layers(
         &mut self,
-        (source, start): (&Buffer<Complex32>, usize),
+        source: (&Buffer<Complex32>, usize),
         labels: &Buffer<u16>,
+        layers: Range<usize>,
+        transfer: &Transfer,
+        first_entry: usize,
+    ) -> Result<()> {
+        self.add(source, Some(labels), layers, transfer, first_entry)
+    }
+
+    /// Like [`Self::add_layers`], where layer n is the whole of plane n of `source`.
+    pub(crate) fn add_planes(
+        &mut self,
+        source: &Buffer<Complex32>,
+        planes: Range<usize>,
+        transfer: &Transfer,
+        first_entry: usize,
+    ) -> Result<()> {
+        self.add((source, 0), None, planes, transfer, first_entry)
+    }
+
+    fn add(
+        &mut self,
+        (source, start): (&Buffer<Complex32>, usize),
+        labels: Option<&Buffer<u16>>,
         layers: Range<usize>,
         transfer: &Transfer,
         first_entry: usize,
@@ -190,7 +212,9 @@ impl Convolution {
         for done in (0..layers.len()).step_by(sum.batch) {
             let planes = sum.batch.min(layers.len() - done);
             let rows = Pass::new(Kind::Forward, height, 2, [width; 2]);
-            let rows = Pass { planes, labels: Some((labels, layers.start + done)), ..rows };
+            let first = layers.start + done;
+            let rows = Pass { planes, labels: labels.map(|labels| (labels, first)), ..rows };
+            let start = start + if labels.is_some() { 0 } else { first * width * height };
             self.rows.run(&rows, Io::Apart(source, start, &mut self.spectra, 0))?;
 
             let columns = Pass::new(Kind::Sum { add: sum.started }, frequencies, 2, [height; 2]);

@@ -18,8 +18,12 @@ pub enum Phase {
 /// A phase in units of 2⁻³² turn: a fixed hash of the seed, a point's or pixel's index, and the
 /// channel. Users' results depend on it, so it must never change.
 pub(crate) fn phase(seed: u64, index: u64, channel: usize) -> u32 {
-    let stream = mix(mix(seed) ^ channel as u64);
-    (mix(stream.wrapping_add(index.wrapping_mul(GOLDEN_GAMMA))) >> 32) as u32
+    (mix(stream(seed, channel).wrapping_add(index.wrapping_mul(GOLDEN_GAMMA))) >> 32) as u32
+}
+
+/// The part of [`phase`] that all indices share.
+pub(crate) fn stream(seed: u64, channel: usize) -> u64 {
+    mix(mix(seed) ^ channel as u64)
 }
 
 const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;

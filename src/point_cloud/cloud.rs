@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::Transform;
-use crate::optics::color::{channel_intensity, srgb_to_linear};
+use crate::backend::spread::Strength;
 use crate::{Error, Result};
 
 /// The values that a thread checks or copies at a time.
@@ -198,12 +198,14 @@ impl PointCloud {
 
     /// A point's amplitude in one of `channels` channels.
     pub(crate) fn amplitude(&self, index: usize, channel: usize, channels: usize) -> f32 {
+        self.strength().at(index, channel, channels)
+    }
+
+    pub(super) fn strength(&self) -> Strength<'_> {
         match (&self.amplitudes, &self.colors) {
-            (Some(amplitudes), _) => amplitudes[index],
-            (None, Some(colors)) => {
-                channel_intensity(colors[index].map(srgb_to_linear), channel, channels).sqrt()
-            }
-            (None, None) => 1.0,
+            (Some(amplitudes), _) => Strength::Amplitudes(amplitudes),
+            (None, Some(colors)) => Strength::Colors(colors),
+            (None, None) => Strength::One,
         }
     }
 

@@ -15,14 +15,17 @@
 //! ```
 
 mod cloud;
+mod direct;
 mod fit;
 mod occlusion;
 mod options;
 mod plan;
+mod planes;
 mod report;
 mod scene;
 mod source;
 mod strays;
+mod stream;
 mod summation;
 mod transform;
 
@@ -31,6 +34,7 @@ pub use fit::{Fit, fit};
 pub use options::{Method, Model, Options};
 pub use plan::Plan;
 pub use report::Report;
+pub use stream::Stream;
 pub use transform::Transform;
 
 use crate::{Field, Monitor, Optics, Result};

@@ -19,11 +19,17 @@ pub enum Model {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// The fastest way that meets the tolerance.
+    /// The fastest way that meets the tolerance against the [`Model`]'s formula. If no tolerance is
+    /// given, also rolled-off recording planes for 20,000 points or more, where they take fewer
+    /// operations than the sum; that choice is the same on every device.
     #[default]
     Auto,
     /// Every wave on every pixel that it reaches.
     Sum,
+    /// Every wave on the few pixels that it covers on a plane nearby, and the planes propagated.
+    /// This meets the tolerance against the formula unless some rays come near the angle at which
+    /// the formula cuts a wave off. The waves then [roll off](super::Report::is_rolled_off) instead.
+    RecordingPlanes,
 }
 
 /// How a point cloud's hologram is computed.
@@ -31,7 +37,7 @@ pub enum Method {
 #[must_use]
 pub struct Options {
     pub(super) device: Device,
-    tolerance: Option<f64>,
+    pub(super) tolerance: Option<f64>,
     pub(super) model: Model,
     pub(super) method: Method,
     pub(super) phase: Phase,

@@ -64,6 +64,16 @@ impl Plan {
         self.backend.finish_after(report)
     }
 
+    /// Does what it can of a cloud's upload while queued work is still running.
+    pub(super) fn load(&mut self, cloud: &PointCloud) -> Result<()> {
+        // Shading sends a cloud of its own.
+        if self.options.lamp.is_some() {
+            return Ok(());
+        }
+        let Options { phase, seed, .. } = self.options;
+        self.summation.load(&Scene::new(cloud, self.transform, phase, seed)?)
+    }
+
     /// [`Self::run`], without waiting for the device.
     pub(super) fn queue(
         &mut self,

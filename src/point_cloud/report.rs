@@ -6,6 +6,8 @@ use super::Method;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Report {
     pub(super) method: Method,
+    pub(super) planes: usize,
+    pub(super) is_rolled_off: bool,
     pub(super) in_plane: usize,
     pub(super) too_near: usize,
     pub(super) near_limit: f64,
@@ -17,6 +19,18 @@ impl Report {
     /// The method that ran; never [`Method::Auto`].
     pub fn method(&self) -> Method {
         self.method
+    }
+
+    /// The recording planes of each channel; 0 for the sum.
+    pub fn planes(&self) -> usize {
+        self.planes
+    }
+
+    /// Whether the tolerance holds against the rolled-off definition rather than the formula. Along
+    /// each axis, a wave's angular spectrum is then multiplied by ½·erfc((|f| − 0.88)/(0.024·√2)),
+    /// where f is a share of the Nyquist frequency.
+    pub fn is_rolled_off(&self) -> bool {
+        self.is_rolled_off
     }
 
     /// The points that were dropped because they lie in the hologram's plane.

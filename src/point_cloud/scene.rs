@@ -1,10 +1,7 @@
 //! The points of one run, as they are placed and lit.
 
-use std::f64::consts::TAU;
-
 use super::{PointCloud, Transform};
-use crate::backend::phase::to_phase;
-use crate::optics::random;
+use crate::backend::spread::{Phases, Points};
 use crate::{Error, Phase, Result};
 
 #[derive(Debug, Clone, Copy)]
@@ -55,10 +52,21 @@ impl<'a> Scene<'a> {
 
     /// Its fixed-point phase in a channel.
     pub(super) fn phase(&self, index: usize, channel: usize) -> u32 {
+        self.phases().at(index, channel)
+    }
+
+    /// The points as a back end takes them.
+    pub(super) fn points(&self) -> Points<'a> {
+        let Self { cloud, selection, .. } = *self;
+        let (stamp, positions, strength) = (cloud.stamp(), cloud.positions(), cloud.strength());
+        Points { stamp, positions, strength, phases: self.phases(), selection }
+    }
+
+    fn phases(&self) -> Phases<'a> {
         match (self.phase, self.cloud.phases()) {
-            (Phase::Zero, _) => 0,
-            (Phase::Given, Some(phases)) => to_phase(phases[index] / TAU),
-            _ => random::phase(self.seed, index as u64, channel),
+            (Phase::Zero, _) => Phases::Zero,
+            (Phase::Given, Some(phases)) => Phases::Given(phases),
+            _ => Phases::Random(self.seed),
         }
     }
 }

@@ -1,15 +1,15 @@
 //! The wave that one point sends to the hologram, at one wavelength.
 
 use super::Model;
-use crate::Grid;
 use crate::backend::phase::{QUARTER_TURN, to_phase};
 use crate::backend::wave_sum::{Block, Wave};
+use crate::{Grid, Optics};
 
 /// A point nearer to z = 0 than this, in metres, lies in the hologram's plane. It is no exact zero
 /// so that what a rotation leaves of one counts too.
-const IN_PLANE: f64 = 1e-12;
+pub(super) const IN_PLANE: f64 = 1e-12;
 /// A point further away than this, in metres, reaches no pixel: f64 has lost its phase.
-const FURTHEST: f64 = 1e5;
+pub(super) const FURTHEST: f64 = 1e5;
 /// In pixels. With round numbers a pixel can lie exactly on the edge of a point's rectangle, where
 /// it belongs inside whichever way f64 rounds.
 const EDGE_SLACK: f64 = 1e-9;
@@ -18,22 +18,31 @@ pub(super) fn is_in_plane([_, _, z]: [f64; 3]) -> bool {
     z.abs() < IN_PLANE
 }
 
+/// 4p²/λ: a point nearer than this covers too few pixels to focus.
+pub(super) fn near_limit(optics: &Optics) -> f64 {
+    let [px, py] = optics.grid().pitch();
+    4.0 * px.max(py).powi(2) / optics.shortest_wavelength()
+}
+
+/// Along x and y, the tangent of the angle past which a point's fringes would alias.
+pub(super) fn spread(grid: Grid, wavelength: f64, model: Model) -> [f64; 2] {
+    grid.pitch().map(|pitch| match (model, wavelength / (2.0 * pitch)) {
+        (Model::Fresnel, sine) => sine,
+        (Model::RayleighSommerfeld, sine) if sine < 1.0 => sine / (1.0 - sine * sine).sqrt(),
+        (Model::RayleighSommerfeld, _) => f64::INFINITY,
+    })
+}
+
 #[derive(Debug)]
 pub(super) struct Source {
     grid: Grid,
     wavelength: f64,
-    /// Along x and y, the tangent of the angle past which a point's fringes would alias.
     spread: [f64; 2],
 }
 
 impl Source {
     pub(super) fn new(grid: Grid, wavelength: f64, model: Model) -> Self {
-        let spread = grid.pitch().map(|pitch| match (model, wavelength / (2.0 * pitch)) {
-            (Model::Fresnel, sine) => sine,
-            (Model::RayleighSommerfeld, sine) if sine < 1.0 => sine / (1.0 - sine * sine).sqrt(),
-            (Model::RayleighSommerfeld, _) => f64::INFINITY,
-        });
-        Self { grid, wavelength, spread }
+        Self { grid, wavelength, spread: spread(grid, wavelength, model) }
     }
 
     /// The pixels that a point reaches, if any.

@@ -48,6 +48,11 @@ impl Transform {
         [0, 1, 2].map(|i| dot(self.matrix[i], point) + self.offset[i])
     }
 
+    /// The matrix that takes `[x, y, z, 1]` to where that point goes.
+    pub(super) fn rows(&self) -> [[f64; 4]; 3] {
+        [0, 1, 2].map(|i| [self.matrix[i][0], self.matrix[i][1], self.matrix[i][2], self.offset[i]])
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         match self.matrix.as_flattened().iter().chain(&self.offset).all(|value| value.is_finite()) {
             true => Ok(()),

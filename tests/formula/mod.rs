@@ -16,17 +16,28 @@ pub(crate) fn term(
     point: [f64; 3],
     pixel: [usize; 2],
 ) -> Complex64 {
-    let [px, py] = grid.pitch();
-    let x = (pixel[1] as f64 - (grid.width() / 2) as f64) * px;
-    let y = ((grid.height() / 2) as f64 - pixel[0] as f64) * py;
-    let (dx, dy, d, k) = (x - point[0], y - point[1], -point[2], TAU / wavelength);
+    let ([px, py], [dx, dy, d]) = (grid.pitch(), offset(grid, point, pixel));
     let reaches = |offset: f64, pitch: f64| match (model, wavelength / (2.0 * pitch)) {
         (Model::Fresnel, sine) => offset.abs() <= d.abs() * sine,
         (_, sine) => sine >= 1.0 || offset.abs() <= d.abs() * sine.asin().tan(),
     };
-    if !(reaches(dx, px) && reaches(dy, py)) {
-        return Complex64::ZERO;
+    match reaches(dx, px) && reaches(dy, py) {
+        true => uncut(model, grid, wavelength, [dx, dy, d]),
+        false => Complex64::ZERO,
     }
+}
+
+/// dx, dy and d, from a point to a `[row, col]`.
+pub(crate) fn offset(grid: Grid, point: [f64; 3], pixel: [usize; 2]) -> [f64; 3] {
+    let [px, py] = grid.pitch();
+    let x = (pixel[1] as f64 - (grid.width() / 2) as f64) * px;
+    let y = ((grid.height() / 2) as f64 - pixel[0] as f64) * py;
+    [x - point[0], y - point[1], -point[2]]
+}
+
+/// A term, wherever the pixel lies.
+pub(crate) fn uncut(model: Model, grid: Grid, wavelength: f64, [dx, dy, d]: [f64; 3]) -> Complex64 {
+    let ([px, py], k) = (grid.pitch(), TAU / wavelength);
     let (side2, factor) = (dx * dx + dy * dy, px * py / (Complex64::I * wavelength));
     let r2 = side2 + d * d;
     match model {
@@ -43,14 +54,23 @@ pub(crate) fn error(
     (model, grid, wavelength): (Model, Grid, f64),
     pixels: &[[usize; 2]],
 ) -> f64 {
+    error_against(field, cloud, pixels, |point, pixel| term(model, grid, wavelength, point, pixel))
+}
+
+/// The same against any definition of a term.
+pub(crate) fn error_against(
+    field: ArrayView2<holo_gen::Complex32>,
+    cloud: &PointCloud,
+    pixels: &[[usize; 2]],
+    term: impl Fn([f64; 3], [usize; 2]) -> Complex64 + Sync,
+) -> f64 {
     let (amplitudes, phases) = (cloud.amplitudes().unwrap(), cloud.phases().unwrap());
     let [error2, field2, terms2] = pixels
         .par_iter()
         .map(|&pixel| {
             let (mut sum, mut terms2) = (Complex64::ZERO, 0.0);
             for ((&point, &a), &phase) in cloud.positions().iter().zip(amplitudes).zip(phases) {
-                let value = term(model, grid, wavelength, point, pixel);
-                let value = value * Complex64::from_polar(a.into(), phase);
+                let value = term(point, pixel) * Complex64::from_polar(a.into(), phase);
                 (sum, terms2) = (sum + value, terms2 + value.norm_sqr());
             }
             let got = Complex64::new(field[pixel].re.into(), field[pixel].im.into());

@@ -54,7 +54,7 @@ settings! {
 }
 
 choices!(Model { "rs" => Model::RayleighSommerfeld, "fresnel" => Model::Fresnel });
-choices!(Method { "auto" => Method::Auto, "sum" => Method::Sum });
+choices!(Method { "auto" => Method::Auto, "sum" => Method::Sum, "wrp" => Method::RecordingPlanes });
 
 fn run(run: &mut Run) -> Result<()> {
     let scene: Scene = run.settings()?;

@@ -107,19 +107,20 @@ impl Surfaces {
         let glimpsed = |view| sight::count(sight.glimpsed(view));
         let further: usize = (0..views.len()).map(glimpsed).sum();
         let (mut done, all) = (0, (further + sight::count(sight.open())).max(1));
-        let report = Report { hidden: sight.hidden(), ..summation.report(&scene) };
+        let mut choice = summation.choose(&scene)?;
+        choice.report.hidden = sight.hidden();
         let mut sum = |points: &[u32], values: &mut Buffer<Complex32>| {
             let (before, part) = (done as f64, Scene { selection: Some(points), ..scene });
             done += points.len();
             let progress = |share| progress((before + share * points.len() as f64) / all as f64);
-            summation.queue(&part, values, &progress)
+            summation.queue_part(&mut choice, &part, values, &progress)
         };
         sight::list(sight.open(), selection);
         sum(selection, values)?;
         let Some(Blend { fft, view: field, window, shares }) =
             blend.as_mut().filter(|_| further > 0)
         else {
-            return Ok(report);
+            return Ok(choice.report);
         };
 
         let channels = optics.channels();
@@ -136,6 +137,6 @@ impl Surfaces {
         }
         let scale = 1.0 / optics.grid().pixels() as f64;
         fft.apply(Direction::Adjoint, channels, scale, Io::InPlace(values, 0))?;
-        Ok(report)
+        Ok(choice.report)
     }
 }

@@ -1,0 +1,206 @@
+// Sorted points onto planes. A work-group keeps a tile in registers, and adds a row of taps times a
+// column of taps for each point in the cells around it.
+//
+// A crowded tile is cut into shares. The first is written to the plane and each other to a slot,
+// which join_shares adds in order: where a share's slot lies depends on scheduling, but no sum does.
+
+#define SPREAD_WIDTH 32
+#define SPREAD_HEIGHT (TEAM / 2)
+#define SPREAD_PIXELS (SPREAD_WIDTH * SPREAD_HEIGHT)
+#define SPREAD_TERMS 8  // points whose taps are in local memory at once
+
+// The planes of one launch are (width, height, tiles across, tiles in one, cells across, cells down,
+// taps along x, taps along y).
+#define PLANE_SIZE planes.s01
+#define PLANE_TAPS planes.s67
+
+int2 tile_corner(uint tile, uint8 planes) {
+    return (int2)(tile % planes.s3 % planes.s2 * SPREAD_WIDTH, tile % planes.s3 / planes.s2 * SPREAD_HEIGHT);
+}
+
+// The cells whose points may touch a tile: (first column, first row, end column, end row).
+int4 cells_around(uint tile, uint8 planes) {
+    int2 corner = tile_corner(tile, planes), radius = as_int2(PLANE_TAPS) / 2;
+    int2 last = (corner + (int2)(SPREAD_WIDTH, SPREAD_HEIGHT) - 2 + radius) / CELL;
+    return (int4)(max(corner - radius, 0) / CELL, min(last + 1, as_int2(planes.s45)));
+}
+
+// The first and the end point of a row of those cells.
+uint2 points_in_row(global const uint *firsts, uint tile, uint8 planes, int4 cells, int row) {
+    firsts += tile / planes.s3 * (planes.s4 * planes.s5 + 1) + row * planes.s4;
+    return (uint2)(firsts[cells.x], firsts[cells.z]);
+}
+
+// For each of some layers, the first point of each cell and the end of the last. Frees the slots.
+KERNEL_OF(GROUP) find_cells(global const ulong *keys, uint count, uint8 layers, uint cells, global uint *firsts,
+                            global uint *taken) {
+    uint cell = get_global_id(0), plane = get_global_id(1), numbers[8];
+    if (cell > cells) return;
+    if (cell == 0 && plane == 0) *taken = 0;
+    vstore8(layers, 0, numbers);
+    ulong key = ((ulong)numbers[plane] * cells + cell) << INDEX_BITS;
+    uint low = 0, high = count;
+    while (low < high) {
+        uint middle = (low + high) / 2;
+        if (keys[middle] < key) low = middle + 1;
+        else high = middle;
+    }
+    firsts[plane * (cells + 1) + cell] = low;
+}
+
+// Gives each tile (its first slot, its shares), and each slot taken its tile.
+KERNEL_OF(GROUP) share_tiles(global const uint *firsts, uint8 planes, uint tiles, uint share, global uint *taken,
+                             global uint2 *shares, global uint *owners) {
+    uint tile = get_global_id(0), load = 0;
+    if (tile >= tiles) return;
+    int4 cells = cells_around(tile, planes);
+    for (int row = cells.y; row < cells.w; row++) {
+        uint2 run = points_in_row(firsts, tile, planes, cells, row);
+        load += run.y - run.x;
+    }
+    uint more = load / share, slot = more ? atomic_add(taken, more) : 0;
+    shares[tile] = (uint2)(slot, 1 + more);
+    for (uint i = 0; i < more; i++) owners[slot + i] = tile;
+}
+
+// Lagrange's weights for the four nodes around a place from 0 to 1, and the first of them.
+float4 cubic(float place, uint intervals, uint *first) {
+    float scaled = place * intervals, whole = clamp(floor(scaled), 0.0f, intervals - 1.0f), t = scaled - whole;
+    float outer = t * (t - 1.0f) * (1.0f / 6), inner = 0.5f * (t + 1.0f) * (t - 2.0f);
+    *first = (uint)whole;
+    return (float4)(outer * (2.0f - t), inner * (t - 1.0f), -inner * t, outer * (t + 1.0f));
+}
+
+// A point that touches the tile. Each array has x and y.
+typedef struct {
+    float4 by_row, by_column[2];
+    int2 taps[2];   // its first tap's place in the tile, and in the table
+    float4 weight;  // that of the term in hand; the sign of its depth past the plane; what the next term gains
+} Touch;
+
+// One tap of one point, or 0. `steps` is the table's (start, column, row, term).
+float2 make_tap(local const Touch *touch, uint axis, int place, uint count, global const float2 *table, uint4 steps) {
+    int2 first = touch->taps[axis];
+    uint n = place - first.x;
+    if (n >= count) return 0.0f;
+    float4 by_column = touch->by_column[axis], by_row = touch->by_row, weight = touch->weight;
+    float2 rows[4];
+    #pragma unroll
+    for (uint r = 0; r < 4; r++) {
+        uint at = first.y + n + r * steps.z;
+        rows[r] = by_column.x * table[at] + by_column.y * table[at + steps.y] + by_column.z * table[at + 2 * steps.y] +
+                  by_column.w * table[at + 3 * steps.y];
+    }
+    float2 tap = by_row.x * rows[0] + by_row.y * rows[1] + by_row.z * rows[2] + by_row.w * rows[3];
+    tap.y *= weight.z;
+    return axis ? multiply(tap, weight.xy) : tap;
+}
+
+// Adds one point to a work-item's four rows of four pixels: two pairs, half a tile apart.
+void add_point(local const float4 *taps, float2 sums[16]) {
+    uint across = get_local_id(0) % 8, down = SPREAD_WIDTH / 2 + get_local_id(0) / 8 * 2;
+    float4 left = taps[across], right = taps[across + 8], upper = taps[down], lower = taps[down + 1];
+    float2 x[4] = {left.xy, left.zw, right.xy, right.zw}, y[4] = {upper.xy, upper.zw, lower.xy, lower.zw};
+    #pragma unroll
+    for (int i = 0; i < 16; i++) sums[i] = multiply_add(x[i % 4], y[i / 4], sums[i]);
+}
+
+// The first `slot_count` groups take the slots, and the others the tiles. `grid` is the table's
+// (rows, columns, terms), and `layout` has its steps for x and for y.
+KERNEL_OF(TEAM)
+spread_points(global const uint4 *spots, global const float2 *weights, ulong first_weight, global const uint *firsts,
+              uint8 planes, global const float2 *table, uint4 grid, uint8 layout, float cross, uint slot_count,
+              global const uint *taken, global const uint2 *shares, global const uint *owners, global float2 *slots,
+              global float2 *out) {
+    local Touch touches[TEAM];
+    local float4 taps[SPREAD_TERMS][(SPREAD_WIDTH + SPREAD_HEIGHT) / 2];
+    local uint counts[TEAM];
+    uint id = get_local_id(0), slot = get_group_id(0);
+    if (slot < slot_count && slot >= *taken) return;
+    uint tile = slot < slot_count ? owners[slot] : slot - slot_count;
+    uint2 split = shares[tile];
+    uint share = slot < slot_count ? slot - split.x + 1 : 0;
+    int2 corner = tile_corner(tile, planes), reach = as_int2(PLANE_TAPS);
+    int4 cells = cells_around(tile, planes);
+    float2 sums[16], totals[16];
+    #pragma unroll
+    for (int i = 0; i < 16; i++) sums[i] = totals[i] = 0.0f;
+
+    for (int row = cells.y; row < cells.w; row++) {
+        uint2 run = points_in_row(firsts, tile, planes, cells, row);
+        uint part = (run.y - run.x + split.y - 1) / split.y, end = min(run.y, run.x + (share + 1) * part);
+        for (uint next = run.x + share * part; next < end; next += TEAM) {
+            uint n = min(next + id, end - 1);
+            uint4 spot = spots[n];
+            int2 first = (int2)(spot.x & 0xffff, spot.x >> 16) + 1 - reach / 2 - corner;
+            int hits = all((int4)(first, -first) < (int4)(SPREAD_WIDTH, SPREAD_HEIGHT, reach)) && next + id < end;
+            uint2 list = sum_before(hits, counts, TEAM);
+            if (hits) {
+                local Touch *touch = touches + list.x;
+                float past = as_float(spot.w);
+                uint r, x, y;
+                touch->by_row = cubic(fabs(past), grid.x, &r);
+                touch->by_column[0] = cubic(as_float(spot.y), grid.y, &x);
+                touch->by_column[1] = cubic(as_float(spot.z), grid.y, &y);
+                touch->taps[0] = (int2)(first.x, layout.s0 + x * layout.s1 + r * layout.s2);
+                touch->taps[1] = (int2)(first.y, layout.s4 + y * layout.s5 + r * layout.s6);
+                touch->weight = (float4)(weights[first_weight + n], copysign(1.0f, past), -cross * past);
+            }
+            for (uint term = 0; term < grid.z; term++) {
+                for (uint done = 0; done < list.y; done += SPREAD_TERMS) {
+                    uint ready = min((uint)SPREAD_TERMS, list.y - done);
+                    barrier(CLK_LOCAL_MEM_FENCE);
+                    for (uint i = id; i < SPREAD_WIDTH + SPREAD_HEIGHT; i += TEAM) {
+                        uint axis = i / SPREAD_WIDTH;
+                        uint4 steps = axis ? layout.hi : layout.lo;
+                        #pragma unroll 2
+                        for (uint k = 0; k < ready; k++) {
+                            ((local float2 *)taps[k])[i] = make_tap(touches + done + k, axis, i % SPREAD_WIDTH,
+                                                                    axis ? reach.y : reach.x, table + term * steps.w, steps);
+                        }
+                    }
+                    barrier(CLK_LOCAL_MEM_FENCE);
+                    for (uint k = 0; k < ready; k++) add_point(taps[k], sums);
+                }
+                if (hits) {
+                    float4 weight = touches[list.x].weight;
+                    touches[list.x].weight = (float4)((float2)(-weight.y, weight.x) * (weight.w / (term + 1)), weight.zw);
+                }
+            }
+            // What the totals cannot hold stays in the sums, so the error does not grow with a crowd.
+            #pragma unroll
+            for (int i = 0; i < 16; i++) {
+                float2 total = totals[i] + sums[i];
+                sums[i] -= total - totals[i];
+                totals[i] = total;
+            }
+        }
+    }
+    out += (ulong)(tile / planes.s3) * planes.s0 * planes.s1;
+    #pragma unroll
+    for (int i = 0; i < 16; i++) {
+        int2 place = (int2)(id % 8 * 2 + i % 2 + i / 2 % 2 * 16, id / 8 * 4 + i / 4), pixel = corner + place;
+        if (share) slots[slot * SPREAD_PIXELS + place.y * SPREAD_WIDTH + place.x] = totals[i];
+        else if (all(pixel < as_int2(PLANE_SIZE))) out[pixel.y * planes.s0 + pixel.x] = totals[i];
+    }
+}
+
+// The first slot of each crowded tile adds all its slots to the plane.
+KERNEL_OF(GROUP) join_shares(uint8 planes, global const uint *taken, global const uint2 *shares,
+                             global const uint *owners, global const float2 *slots, global float2 *out) {
+    uint first = get_global_id(1);
+    if (first >= *taken || shares[owners[first]].x != first) return;
+    uint tile = owners[first], end = first + shares[tile].y - 1;
+    out += (ulong)(tile / planes.s3) * planes.s0 * planes.s1;
+    for (uint place = get_local_id(0); place < SPREAD_PIXELS; place += GROUP) {
+        int2 pixel = tile_corner(tile, planes) + (int2)(place % SPREAD_WIDTH, place / SPREAD_WIDTH);
+        if (any(pixel >= as_int2(PLANE_SIZE))) continue;
+        float2 total = out[pixel.y * planes.s0 + pixel.x], rest = 0.0f;
+        for (uint slot = first; slot < end; slot++) {
+            float2 term = slots[slot * SPREAD_PIXELS + place] + rest, next = total + term;
+            rest = term - (next - total);
+            total = next;
+        }
+        out[pixel.y * planes.s0 + pixel.x] = total;
+    }
+}

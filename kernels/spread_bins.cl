@@ -1,0 +1,176 @@
+// Points on their way to planes: surveyed, given keys, and put in the keys' order.
+// src/backend/spread has the meaning of a view, a survey and a lattice.
+
+#define CELL 16
+#define INDEX_BITS 24
+#define DEPTH_WORDS 128
+#define TEAM (GROUP < 64 ? 32 : 64)  // a small group
+
+// A batch is `count` points of three pairs each, or those of them that `selection` lists, less `first`.
+#define BATCH_ARGS global const float2 *positions, global const uint *selection, uint4 batch
+#define BATCH_COUNT batch.x
+#define BATCH_FIRST batch.y
+#define MEMBER(n) (batch.z ? selection[n] - BATCH_FIRST : (n))
+
+// A view is the three rows of its map, as pairs, and its limits.
+#define VIEW_ARGS float8 to_column, float8 to_row, float8 to_depth, float16 view
+#define VIEW_LAST view.s01
+#define VIEW_SLOPES view.s23
+#define VIEW_LIT view.s45
+#define VIEW_LEAST view.s6
+#define VIEW_MOST view.s7
+#define VIEW_MARGIN view.s8
+#define VIEW_NEAR view.s9
+#define VIEW_BIN view.sa
+#define PLACE(index) place_point(positions + 3 * (index), to_column, to_row, to_depth)
+
+// A lattice is its starts and its steps as pairs, and (counts, cells across, insets, cells in a plane).
+#define LATTICE_ARGS float8 starts, float8 steps, uint8 lattice
+
+typedef struct {
+    Pair column, row, depth;
+} Place;
+
+Pair map_point(global const float2 *position, float8 row) {
+    Pair sum = pair_add(pair_multiply(row.s01, position[0]), pair_multiply(row.s23, position[1]));
+    return pair_add(pair_add(sum, pair_multiply(row.s45, position[2])), row.s67);
+}
+
+Place place_point(global const float2 *position, float8 to_column, float8 to_row, float8 to_depth) {
+    Place place = {map_point(position, to_column), map_point(position, to_row), map_point(position, to_depth)};
+    return place;
+}
+
+int is_live(Place place, float16 view) {
+    float depth = fabs(place.depth.x);
+    float2 outside = fabs((float2)(place.column.x, place.row.x) - 0.5f * VIEW_LAST) - 0.5f * VIEW_LAST;
+    // An fma, so that every kernel rounds it alike.
+    float2 reach = fma(VIEW_SLOPES, (float2)(depth), (float2)(VIEW_MARGIN));
+    return all((float4)(VIEW_LEAST, depth, outside) <= (float4)(depth, VIEW_MOST, reach));
+}
+
+// A group's survey is nine largest values and five sums. The map of depths is shared by all.
+KERNEL_OF(TEAM) survey_points(BATCH_ARGS, VIEW_ARGS, global uint *bins, global float *surveys) {
+    local float found[14][TEAM];
+    local uint map[DEPTH_WORDS];
+    uint id = get_local_id(0);
+    for (uint i = id; i < DEPTH_WORDS; i += TEAM) map[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float8 largest = -INFINITY;
+    float nearest = INFINITY, live = 0.0f, in_plane = 0.0f, near = 0.0f, unlit = 0.0f, pixels = 0.0f;
+    for (uint n = get_global_id(0); n < BATCH_COUNT; n += get_global_size(0)) {
+        Place place = PLACE(MEMBER(n));
+        float2 foot = (float2)(place.column.x, place.row.x);
+        float depth = fabs(place.depth.x);
+        float2 lit = fmin(foot + VIEW_LIT * depth, VIEW_LAST) - fmax(foot - VIEW_LIT * depth, 0.0f);
+        int alive = is_live(place, view), is_lit = alive && all(lit >= 0.0f);
+        if (depth < VIEW_LEAST) in_plane += 1.0f;
+        else if (depth < VIEW_NEAR) near += 1.0f;
+        else if (!is_lit) unlit += 1.0f;
+        if (is_lit) pixels += (lit.x + 1.0f) * (lit.y + 1.0f);
+        if (alive) {
+            live += 1.0f;
+            largest = fmax(largest, (float8)(-foot, -place.depth.x, foot, place.depth.x, fmax(foot, VIEW_LAST - foot) / depth));
+            nearest = fmin(nearest, depth);
+            uint bin = convert_int_sat_rtn(place.depth.x / VIEW_BIN);
+            atomic_or(map + bin / 32 % DEPTH_WORDS, 1u << bin % 32);
+        }
+    }
+    float mine[14] = {largest.s0, largest.s1, largest.s2, largest.s3, largest.s4, largest.s5, largest.s6,
+                      largest.s7, -nearest,   live,       in_plane,   near,       unlit,      pixels};
+    for (uint i = 0; i < 14; i++) found[i][id] = mine[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint i = id; i < DEPTH_WORDS; i += TEAM) {
+        if (map[i]) atomic_or(bins + i, map[i]);
+    }
+    if (id < 14) {
+        float all_found = found[id][0];
+        for (uint i = 1; i < TEAM; i++) all_found = id < 9 ? fmax(all_found, found[id][i]) : all_found + found[id][i];
+        surveys[14 * get_group_id(0) + id] = all_found;
+    }
+}
+
+// Which of `count` steps from `start` a value lies in. It becomes what is left over.
+uint take_steps(Pair *value, Pair start, Pair step, uint count) {
+    Pair past = pair_add(*value, -start);
+    float index = floor(past.x / step.x);
+    index += floor(pair_add(past, -pair_multiply(pair(index), step)).x / step.x);
+    index = clamp(index, 0.0f, count - 1.0f);
+    *value = pair_add(past, -pair_multiply(pair(index), step));
+    return (uint)index;
+}
+
+// A live point's layer. Its spot is (its pixel's column and row in 16 bits each, the fractions of a
+// pixel along x and y, its depth past the plane in half slabs).
+uint find_spot(Place place, LATTICE_ARGS, uint4 *spot) {
+    uint across = take_steps(&place.column, starts.s01, steps.s01, lattice.s0);
+    uint down = take_steps(&place.row, starts.s23, steps.s23, lattice.s1);
+    uint slab = take_steps(&place.depth, starts.s45, steps.s45, lattice.s2);
+    float2 high = (float2)(place.column.x, place.row.x), whole = clamp(floor(high), (float2)(0.0f), steps.s02);
+    uint2 pixel = convert_uint2(whole) + lattice.s45;
+    float2 fraction = (high - whole) + (float2)(place.column.y, place.row.y);
+    *spot = (uint4)(pixel.x | pixel.y << 16, as_uint2(fraction), as_uint(2.0f * place.depth.x / steps.s4 - 1.0f));
+    return (slab * lattice.s1 + down) * lattice.s0 + across;
+}
+
+// A point that is not live gets the first cell past the last layer.
+KERNEL_OF(GROUP) key_points(BATCH_ARGS, VIEW_ARGS, LATTICE_ARGS, global ulong *keys) {
+    uint n = get_global_id(0);
+    if (n >= BATCH_COUNT) return;
+    uint index = MEMBER(n), layer = lattice.s0 * lattice.s1 * lattice.s2;
+    uint4 spot = 0;
+    Place place = PLACE(index);
+    if (is_live(place, view)) layer = find_spot(place, starts, steps, lattice, &spot);
+    uint cell = (spot.x >> 16) / CELL * lattice.s3 + (spot.x & 0xffff) / CELL;
+    keys[n] = ((ulong)layer * lattice.s6 + cell) << INDEX_BITS | index;
+}
+
+// Lists the layers that sorted keys have, in any order, after their number.
+KERNEL_OF(GROUP) list_layers(global const ulong *keys, uint count, uint cells, uint room, global uint *list) {
+    uint n = get_global_id(0);
+    if (n >= count) return;
+    ulong layer = (keys[n] >> INDEX_BITS) / cells;
+    if (n > 0 && keys[n - 1] >> INDEX_BITS >= layer * cells) return;
+    uint place = atomic_inc(list);
+    if (place < room) list[1 + place] = (uint)layer;
+}
+
+float srgb_to_linear(float value) {
+    return value <= 0.04045f ? value / 12.92f : powr((value + 0.055f) / 1.055f, 2.4f);
+}
+
+// The twin of `random::phase` in src/optics, given the start of the seed's and channel's stream.
+uint random_phase(ulong stream, ulong index) {
+    ulong z = stream + (index + 1) * 0x9e3779b97f4a7c15ul;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9ul;
+    z = (z ^ z >> 27) * 0x94d049bb133111ebul;
+    return (uint)((z ^ z >> 31) >> 32);
+}
+
+// The sorted points' weights in one channel and, with the first channel, their spots. `kinds` is
+// (values of `strengths` for each point; the phases are zero, given or random; the channel), and
+// `mix` is the channel's share of each linear colour.
+KERNEL_OF(GROUP) order_points(BATCH_ARGS, VIEW_ARGS, LATTICE_ARGS, global const ulong *keys, uint4 kinds,
+                              global const float *strengths, float4 mix, global const uint *phases, ulong stream,
+                              float2 wavenumber, global uint4 *spots, global float2 *weights) {
+    uint n = get_global_id(0);
+    if (n >= BATCH_COUNT) return;
+    uint index = (uint)keys[n] % (1u << INDEX_BITS);
+    Place place = PLACE(index);
+    if (!is_live(place, view)) return;
+    if (kinds.z == 0) {
+        uint4 spot;
+        find_spot(place, starts, steps, lattice, &spot);
+        spots[n] = spot;
+    }
+    float amplitude = kinds.x == 1 ? strengths[index] : 1.0f;
+    if (kinds.x == 3) {
+        float3 color = vload3(index, strengths);
+        amplitude = sqrt((mix.x > 0.0f ? mix.x * srgb_to_linear(color.x) : 0.0f) +
+                         (mix.y > 0.0f ? mix.y * srgb_to_linear(color.y) : 0.0f) +
+                         (mix.z > 0.0f ? mix.z * srgb_to_linear(color.z) : 0.0f));
+    }
+    uint phase = kinds.y == 1 ? phases[index] : kinds.y == 2 ? random_phase(stream, (ulong)BATCH_FIRST + index) : 0;
+    phase += to_phase(pair_multiply(place.depth, wavenumber));
+    weights[(ulong)kinds.z * BATCH_COUNT + n] = polar(amplitude, half_turns(phase));
+}

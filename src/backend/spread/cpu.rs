@@ -1,0 +1,410 @@
+//! Spreading on the CPU: a thread takes a strip of a plane, and every point that touches it.
+
+use std::ops::Range;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use num_complex::{Complex32, Complex64};
+use pulp::{Simd, WithSimd};
+use rayon::prelude::*;
+
+use super::{
+    CELL, DEPTH_BINS, INDEX_BITS, Lattice, MOST_TAPS, Points, Survey, TAP_BLOCK, Taps, View,
+};
+use crate::Result;
+use crate::backend::lines::narrow;
+use crate::backend::phase::{half_turns, polar, to_phase};
+use crate::backend::{Buffer, host_zeros};
+
+/// The rows in a strip. A point that touches two has its taps made twice.
+const STRIP: usize = 4 * CELL;
+/// The points that a thread places at a time.
+const SHARE: usize = 1 << 13;
+/// The most points of one cell that are added up in f32.
+const CROWD: usize = 64;
+
+#[derive(Debug)]
+pub(super) struct Spreader {
+    /// Room, of which the first `live` are the sorted points'.
+    keys: Vec<u64>,
+    spots: Vec<Spot>,
+    /// For each point, one for each channel.
+    weights: Vec<Complex32>,
+    live: usize,
+    channels: usize,
+    patches: Vec<Patch>,
+}
+
+/// Where a point is on its plane.
+#[derive(Debug, Clone, Copy, bytemuck::Zeroable)]
+struct Spot {
+    pixel: [u16; 2],
+    fraction: [f32; 2],
+    /// Its depth past the plane, in half slabs.
+    past: f32,
+}
+
+/// A thread's room for the pixels that a crowded cell touches.
+#[derive(Debug, Default)]
+struct Patch {
+    sums: Vec<Complex32>,
+    totals: Vec<Complex64>,
+}
+
+impl Spreader {
+    pub(super) fn new() -> Self {
+        let patches = (0..rayon::current_num_threads()).map(|_| Patch::default()).collect();
+        let (keys, spots, weights) = Default::default();
+        Self { keys, spots, weights, live: 0, channels: 0, patches }
+    }
+}
+
+impl super::Spreader for Spreader {
+    fn batch(&self) -> usize {
+        1 << INDEX_BITS
+    }
+
+    fn load(&mut self, _: &Points, _: Range<usize>) -> Result<()> {
+        Ok(())
+    }
+
+    fn survey(&mut self, points: &Points, batch: Range<usize>, view: &View) -> Result<Survey> {
+        let (count, index) = members(points, &batch);
+        let shares = (0..count.div_ceil(SHARE)).into_par_iter().map(|share| {
+            let mut survey = Survey::EMPTY;
+            for n in share * SHARE..count.min((share + 1) * SHARE) {
+                survey.count(view, view.place(points.positions[index(n)]));
+            }
+            survey
+        });
+        Ok(shares.reduce(|| Survey::EMPTY, Survey::join))
+    }
+
+    fn sort(
+        &mut self,
+        points: &Points,
+        batch: Range<usize>,
+        (view, lattice): (&View, &Lattice),
+        wavelengths: &[f64],
+        layers: &mut Vec<u32>,
+    ) -> Result<()> {
+        let ((count, index), channels) = (members(points, &batch), wavelengths.len());
+        let (across, cells) = (lattice.cells()[0], lattice.cells_in_plane());
+        let keys = room(&mut self.keys, count)?;
+        keys.par_iter_mut().enumerate().with_min_len(SHARE).for_each(|(n, key)| {
+            let place = view.place(points.positions[index(n)]);
+            *key = u64::MAX;
+            if view.is_live(place) {
+                let (layer, spot) = lattice.locate(place);
+                let [col, row] = spot.pixel.map(|pixel| usize::from(pixel) / CELL);
+                let cell = layer as u64 * cells as u64 + (row * across + col) as u64;
+                *key = cell << INDEX_BITS | n as u64;
+            }
+        });
+        keys.par_sort_unstable();
+        (self.live, self.channels) = (keys.partition_point(|&key| key < u64::MAX), channels);
+
+        let mut keys = &keys[..self.live];
+        let spots = room(&mut self.spots, self.live)?;
+        let weights = room(&mut self.weights, self.live * channels)?.par_chunks_mut(channels);
+        keys.par_iter().zip(spots).zip(weights).with_min_len(SHARE).for_each(
+            |((key, spot), weights)| {
+                let index = index((key % (1 << INDEX_BITS)) as usize);
+                let place = view.place(points.positions[index]);
+                *spot = lattice.locate(place).1;
+                for (channel, weight) in weights.iter_mut().enumerate() {
+                    let path = to_phase(place[2] / wavelengths[channel]);
+                    let phase = half_turns(points.phases.at(index, channel).wrapping_add(path));
+                    *weight = polar(points.strength.at(index, channel, channels), phase);
+                }
+            },
+        );
+
+        layers.clear();
+        let layer_of = |key: u64| (key >> INDEX_BITS) / cells as u64;
+        while let Some(layer) = keys.first().copied().map(layer_of) {
+            layers.push(layer as u32);
+            keys = &keys[keys.partition_point(|&key| layer_of(key) == layer)..];
+        }
+        Ok(())
+    }
+
+    fn spread(
+        &mut self,
+        lattice: &Lattice,
+        layers: &[u32],
+        channel: usize,
+        taps: &Taps,
+        planes: &mut Buffer<Complex32>,
+    ) -> Result<()> {
+        let ([width, height], [across, down]) = (lattice.plane, lattice.cells());
+        let planes = planes.host_mut().chunks_mut(width * height).zip(layers);
+        let strips = planes.flat_map(|(plane, &layer)| {
+            plane.chunks_mut(STRIP * width).enumerate().map(move |strip| (layer, strip))
+        });
+        let (strips, keys) = (std::sync::Mutex::new(strips), &self.keys[..self.live]);
+        let next = || strips.lock().unwrap_or_else(std::sync::PoisonError::into_inner).next();
+        let (spots, weights, channels) = (&self.spots, &self.weights, self.channels);
+        self.patches.par_iter_mut().for_each(|patch| {
+            while let Some((layer, (strip, values))) = next() {
+                let (top, radius) = (strip * STRIP, taps.counts[1] / 2);
+                let rows =
+                    [top.saturating_sub(radius) / CELL, (top + STRIP + radius).div_ceil(CELL)];
+                let [first, end] = rows.map(|row| {
+                    let cell =
+                        (u64::from(layer) * down as u64 + row.min(down) as u64) * across as u64;
+                    keys.partition_point(|&key| key >> INDEX_BITS < cell)
+                });
+                values.fill(Complex32::ZERO);
+                pulp::Arch::new().dispatch(Strip {
+                    keys: &keys[first..end],
+                    spots: &spots[first..end],
+                    weight: |n: usize| weights[(first + n) * channels + channel],
+                    taps,
+                    target: Target { values, corner: [0, top as isize], width },
+                    patch: &mut *patch,
+                });
+            }
+        });
+        Ok(())
+    }
+}
+
+/// How many points of a batch take part, and the index of each.
+fn members<'a>(
+    points: &'a Points,
+    batch: &Range<usize>,
+) -> (usize, impl Fn(usize) -> usize + Sync + use<'a>) {
+    let (selected, first) = (points.selected(batch), batch.start);
+    let index = move |n: usize| selected.map_or(first + n, |selected| selected[n] as usize);
+    (selected.map_or(batch.len(), <[_]>::len), index)
+}
+
+/// The first `len` values, after growing if there are fewer.
+fn room<T: bytemuck::Zeroable + Send>(values: &mut Vec<T>, len: usize) -> Result<&mut [T]> {
+    if values.len() < len {
+        *values = Vec::new();
+        *values = host_zeros(len + len / 8)?;
+    }
+    Ok(&mut values[..len])
+}
+
+impl View {
+    #[inline(always)]
+    fn place(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
+        self.map.map(|row| row[0] * x + row[1] * y + row[2] * z + row[3])
+    }
+
+    #[inline(always)]
+    fn is_live(&self, place: [f64; 3]) -> bool {
+        let depth = place[2].abs();
+        let is_near = |i: usize| {
+            let middle = 0.5 * (self.size[i] - 1) as f64;
+            (place[i] - middle).abs() - middle <= self.margin + self.slopes[i] * depth
+        };
+        self.depths[0] <= depth && depth <= self.depths[1] && is_near(0) && is_near(1)
+    }
+}
+
+impl Survey {
+    #[inline(always)]
+    fn count(&mut self, view: &View, place: [f64; 3]) {
+        let ([col, row, signed], depth) = (place, place[2].abs());
+        let (is_live, last) = (view.is_live(place), view.size.map(|side| (side - 1) as f64));
+        let lit = [0, 1].map(|i| {
+            let radius = view.lit[i] * depth;
+            (place[i] + radius).min(last[i]) - (place[i] - radius).max(0.0)
+        });
+        let is_lit = is_live && lit[0] >= 0.0 && lit[1] >= 0.0;
+        if depth < view.depths[0] {
+            self.sums[1] += 1.0;
+        } else if depth < view.near {
+            self.sums[2] += 1.0;
+        } else if !is_lit {
+            self.sums[3] += 1.0;
+        }
+        if is_lit {
+            self.sums[4] += (lit[0] + 1.0) * (lit[1] + 1.0);
+        }
+        if is_live {
+            self.sums[0] += 1.0;
+            let [across, down] = [0, 1].map(|i| place[i].max(last[i] - place[i]) / depth);
+            let values = [-col, -row, -signed, col, row, signed, across, down, -depth];
+            self.largest.iter_mut().zip(values).for_each(|(a, b)| *a = a.max(b));
+            let bin = (signed / view.bin).floor() as i64 as usize % DEPTH_BINS;
+            self.bins[bin / 32] |= 1 << (bin % 32);
+        }
+    }
+}
+
+impl Lattice {
+    /// A live point's layer, and its place there.
+    #[inline(always)]
+    fn locate(&self, place: [f64; 3]) -> (usize, Spot) {
+        let [(across, x), (down, y), (slab, depth)] = [0, 1, 2].map(|i| {
+            let past = place[i] - self.start[i];
+            let index = ((past / self.step[i]) as usize).min(self.counts[i] - 1);
+            (index, (past - index as f64 * self.step[i]).clamp(0.0, self.step[i]))
+        });
+        let whole = [x as usize, y as usize];
+        let spot = Spot {
+            pixel: [0, 1].map(|i| (whole[i] + self.inset[i]) as u16),
+            fraction: [(x - whole[0] as f64) as f32, (y - whole[1] as f64) as f32],
+            past: (2.0 * depth / self.step[2] - 1.0) as f32,
+        };
+        ((slab * self.counts[1] + down) * self.counts[0] + across, spot)
+    }
+}
+
+/// Some rows of a plane, or of a part of it that holds all the columns that are added to.
+struct Target<'a> {
+    values: &'a mut [Complex32],
+    corner: [isize; 2],
+    width: usize,
+}
+
+/// The sorted points that may touch a strip.
+struct Strip<'a, W> {
+    keys: &'a [u64],
+    spots: &'a [Spot],
+    weight: W,
+    taps: &'a Taps,
+    target: Target<'a>,
+    patch: &'a mut Patch,
+}
+
+impl<W: Fn(usize) -> Complex32> WithSimd for Strip<'_, W> {
+    type Output = ();
+
+    // Everything below is inlined into this, to be compiled for the vectors chosen at run time.
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { keys, spots, weight, taps, mut target, patch } = self;
+        let (mut lines, mut first) = ([[Complex32::ZERO; MOST_TAPS]; 3], 0);
+        for cell in keys.chunk_by(|a, b| a >> INDEX_BITS == b >> INDEX_BITS) {
+            let members = first..first + cell.len();
+            first = members.end;
+            if members.len() <= CROWD {
+                for n in members {
+                    target.add(simd, taps, spots[n], weight(n), &mut lines);
+                }
+                continue;
+            }
+            let size = taps.counts.map(|count| CELL + count.next_multiple_of(TAP_BLOCK));
+            let corner = [0, 1].map(|i| {
+                let pixel = usize::from(spots[members.start].pixel[i]);
+                (pixel - pixel % CELL + 1) as isize - (taps.counts[i] / 2) as isize
+            });
+            patch.sums.resize(size[0] * size[1], Complex32::ZERO);
+            patch.totals.clear();
+            patch.totals.resize(size[0] * size[1], Complex64::ZERO);
+            for start in members.clone().step_by(CROWD) {
+                let mut part = Target { values: &mut patch.sums, corner, width: size[0] };
+                for (n, &spot) in (start..).zip(spots[start..members.end].iter().take(CROWD)) {
+                    part.add(simd, taps, spot, weight(n), &mut lines);
+                }
+                let sums = cast_slice_mut::<_, f32>(&mut patch.sums);
+                for (total, sum) in cast_slice_mut::<_, f64>(&mut patch.totals).iter_mut().zip(sums)
+                {
+                    *total += f64::from(std::mem::take(sum));
+                }
+            }
+            target.add_patch(&patch.totals, corner, size[0]);
+        }
+    }
+}
+
+impl Target<'_> {
+    #[inline(always)]
+    fn add<S: Simd>(
+        &mut self,
+        simd: S,
+        taps: &Taps,
+        spot: Spot,
+        mut weight: Complex32,
+        [across, turned, down]: &mut [[Complex32; MOST_TAPS]; 3],
+    ) {
+        let [left, top] = [0, 1]
+            .map(|i| spot.pixel[i] as isize + 1 - (taps.counts[i] / 2) as isize - self.corner[i]);
+        let height = (self.values.len() / self.width) as isize;
+        let rows = top.max(0)..height.min(top + taps.counts[1] as isize);
+        if rows.is_empty() {
+            return;
+        }
+        // Whole vectors of taps, of which the last few may be zeros.
+        let lanes = S::F32_LANES.div_ceil(2);
+        let [wide, high] = taps.counts.map(|count| count.next_multiple_of(lanes));
+        let (across, turned, down) = (&mut across[..wide], &mut turned[..wide], &mut down[..high]);
+        let sign = 1f32.copysign(spot.past);
+        for term in 0..taps.terms {
+            interpolate(simd, taps, [0, term], spot, across);
+            interpolate(simd, taps, [1, term], spot, down);
+            for (u, iu) in across.iter_mut().zip(turned.iter_mut()) {
+                *u = weight * Complex32::new(u.re, sign * u.im);
+                *iu = Complex32::new(-sign * u.im, sign * u.re);
+            }
+            let [across, turned] =
+                [&*across, turned].map(|line| S::as_simd_f32s(cast_slice(line)).0);
+            for row in rows.clone() {
+                let factor = down[(row - top) as usize];
+                let [re, im] = [factor.re, factor.im].map(|part| simd.splat_f32s(part));
+                let line = &mut self.values[row as usize * self.width + left as usize..][..wide];
+                let line = S::as_mut_simd_f32s(cast_slice_mut(line)).0;
+                for ((sum, &u), &iu) in line.iter_mut().zip(across).zip(turned) {
+                    *sum = simd.mul_add_e_f32s(re, u, simd.mul_add_e_f32s(im, iu, *sum));
+                }
+            }
+            weight *= Complex32::new(0.0, -taps.cross * spot.past / (term + 1) as f32);
+        }
+    }
+
+    /// Adds the part of a patch that lies here.
+    fn add_patch(&mut self, totals: &[Complex64], corner: [isize; 2], width: usize) {
+        let [left, top] = [0, 1].map(|i| corner[i] - self.corner[i]);
+        let [rows, columns] = [top, left].map(|it| [it.max(0) as usize, (-it).max(0) as usize]);
+        let lines = self.values.chunks_mut(self.width).skip(rows[0]);
+        for (line, totals) in lines.zip(totals.chunks(width).skip(rows[1])) {
+            let pairs = line[columns[0]..].iter_mut().zip(&totals[columns[1]..]);
+            pairs.for_each(|(value, &total)| *value += narrow(total));
+        }
+    }
+}
+
+/// A point's taps for one axis and term, before any conjugation: a cubic in each of two directions.
+#[inline(always)]
+fn interpolate<S: Simd>(
+    simd: S,
+    taps: &Taps,
+    [axis, term]: [usize; 2],
+    spot: Spot,
+    line: &mut [Complex32],
+) {
+    let (row, by_row) = cubic(spot.past.abs(), taps.rows);
+    let (column, by_column) = cubic(spot.fraction[axis], taps.columns);
+    let steps = taps.steps(axis);
+    let table = &taps.values.host()[steps.start + term * steps.term + column * steps.column..];
+    let line = S::as_mut_simd_f32s(cast_slice_mut(line)).0;
+    let (step, weights) =
+        (2 * steps.column / S::F32_LANES, by_column.map(|it| simd.splat_f32s(it)));
+    line.fill(simd.splat_f32s(0.0));
+    for (r, share) in by_row.into_iter().enumerate() {
+        let block =
+            S::as_simd_f32s(cast_slice(&table[(row + r) * steps.row..][..4 * steps.column])).0;
+        let [a, b, c, d] = [0, 1, 2, 3].map(|i| &block[i * step..][..line.len()]);
+        let share = simd.splat_f32s(share);
+        for (n, sum) in line.iter_mut().enumerate() {
+            let first = simd.mul_add_e_f32s(weights[0], a[n], simd.mul_f32s(weights[1], b[n]));
+            let rest = simd.mul_add_e_f32s(weights[3], d[n], first);
+            *sum = simd.mul_add_e_f32s(share, simd.mul_add_e_f32s(weights[2], c[n], rest), *sum);
+        }
+    }
+}
+
+/// The first of the four nodes around a place from 0 to 1, and Lagrange's weights for them.
+#[inline(always)]
+fn cubic(place: f32, intervals: usize) -> (usize, [f32; 4]) {
+    let scaled = place * intervals as f32;
+    let first = (scaled as usize).min(intervals - 1);
+    let t = scaled - first as f32;
+    let (outer, inner) = (t * (t - 1.0) / 6.0, 0.5 * (t + 1.0) * (t - 2.0));
+    (first, [outer * (2.0 - t), inner * (t - 1.0), -inner * t, outer * (t + 1.0)])
+}

@@ -1,0 +1,352 @@
+//! Spreading on an OpenCL device: the host side of `kernels/spread*.cl`.
+//!
+//! Every kernel that reads the resident points is awaited by the call that queues it, so the next
+//! points can be uploaded while the planes of these are still being made.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use num_complex::Complex32;
+
+use super::resident::{Resident, make_room};
+use super::sort::Sorter;
+use super::{
+    CELL, DEPTH_BINS, INDEX_BITS, LAYERS_AT_ONCE, Lattice, MOST_LAYERS, Phases, Points, Strength,
+    Survey, Taps, View,
+};
+use crate::Result;
+use crate::backend::phase::to_pair;
+use crate::engine::{Buffer, Engine, Kernel, Tuning, WorkSize};
+use crate::optics::color::channel_intensity;
+use crate::optics::random;
+
+/// The width of a tile. Its height is half a small group.
+const TILE_WIDTH: usize = 32;
+/// The values in a group's survey.
+const FINDINGS: usize = 14;
+/// For each compute unit: the groups that survey, and the slots for the shares of crowded tiles.
+const SURVEYS_PER_UNIT: usize = 8;
+const SLOTS_PER_UNIT: usize = 32;
+/// A tile is split only if more points than this may touch it.
+const SHORTEST_SHARE: usize = 1024;
+/// For each compute unit, the points in a batch: a launch then stays far from a display's watchdog.
+const POINTS_PER_UNIT: usize = 1 << 17;
+/// More than a point takes in all the buffers of a colour job.
+const POINT_BYTES: u64 = 128;
+/// The layers that are read together with their number.
+const USUAL_LAYERS: usize = 255;
+
+#[derive(Debug)]
+pub(super) struct Spreader {
+    engine: Arc<Engine>,
+    /// The work-items in a group and in a small one.
+    group: usize,
+    team: usize,
+    kernels: Kernels,
+    resident: Resident,
+    bins: Buffer<u32>,
+    surveys: Buffer<f32>,
+    findings: Vec<f32>,
+    sorter: Sorter,
+    /// The keys that have been sorted.
+    count: usize,
+    layers: Buffer<u32>,
+    spots: Buffer<[u32; 4]>,
+    weights: Buffer<Complex32>,
+    firsts: Buffer<u32>,
+    shares: Buffer<[u32; 2]>,
+    taken: Buffer<u32>,
+    owners: Buffer<u32>,
+    slots: Buffer<Complex32>,
+}
+
+#[derive(Debug)]
+struct Kernels {
+    survey: Kernel<'static>,
+    key: Kernel<'static>,
+    order: Kernel<'static>,
+    list: Kernel<'static>,
+    find: Kernel<'static>,
+    share: Kernel<'static>,
+    spread: Kernel<'static>,
+    join: Kernel<'static>,
+}
+
+impl Spreader {
+    pub(super) fn new(engine: &Arc<Engine>) -> Result<Self> {
+        let (group, units) = (Tuning::of(engine.device()).group, engine.device().compute_units());
+        let (team, findings) = (group.min(64), units * SURVEYS_PER_UNIT * FINDINGS);
+        let slots = units * SLOTS_PER_UNIT;
+        let kernels = Kernels {
+            survey: engine.kernel("survey_points")?,
+            key: engine.kernel("key_points")?,
+            order: engine.kernel("order_points")?,
+            list: engine.kernel("list_layers")?,
+            find: engine.kernel("find_cells")?,
+            share: engine.kernel("share_tiles")?,
+            spread: engine.kernel("spread_points")?,
+            join: engine.kernel("join_shares")?,
+        };
+        Ok(Self {
+            engine: engine.clone(),
+            group,
+            team,
+            kernels,
+            resident: Resident::new(engine)?,
+            bins: Buffer::zeros(engine, DEPTH_BINS / 32)?,
+            surveys: Buffer::zeros(engine, findings)?,
+            findings: vec![0.0; findings],
+            sorter: Sorter::new(engine, 1)?,
+            count: 0,
+            layers: Buffer::zeros(engine, MOST_LAYERS + 3)?,
+            spots: Buffer::zeros(engine, 1)?,
+            weights: Buffer::zeros(engine, 1)?,
+            firsts: Buffer::zeros(engine, 1)?,
+            shares: Buffer::zeros(engine, 1)?,
+            taken: Buffer::zeros(engine, 1)?,
+            owners: Buffer::zeros(engine, slots)?,
+            slots: Buffer::zeros(engine, slots * TILE_WIDTH * team / 2)?,
+        })
+    }
+
+    /// At least `items` along the first axis in groups of `group`, for each of `rows`.
+    fn size(items: usize, group: usize, rows: usize) -> WorkSize {
+        WorkSize::new([items.next_multiple_of(group), rows]).local([group, 1])
+    }
+
+    /// Reads the layers of the sorted keys, and so waits for all that is queued.
+    fn list_layers(&mut self, lattice: &Lattice, layers: &mut Vec<u32>) -> Result<()> {
+        let (room, cells) = (self.layers.len() - 1, lattice.cells_in_plane() as u32);
+        self.layers.zero_part(0, 1)?;
+        let list = self.kernels.list.bind(Self::size(self.count, self.group, 1))?;
+        list.set_all((self.sorter.keys(), self.count as u32, cells, room as u32, &self.layers))?;
+        // SAFETY: it reads `count` keys, and writes no layer past the room for them.
+        unsafe { list.submit()? };
+        layers.resize(1 + USUAL_LAYERS, 0);
+        self.layers.read(0, layers)?;
+        let found = room.min(layers.remove(0) as usize);
+        layers.resize(found, 0);
+        if found > USUAL_LAYERS {
+            self.layers.read(1, layers)?;
+        }
+        layers.retain(|&layer| (layer as usize) < lattice.layers());
+        layers.sort_unstable();
+        Ok(())
+    }
+}
+
+impl super::Spreader for Spreader {
+    fn batch(&self) -> usize {
+        let device = self.engine.device();
+        let affordable = (device.max_allocation() / POINT_BYTES) as usize;
+        (device.compute_units() * POINTS_PER_UNIT).min(affordable).clamp(1, 1 << INDEX_BITS)
+    }
+
+    fn load(&mut self, points: &Points, batch: Range<usize>) -> Result<()> {
+        self.resident.load(points, batch)
+    }
+
+    fn survey(&mut self, points: &Points, batch: Range<usize>, view: &View) -> Result<Survey> {
+        let (batch, ([x, y, z], limits)) = (self.resident.select(points, batch)?, view.packed());
+        let groups =
+            (batch[0] as usize).div_ceil(self.team).clamp(1, self.surveys.len() / FINDINGS);
+        let Resident { positions, selection, .. } = &self.resident;
+        self.bins.fill_zero()?;
+        let kernel = self.kernels.survey.bind(Self::size(groups * self.team, self.team, 1))?;
+        kernel.set_all((
+            positions,
+            selection,
+            batch,
+            x,
+            y,
+            z,
+            limits,
+            &self.bins,
+            &self.surveys,
+        ))?;
+        // SAFETY: the batch and its selection are resident, and each group has room for its survey.
+        unsafe { kernel.submit()? };
+
+        let (mut survey, findings) = (Survey::EMPTY, &mut self.findings[..groups * FINDINGS]);
+        self.surveys.read(0, findings)?;
+        self.bins.read(0, &mut survey.bins)?;
+        for (largest, sums) in findings.chunks(FINDINGS).map(|group| group.split_at(9)) {
+            survey.largest.iter_mut().zip(largest).for_each(|(a, &b)| *a = a.max(b.into()));
+            survey.sums.iter_mut().zip(sums).for_each(|(a, &b)| *a += f64::from(b));
+        }
+        Ok(survey)
+    }
+
+    fn sort(
+        &mut self,
+        points: &Points,
+        batch: Range<usize>,
+        (view, lattice): (&View, &Lattice),
+        wavelengths: &[f64],
+        layers: &mut Vec<u32>,
+    ) -> Result<()> {
+        let (batch, channels) = (self.resident.select(points, batch)?, wavelengths.len());
+        self.count = batch[0] as usize;
+        if self.count == 0 {
+            layers.clear();
+            return Ok(());
+        }
+        if self.sorter.keys().len() < self.count {
+            self.sorter = Sorter::new(&self.engine, self.count + self.count / 8)?;
+        }
+        make_room(&mut self.spots, self.count)?;
+        make_room(&mut self.weights, self.count * channels)?;
+
+        let (([x, y, z], limits), ([starts, steps], shape)) = (view.packed(), lattice.packed());
+        let Resident { positions, selection, strengths, phases, .. } = &self.resident;
+        let key = self.kernels.key.bind(Self::size(self.count, self.group, 1))?;
+        let keys = self.sorter.keys();
+        key.set_all((positions, selection, batch, x, y, z, limits, starts, steps, shape, keys))?;
+        // SAFETY: the batch and its selection are resident, and there is room for a key each.
+        unsafe { key.submit()? };
+        let last_cell = lattice.layers() as u64 * lattice.cells_in_plane() as u64;
+        self.sorter.sort(self.count, INDEX_BITS..INDEX_BITS + last_cell.ilog2() + 1)?;
+
+        let order = self.kernels.order.bind(Self::size(self.count, self.group, 1))?;
+        for (channel, wavelength) in wavelengths.iter().enumerate() {
+            let (kinds, stream) = kinds(points, channel);
+            let share =
+                |i| channel_intensity([0, 1, 2].map(|j| f32::from(i == j)), channel, channels);
+            order.set_all((
+                positions,
+                selection,
+                batch,
+                x,
+                y,
+                z,
+                limits,
+                starts,
+                steps,
+                shape,
+                self.sorter.keys(),
+                kinds,
+                strengths,
+                [0, 1, 2, 3].map(share),
+                phases,
+                stream,
+                to_pair(wavelength.recip()),
+                &self.spots,
+                &self.weights,
+            ))?;
+            // SAFETY: each key holds the index of a resident point, `kinds` names only what has
+            // been loaded, and there is room for a spot and for a weight in each channel.
+            unsafe { order.submit()? };
+        }
+        self.list_layers(lattice, layers)
+    }
+
+    fn spread(
+        &mut self,
+        lattice: &Lattice,
+        layers: &[u32],
+        channel: usize,
+        taps: &Taps,
+        planes: &mut crate::backend::Buffer<Complex32>,
+    ) -> Result<()> {
+        let (tile, cells) = ([TILE_WIDTH, self.team / 2], lattice.cells_in_plane());
+        let [across, down] = [0, 1].map(|i| lattice.plane[i].div_ceil(tile[i]));
+        let (tiles, slots) = (layers.len() * across * down, self.owners.len());
+        assert!(planes.len() >= layers.len() * lattice.plane[0] * lattice.plane[1]);
+        make_room(&mut self.firsts, LAYERS_AT_ONCE * (cells + 1))?;
+        make_room(&mut self.shares, LAYERS_AT_ONCE * across * down)?;
+        let shape: [u32; 8] = bytemuck::cast(
+            [lattice.plane, [across, across * down], lattice.cells(), taps.counts]
+                .map(|two| two.map(|value| value as u32)),
+        );
+        let mut numbers = [0; LAYERS_AT_ONCE];
+        numbers[..layers.len()].copy_from_slice(layers);
+        // No cell is around more tiles than this, so the shares cannot outnumber the slots.
+        let overlap: usize =
+            (0..2).map(|i| (CELL + taps.counts[i]).div_ceil(tile[i]) + 1).product();
+        let share = (self.count * overlap).div_ceil(slots).max(SHORTEST_SHARE);
+        let slots = self.count * overlap / share;
+
+        let Self { kernels, firsts, shares, taken, owners, .. } = self;
+        let (firsts, shares, taken, owners) = (&*firsts, &*shares, &*taken, &*owners);
+        kernels.find.bind(Self::size(cells + 1, self.group, layers.len()))?;
+        let (keys, count) = (self.sorter.keys(), self.count as u32);
+        kernels.find.set_all((keys, count, numbers, cells as u32, firsts, taken))?;
+        kernels.share.bind(Self::size(tiles, self.group, 1))?;
+        kernels.share.set_all((
+            firsts,
+            shape,
+            tiles as u32,
+            share as u32,
+            taken,
+            shares,
+            owners,
+        ))?;
+        let layout = [0, 1].map(|axis| taps.steps(axis));
+        let layout =
+            layout.map(|it| [it.start, it.column, it.row, it.term].map(|step| step as u32));
+        kernels.spread.bind(Self::size((slots + tiles) * self.team, self.team, 1))?;
+        kernels.spread.set_all((
+            &self.spots,
+            &self.weights,
+            (channel * self.count) as u64,
+            firsts,
+            shape,
+            taps.values.device(),
+            [taps.rows, taps.columns, taps.terms, 0].map(|value| value as u32),
+            bytemuck::cast::<_, [u32; 8]>(layout),
+            taps.cross,
+            slots as u32,
+            taken,
+            shares,
+            owners,
+            &self.slots,
+            planes.device(),
+        ))?;
+        kernels.join.bind(Self::size(self.group, self.group, slots.max(1)))?;
+        kernels.join.set_all((shape, taken, shares, owners, &self.slots, planes.device()))?;
+        // SAFETY: room has been made for every cell, tile and slot of these layers. The kernels
+        // keep to the planes' size, to the sorted points, and to the rows and columns of the table.
+        unsafe {
+            kernels.find.submit()?;
+            kernels.share.submit()?;
+            kernels.spread.submit()?;
+            kernels.join.submit()
+        }
+    }
+}
+
+/// The `kinds` and the `stream` of `order_points`.
+fn kinds(points: &Points, channel: usize) -> ([u32; 4], u64) {
+    let strengths = match points.strength {
+        Strength::One => 0,
+        Strength::Amplitudes(_) => 1,
+        Strength::Colors(_) => 3,
+    };
+    let (phases, stream) = match points.phases {
+        Phases::Zero => (0, 0),
+        Phases::Given(_) => (1, 0),
+        Phases::Random(seed) => (2, random::stream(seed, channel)),
+    };
+    ([strengths, phases, channel as u32, 0], stream)
+}
+
+impl View {
+    /// The kernels' `VIEW_ARGS`.
+    fn packed(&self) -> ([[f32; 8]; 3], [f32; 16]) {
+        let (last, rest) = (self.size.map(|side| (side - 1) as f64), [self.margin, self.near]);
+        let limits =
+            [last, self.slopes, self.lit, self.depths, rest, [self.bin, 0.0], [0.0; 2], [0.0; 2]];
+        let limits = limits.map(|two| two.map(|value| value as f32));
+        (self.map.map(|row| bytemuck::cast(row.map(to_pair))), bytemuck::cast(limits))
+    }
+}
+
+impl Lattice {
+    /// The kernels' `LATTICE_ARGS`.
+    fn packed(&self) -> ([[f32; 8]; 2], [u32; 8]) {
+        let pairs = |[a, b, c]: [f64; 3]| bytemuck::cast([a, b, c, 0.0].map(to_pair));
+        let ([across, down, slabs], [left, top]) = (self.counts, self.inset);
+        let shape = [across, down, slabs, self.cells()[0], left, top, self.cells_in_plane(), 0];
+        ([self.start, self.step].map(pairs), shape.map(|value| value as u32))
+    }
+}

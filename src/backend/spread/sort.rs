@@ -1,0 +1,84 @@
+//! Sorting keys on an OpenCL device: the host side of `kernels/sort.cl`.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::Result;
+use crate::engine::{Buffer, Engine, Kernel, Tuning, WorkSize};
+
+const DIGIT_BITS: usize = 4;
+/// The keys that a work-item takes.
+const RUN: usize = 16;
+
+#[derive(Debug)]
+pub(super) struct Sorter {
+    group: usize,
+    count_digits: Kernel<'static>,
+    sum_counts: Kernel<'static>,
+    move_keys: Kernel<'static>,
+    /// The keys, and where a pass moves them to.
+    keys: [Buffer<u64>; 2],
+    counts: Buffer<u32>,
+}
+
+impl Sorter {
+    /// For up to `room` keys.
+    pub(super) fn new(engine: &Arc<Engine>, room: usize) -> Result<Self> {
+        let group = Tuning::of(engine.device()).group;
+        Ok(Self {
+            group,
+            count_digits: engine.kernel("count_digits")?,
+            sum_counts: engine.kernel("sum_counts")?,
+            move_keys: engine.kernel("move_keys")?,
+            keys: [Buffer::zeros(engine, room)?, Buffer::zeros(engine, room)?],
+            counts: Buffer::zeros(engine, room.div_ceil(group * RUN) << DIGIT_BITS)?,
+        })
+    }
+
+    pub(super) fn keys(&self) -> &Buffer<u64> {
+        &self.keys[0]
+    }
+
+    /// Queues the sorting of the first `count` keys by some of their bits. Ties keep their order.
+    pub(super) fn sort(&mut self, count: usize, bits: Range<u32>) -> Result<()> {
+        assert!(count <= self.keys[0].len());
+        let groups = count.div_ceil(self.group * RUN);
+        let size = |groups| WorkSize::new([groups * self.group]).local([self.group]);
+        self.count_digits.bind(size(groups))?;
+        self.sum_counts.bind(size(1))?.set_all((&self.counts, (groups << DIGIT_BITS) as u32))?;
+        self.move_keys.bind(size(groups))?;
+        for shift in bits.step_by(DIGIT_BITS) {
+            let ([keys, moved], count) = (&self.keys, count as u32);
+            self.count_digits.set_all((keys, count, shift, &self.counts))?;
+            self.move_keys.set_all((keys, count, shift, &self.counts, moved))?;
+            // SAFETY: there is a count for each group and digit, and they add up to `count`, which
+            // both buffers of keys hold.
+            unsafe {
+                self.count_digits.submit()?;
+                self.sum_counts.submit()?;
+                self.move_keys.submit()?;
+            }
+            self.keys.swap(0, 1);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_sorted_by_the_bits_given_and_ties_keep_their_order() {
+        let Some(engine) = Engine::for_test() else { return };
+        let (mut rng, mut sorter) =
+            (fastrand::Rng::with_seed(1), Sorter::new(&engine, 90_000).unwrap());
+        for count in [1, 17, 4096, 4097, 90_000] {
+            let mut keys: Vec<_> = (0..count).map(|_| rng.u64(..)).collect();
+            sorter.keys[0].write(0, &keys).unwrap();
+            sorter.sort(count, 28..40).unwrap();
+            keys.sort_by_key(|key| key >> 28 & 0xfff);
+            assert_eq!(sorter.keys().to_vec().unwrap()[..count], keys);
+        }
+    }
+}

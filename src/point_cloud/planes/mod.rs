@@ -1,0 +1,262 @@
+//! Holograms through recording planes.
+//!
+//! Space is cut into slabs ([`layout`]). A point is added to the plane through the middle of its
+//! slab, where its wave ([`slab`]) covers few pixels ([`taps`]), and each plane is propagated to the
+//! hologram ([`transfer`]). Whatever the cuts, the result is the points' angular spectrum times a
+//! window ([`band`]), to within the tolerance ([`budget`]).
+
+mod band;
+mod budget;
+mod layout;
+mod slab;
+mod taps;
+mod transfer;
+
+use std::ops::Range;
+
+use budget::Budget;
+use layout::Job;
+pub(super) use layout::Layout;
+use num_complex::Complex32;
+use slab::Slab;
+use taps::Design;
+use transfer::{Route, Transfers};
+
+use super::Model;
+use super::scene::Scene;
+use super::source::{self, FURTHEST, IN_PLANE};
+use crate::backend::spread::{
+    self, Costs, LAYERS_AT_ONCE, Lattice, MOST_LAYERS, Spreader, Survey, View,
+};
+use crate::backend::{Backend, Buffer};
+use crate::fft::Convolution;
+use crate::optics::Tolerance;
+use crate::{Error, Optics, Result};
+
+/// The pixels past its steepest ray at which a point's rolled-off wave has died out.
+const TAIL: f64 = 72.0;
+/// The bytes of the planes that are spread at once.
+const PLANE_BYTES: usize = 150 << 20;
+/// The layers whose transfer functions are made together, on all threads.
+const LAYERS_PREPARED: usize = 64;
+/// The designs that are kept for later runs.
+const KEPT_DESIGNS: usize = 96;
+/// The pixels in the other sizes of plane that are kept. Only a small panel's planes change size.
+const KEPT_PIXELS: usize = 1 << 19;
+
+#[derive(Debug)]
+pub(super) struct Recorder {
+    backend: Backend,
+    optics: Optics,
+    model: Model,
+    budget: Budget,
+    spreader: Box<dyn Spreader>,
+    designs: Vec<(Slab, Design)>,
+    /// For each channel of the run in hand, its place in `designs`.
+    chosen: Vec<usize>,
+    layers: Vec<u32>,
+    /// The last is that of the run in hand.
+    stages: Vec<Stage>,
+}
+
+/// What depends on the planes' size.
+#[derive(Debug)]
+struct Stage {
+    size: [usize; 2],
+    planes: Buffer<Complex32>,
+    convolution: Convolution,
+    transfers: Transfers,
+}
+
+impl Recorder {
+    pub(super) fn new(
+        backend: &Backend,
+        optics: &Optics,
+        model: Model,
+        tolerance: Tolerance,
+    ) -> Result<Self> {
+        Ok(Self {
+            backend: backend.clone(),
+            optics: optics.clone(),
+            model,
+            budget: Budget(tolerance),
+            spreader: spread::spreader(backend)?,
+            designs: Vec::new(),
+            chosen: Vec::new(),
+            layers: Vec::new(),
+            stages: Vec::new(),
+        })
+    }
+
+    /// Starts on a scene by taking its first points to the device, beside any queued work.
+    pub(super) fn load(&mut self, scene: &Scene) -> Result<()> {
+        self.batches(scene)
+            .next()
+            .map_or(Ok(()), |batch| self.spreader.load(&scene.points(), batch))
+    }
+
+    pub(super) fn survey(&mut self, scene: &Scene) -> Result<Survey> {
+        let (points, view) = (scene.points(), self.view(scene));
+        self.batches(scene).try_fold(Survey::EMPTY, |whole, batch| {
+            Ok(whole.join(self.spreader.survey(&points, batch, &view)?))
+        })
+    }
+
+    /// The layout that is quickest at these costs, unless planes cannot meet the tolerance.
+    pub(super) fn layout(&self, survey: &Survey, costs: Costs) -> Option<Layout> {
+        Job { optics: &self.optics, model: self.model, budget: self.budget, survey }.layout(costs)
+    }
+
+    /// Queues the replacing of `values` by the hologram of a scene with live points. Returns the
+    /// number of planes.
+    pub(super) fn queue(
+        &mut self,
+        (scene, survey): (&Scene, &Survey),
+        layout: &Layout,
+        values: &mut Buffer<Complex32>,
+        progress: &dyn Fn(f64) -> Result<()>,
+    ) -> Result<usize> {
+        let lattice = self.prepare(survey, layout)?;
+        let (points, view, channels) = (scene.points(), self.view(scene), self.optics.channels());
+        let (batches, mut planes) = (self.batches(scene).len(), 0);
+        for channel in 0..channels {
+            for (index, batch) in self.batches(scene).enumerate() {
+                if channel == 0 || batches > 1 {
+                    let (space, wavelengths) = ((&view, &lattice), self.optics.wavelengths());
+                    self.spreader.sort(&points, batch, space, wavelengths, &mut self.layers)?;
+                }
+                if self.layers.len() > MOST_LAYERS {
+                    return Err(unfit());
+                }
+                planes = planes.max(self.layers.len());
+                let done = (channel * batches + index) as f64;
+                let progress = |share: f64| progress((done + share) / (channels * batches) as f64);
+                self.add_layers(&lattice, channel, &progress)?;
+            }
+            let stage = self.stages.last_mut().expect("it has been prepared");
+            stage.convolution.take_layers(values, channel * self.optics.grid().pixels())?;
+        }
+        Ok(planes)
+    }
+
+    /// Finds or makes each channel's design, and the room for the planes.
+    fn prepare(&mut self, survey: &Survey, layout: &Layout) -> Result<Lattice> {
+        let job = Job { optics: &self.optics, model: self.model, budget: self.budget, survey };
+        if self.designs.len() > KEPT_DESIGNS {
+            self.designs.clear();
+            self.stages.iter_mut().for_each(|stage| stage.transfers = Transfers::default());
+        }
+        self.chosen.clear();
+        let mut taps = [0f64; 2];
+        for channel in 0..self.optics.channels() {
+            let slab = job.slab(layout, channel);
+            let is_it = |(other, design): &(Slab, Design)| {
+                *other == slab && design.taps.terms == layout.terms
+            };
+            let place = self.designs.iter().position(is_it).unwrap_or(self.designs.len());
+            if place == self.designs.len() {
+                self.designs
+                    .push((slab, Design::new(&self.backend, &slab, layout.terms, self.budget)?));
+            }
+            taps =
+                [0, 1].map(|axis| taps[axis].max(self.designs[place].1.taps.counts[axis] as f64));
+            self.chosen.push(place);
+        }
+        let lattice = job.lattice(layout, taps).ok_or_else(unfit)?;
+        let kept = self.stages.iter().position(|stage| stage.size == lattice.plane);
+        let kept = kept.map(|place| self.stages.swap_remove(place));
+        if self.stages.iter().map(|it| it.size[0] * it.size[1]).sum::<usize>() > KEPT_PIXELS {
+            self.stages.clear();
+        }
+        let make = || Stage::new(&self.backend, lattice.plane, self.optics.grid().size());
+        let mut stage = kept.map_or_else(make, Ok)?;
+        // A cancelled run leaves layers behind.
+        stage.convolution.clear_layers();
+        self.stages.push(stage);
+        Ok(lattice)
+    }
+
+    /// Queues the adding of the sorted batch's layers to one channel's sum.
+    fn add_layers(
+        &mut self,
+        lattice: &Lattice,
+        channel: usize,
+        progress: &dyn Fn(f64) -> Result<()>,
+    ) -> Result<()> {
+        let Stage { size, planes, convolution, transfers } =
+            self.stages.last_mut().expect("it has been prepared");
+        let (number, at_once) = (self.chosen[channel], planes.len() / (size[0] * size[1]));
+        let (slab, Design { taps, lifts }) = &self.designs[number];
+        let (route, mut done) = (Route { number, slab, lifts, budget: self.budget }, 0);
+        let origin = |&layer: &u32| lattice.origin(layer);
+        for prepared in self.layers.chunks(LAYERS_PREPARED) {
+            if done > 0 {
+                // Or a deep scene would be queued long before it is done, and could not be cancelled.
+                self.backend.finish()?;
+            }
+            transfers.prepare(convolution, route, prepared.iter().map(origin))?;
+            for layers in prepared.chunks(at_once) {
+                self.spreader.spread(lattice, layers, channel, taps, planes)?;
+                transfers.for_each_run(
+                    route,
+                    layers.iter().map(origin),
+                    |run, transfer, entry| convolution.add_planes(planes, run, transfer, entry),
+                )?;
+                done += layers.len();
+                progress(done as f64 / self.layers.len() as f64)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn batches(&self, scene: &Scene) -> impl ExactSizeIterator<Item = Range<usize>> + use<> {
+        let (count, most) = (scene.cloud.len(), self.spreader.batch());
+        (0..count).step_by(most).map(move |first| first..count.min(first + most))
+    }
+
+    fn view(&self, scene: &Scene) -> View {
+        let (grid, wavelengths) = (self.optics.grid(), self.optics.wavelengths());
+        let (pitch, longest) = (grid.pitch(), wavelengths.iter().fold(0.0, |a: f64, &b| a.max(b)));
+        let to_pixels = scene.transform.shift([-grid.x(0), -grid.y(0), 0.0]);
+        let lit = source::spread(grid, longest, self.model);
+        // A ray that is steep along both axes lands further out along each.
+        let cosine = match self.model {
+            Model::Fresnel => 1.0,
+            Model::RayleighSommerfeld => (1.0
+                - pitch.map(|p| (0.5 * longest / p).powi(2)).iter().sum::<f64>())
+            .max(0.0)
+            .sqrt(),
+        };
+        let per_metre = |tangent: f64, axis: usize| (tangent / pitch[axis]).min(1e20);
+        View {
+            map: to_pixels.scale([pitch[0].recip(), -pitch[1].recip(), -1.0]).rows(),
+            size: grid.size(),
+            depths: [IN_PLANE, FURTHEST],
+            margin: TAIL,
+            slopes: [0, 1].map(|axis| per_metre(0.5 * longest / pitch[axis] / cosine, axis)),
+            lit: [0, 1].map(|axis| per_metre(lit[axis], axis)),
+            near: source::near_limit(&self.optics),
+            bin: layout::bin(&self.optics),
+        }
+    }
+}
+
+impl Stage {
+    fn new(backend: &Backend, size: [usize; 2], panel: [usize; 2]) -> Result<Self> {
+        let pixels = size[0] * size[1];
+        let at_once = (PLANE_BYTES / size_of::<Complex32>() / pixels).clamp(1, LAYERS_AT_ONCE);
+        let mut convolution = Convolution::new(backend, size, panel)?;
+        convolution.prepare_layers(at_once)?;
+        let planes = Buffer::zeros(backend, at_once * pixels)?;
+        Ok(Self { size, planes, convolution, transfers: Transfers::default() })
+    }
+}
+
+/// The refusal of a scene that has no [`Layout`].
+pub(super) fn unfit() -> Error {
+    let reason = format!(
+        "recording planes cannot meet the tolerance here: the pitch is too fine for the distance, \
+         or the scene needs more than {MOST_LAYERS} planes; use `sum` or `auto`"
+    );
+    Error::invalid("method", reason)
+}

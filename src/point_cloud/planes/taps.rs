@@ -1,0 +1,229 @@
+//! The taps that stand for a point on a plane.
+//!
+//! Taps whose spectrum were flat to the band's edge would be very long. These may droop towards the
+//! edge, and the plane's transfer function lifts the spectrum again. For a given lift they are a
+//! least-squares fit, and their number is the least at which the measured misfit is within budget.
+
+use std::f64::consts::PI;
+
+use num_complex::{Complex32, Complex64};
+use rayon::prelude::*;
+
+use super::band::Band;
+use super::budget::Budget;
+use super::slab::Slab;
+use crate::backend::lines::narrow;
+use crate::backend::spread::{MOST_TAPS, TAP_BLOCK, Taps};
+use crate::backend::{Backend, Buffer};
+use crate::{Error, Result};
+
+/// The lifts that are tried: a narrow band suits the first, and one near Nyquist the last.
+const POWERS: [i32; 6] = [2, 4, 6, 8, 12, 16];
+/// The weight of frequencies outside the band, which keeps the taps small.
+const FLOOR: f64 = 1e-10;
+
+/// A band's window times exp(`strength`·f^`power`), where f stops growing at `end`.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Lift {
+    band: Band,
+    end: f64,
+    power: i32,
+    strength: f64,
+}
+
+impl Lift {
+    /// The strongest lift of this power that the budget allows.
+    fn new(band: Band, power: i32, budget: Budget) -> Self {
+        let end = band.end(budget);
+        let strongest = |f: f64| (budget.gain() / band.window(f)).ln() / (f / end).powi(power);
+        let strength =
+            (32..=64).map(|i| strongest(end * f64::from(i) / 64.0)).fold(f64::MAX, f64::min);
+        Self { band, end, power, strength }
+    }
+
+    /// What a plane's transfer function is multiplied by.
+    pub(super) fn gain(&self, frequency: f64) -> f64 {
+        self.band.window(frequency) * self.factor(frequency)
+    }
+
+    fn factor(&self, frequency: f64) -> f64 {
+        (self.strength * (frequency.abs() / self.end).min(1.0).powi(self.power)).exp()
+    }
+}
+
+/// One channel's taps, and the lifts that they rely on.
+#[derive(Debug)]
+pub(super) struct Design {
+    pub taps: Taps,
+    pub lifts: [Lift; 2],
+}
+
+impl Design {
+    pub(super) fn new(
+        backend: &Backend,
+        slab: &Slab,
+        terms: usize,
+        budget: Budget,
+    ) -> Result<Self> {
+        let fit = |axis| Fit::shortest(slab, axis, budget);
+        let (Some(across), Some(down)) = rayon::join(|| fit(0), || fit(1)) else {
+            let reason = "recording planes cannot meet the tolerance with these optics; use `sum`";
+            return Err(Error::invalid("method", reason));
+        };
+        let fits = [across, down];
+        let [rows, columns] = [0, 1].map(|i| {
+            let radians = |fit: &Fit| {
+                let edge = fit.lift.band.edge;
+                [slab.phase(fit.axis, edge).0.abs() + slab.cross(), PI * edge][i]
+            };
+            let most = fits.iter().map(radians).fold(0.0, f64::max);
+            (most / budget.table_step()).ceil().max(1.0) as usize
+        });
+        let mut values = Vec::new();
+        for fit in &fits {
+            let lines = (0..terms * (rows + 3)).into_par_iter().flat_map_iter(|line| {
+                let share = |node: usize, intervals: usize| (node as f64 - 1.0) / intervals as f64;
+                let target = fit.target(share(line % (rows + 3), rows), line / (rows + 3));
+                (0..columns + 3).flat_map(move |column| {
+                    let taps = fit.solve(&target, share(column, columns)).into_iter().map(narrow);
+                    let padded = taps.chain(std::iter::repeat(Complex32::ZERO));
+                    padded.take(fit.count.next_multiple_of(TAP_BLOCK))
+                })
+            });
+            values.par_extend(lines);
+        }
+        let (counts, cross) = (fits.each_ref().map(|fit| fit.count), slab.cross() as f32);
+        let values = Buffer::from_vec(backend, values)?;
+        let taps = Taps { values, counts, terms, rows, columns, cross };
+        Ok(Self { taps, lifts: fits.map(|fit| fit.lift) })
+    }
+
+    /// About the number of taps that [`Self::new`] will find along an axis.
+    pub(super) fn likely_taps(slab: &Slab, axis: usize, budget: Budget) -> f64 {
+        let digits = -budget.taps().log10();
+        (0.2 * digits * digits / (1.0 - slab.bands[axis].edge)).max(2.5 * digits)
+            + 1.6 * slab.spread(axis)
+    }
+}
+
+/// The least-squares problem of one axis, for an even number of taps.
+struct Fit {
+    axis: usize,
+    lift: Lift,
+    count: usize,
+    /// The positive frequencies. The spectra to be fitted are even, but for a point's position.
+    nodes: Vec<Node>,
+    /// The lower Cholesky factor of the normal equations, row by row.
+    factor: Vec<f64>,
+}
+
+struct Node {
+    /// In radians a pixel.
+    angle: f64,
+    turn: Complex64,
+    window: f64,
+    lift: f64,
+    /// What [`Slab::phase`] gives.
+    phase: (f64, f64),
+}
+
+impl Node {
+    fn weight(&self) -> f64 {
+        (self.window * self.lift).powi(2) + FLOOR
+    }
+}
+
+impl Fit {
+    fn shortest(slab: &Slab, axis: usize, budget: Budget) -> Option<Self> {
+        let lifts = POWERS.map(|power| Lift::new(slab.bands[axis], power, budget));
+        let fewest = 2 * (0.8 * slab.spread(axis)) as usize + 4;
+        let counts = std::iter::successors(Some(fewest), |count| Some(count + 2 + count / 32 * 2));
+        counts.take_while(|&count| count <= MOST_TAPS).find_map(|count| {
+            let mut fits = lifts.iter().map(|&lift| Self::new(slab, axis, lift, count));
+            fits.find(|fit| fit.is_within(budget.taps()))
+        })
+    }
+
+    fn new(slab: &Slab, axis: usize, lift: Lift, count: usize) -> Self {
+        let samples = (2 * count).max(128);
+        let node = |i: usize| {
+            let f = (i as f64 + 0.5) / samples as f64;
+            let (angle, phase) = (PI * f, slab.phase(axis, f));
+            let (window, lift) = (lift.band.window(f), lift.factor(f));
+            Node { angle, turn: Complex64::cis(angle), window, lift, phase }
+        };
+        let nodes: Vec<_> = (0..samples).map(node).collect();
+        let weights: Vec<_> = nodes.iter().map(|node| node.weight().into()).collect();
+        let toeplitz = cosine_sums(&nodes, &weights, 0.0, count);
+        let mut factor = vec![0.0; count * count];
+        for (i, j) in (0..count).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+            let known: f64 = (0..j).map(|k| factor[i * count + k] * factor[j * count + k]).sum();
+            let rest = toeplitz[i - j].re - known;
+            factor[i * count + j] = if i == j { rest.sqrt() } else { rest / factor[j * count + j] };
+        }
+        Self { axis, lift, count, nodes, factor }
+    }
+
+    /// The spectrum of one term, for a point at this share of half a slab past the plane.
+    fn target(&self, past: f64, term: usize) -> Vec<Complex64> {
+        let value = |&Node { phase: (phase, v), .. }: &Node| {
+            // Outside the band v grows without limit, where the taps should stay small.
+            Complex64::from_polar(v.min(4.0).powi(term as i32), past * phase)
+        };
+        self.nodes.iter().map(value).collect()
+    }
+
+    /// Where the first tap is, from a point at this fraction of its pixel.
+    fn first(&self, fraction: f64) -> f64 {
+        1.0 - (self.count / 2) as f64 - fraction
+    }
+
+    fn solve(&self, target: &[Complex64], fraction: f64) -> Vec<Complex64> {
+        let weigh = |(node, value): (&Node, &Complex64)| value * (node.weight() / node.lift);
+        let weighted: Vec<_> = self.nodes.iter().zip(target).map(weigh).collect();
+        let mut taps = cosine_sums(&self.nodes, &weighted, self.first(fraction), self.count);
+        let entry = |i: usize, j: usize| self.factor[i * self.count + j];
+        for i in 0..self.count {
+            let known: Complex64 = (0..i).map(|j| taps[j] * entry(i, j)).sum();
+            taps[i] = (taps[i] - known) / entry(i, i);
+        }
+        for i in (0..self.count).rev() {
+            let known: Complex64 = (i + 1..self.count).map(|j| taps[j] * entry(j, i)).sum();
+            taps[i] = (taps[i] - known) / entry(i, i);
+        }
+        taps
+    }
+
+    /// Whether the windowed misfit is within `limit` at every frequency, across the slab and the pixel.
+    fn is_within(&self, limit: f64) -> bool {
+        let cases = [1.0, 0.5, 0.0].map(|past| [0.0, 0.25, 0.5].map(|fraction| (past, fraction)));
+        cases.as_flattened().iter().all(|&(past, fraction)| {
+            let target = self.target(past, 0);
+            let taps = self.solve(&target, fraction);
+            self.nodes.iter().zip(target).all(|(node, want)| {
+                let start = Complex64::cis(node.angle * self.first(fraction));
+                [(start, node.turn), (start.conj(), node.turn.conj())].iter().all(
+                    |(start, turn)| {
+                        let got =
+                            taps.iter().rfold(Complex64::ZERO, |sum, tap| sum * turn + tap) * start;
+                        node.window * (node.lift * got - want).norm() <= limit
+                    },
+                )
+            })
+        })
+    }
+}
+
+/// Σ value·cos(angle·x) over the nodes, at `count` places x = `first`, `first` + 1, …
+fn cosine_sums(nodes: &[Node], values: &[Complex64], first: f64, count: usize) -> Vec<Complex64> {
+    let mut waves: Vec<_> = nodes.iter().map(|node| Complex64::cis(node.angle * first)).collect();
+    let mut next = || {
+        let mut sum = Complex64::ZERO;
+        for ((wave, node), value) in waves.iter_mut().zip(nodes).zip(values) {
+            sum += value * wave.re;
+            *wave *= node.turn;
+        }
+        sum
+    };
+    (0..count).map(|_| next()).collect()
+}

@@ -1,0 +1,270 @@
+//! Recording planes against the formula where their band is flat, and against their own definition
+//! where it rolls off, on both back ends.
+
+mod common;
+mod formula;
+#[path = "formula/rolled_off.rs"]
+mod rolled_off;
+
+use std::ops::ControlFlow;
+
+use fastrand::Rng;
+use formula::random_cloud;
+use holo_gen::point_cloud::{Method, Model, Options, Plan, PointCloud, Report, Transform};
+use holo_gen::{Complex32, Device, Error, Grid, Monitor, Optics, Phase};
+use ndarray::{Array3, ArrayView, Axis, Dimension};
+use num_complex::Complex64;
+
+const GREEN: f64 = 520e-9;
+const RS: Model = Model::RayleighSommerfeld;
+
+fn optics(size: [usize; 2], pitch: [f64; 2], wavelengths: &[f64]) -> Optics {
+    Optics::new(Grid::new(size, pitch).unwrap(), wavelengths).unwrap()
+}
+
+fn planes(device: Device) -> Options {
+    Options::new().device(device).method(Method::RecordingPlanes)
+}
+
+fn run(cloud: &PointCloud, optics: &Optics, options: &Options) -> (Array3<Complex32>, Report) {
+    rerun(&mut Plan::new(optics, options).unwrap(), cloud)
+}
+
+fn rerun(plan: &mut Plan, cloud: &PointCloud) -> (Array3<Complex32>, Report) {
+    let mut field = plan.field().unwrap();
+    let report = plan.run(cloud, &mut field, &Monitor::new()).unwrap();
+    (field.into_field().unwrap().into_array(), report)
+}
+
+fn every_pixel(grid: Grid) -> Vec<[usize; 2]> {
+    (0..grid.height()).flat_map(|row| (0..grid.width()).map(move |col| [row, col])).collect()
+}
+
+fn wide(u: &Complex32) -> Complex64 {
+    Complex64::new(u.re.into(), u.im.into())
+}
+
+fn distance<D: Dimension>(got: ArrayView<Complex32, D>, want: ArrayView<Complex64, D>) -> f64 {
+    let error: f64 = got.iter().zip(&want).map(|(u, v)| (wide(u) - v).norm_sqr()).sum();
+    (error / want.iter().map(Complex64::norm_sqr).sum::<f64>()).sqrt()
+}
+
+fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+#[test]
+fn a_flat_band_meets_the_tolerance_against_the_formula() {
+    for device in common::devices() {
+        let mut rng = Rng::with_seed(1);
+        for case in 0..if device == Device::Cpu { 60 } else { 8 } {
+            let pitch = pick(&mut rng, &[[8e-6; 2], [3.74e-6; 2], [12.5e-6, 6e-6], [2e-6; 2]]);
+            let (size, wavelength) =
+                ([rng.usize(20..200), rng.usize(20..150)], pick(&mut rng, &[450e-9, 638e-9]));
+            let (model, tolerance) = (
+                pick(&mut rng, &[RS, RS, Model::Fresnel]),
+                pick(&mut rng, &[1e-2, 1e-3, 1e-3, 1e-4, 1e-5]),
+            );
+            // Up to three panels wide, and as near as leaves the steepest ray below this share of Nyquist.
+            let half = [0, 1].map(|i| 1.5 * rng.f64() * size[i] as f64 * pitch[i]);
+            let steepest = pick(&mut rng, &[0.05, 0.3, 0.5, 0.6]);
+            let nearest = |i: usize| {
+                let pixels = (half[i] / pitch[i] + 0.5 * size[i] as f64) / steepest;
+                (2.0 * pixels).max(2500.0) * pitch[i] * pitch[i] / wavelength
+            };
+            let (nearest, depth) = (nearest(0).max(nearest(1)), pick(&mut rng, &[0.0, 1e-3, 0.03]));
+            let centre = [0.0, 0.0, nearest * (1.0 + depth) * pick(&mut rng, &[1.0, -1.0])];
+            let count = pick(&mut rng, &[1, 3, 12]);
+            let cloud = random_cloud(&mut rng, count, centre, [half[0], half[1], depth * nearest]);
+
+            let optics = optics(size, pitch, &[wavelength]);
+            let (field, report) =
+                run(&cloud, &optics, &planes(device).model(model).tolerance(tolerance));
+            assert!(!report.is_rolled_off() && report.planes() > 0, "case {case}");
+            let (plane, grid) = (field.index_axis(Axis(0), 0), optics.grid());
+            let error =
+                formula::error(plane, &cloud, (model, grid, wavelength), &every_pixel(grid));
+            assert!(error <= tolerance, "case {case} on {device}: {error:e}");
+        }
+    }
+}
+
+#[test]
+fn near_deep_and_straddling_scenes_meet_the_rolled_off_definition() {
+    for device in common::devices() {
+        let mut rng = Rng::with_seed(2);
+        for case in 0..if device == Device::Cpu { 30 } else { 6 } {
+            let pitch = pick(&mut rng, &[[8e-6; 2], [3.74e-6; 2], [8e-6, 6e-6], [2e-6; 2]]);
+            let size = [rng.usize(40..160), rng.usize(40..120)];
+            let (model, tolerance) = (
+                pick(&mut rng, &[RS, RS, Model::Fresnel]),
+                pick(&mut rng, &[1e-2, 1e-3, 1e-3, 1e-4, 1e-5]),
+            );
+            // In units of the depth at which the steepest ray has moved by a pixel.
+            let unit = 2.0 * pitch[1] * pitch[1] / GREEN;
+            let (z, depth) =
+                pick(&mut rng, &[(0.0, 2.0), (10.0, 60.0), (-90.0, 30.0), (100.0, 0.0)]);
+            let half =
+                [0.6 * size[0] as f64 * pitch[0], 0.6 * size[1] as f64 * pitch[1], depth * unit];
+            let cloud = random_cloud(&mut rng, 6, [0.0, 0.0, z * unit], half);
+
+            let optics = optics(size, pitch, &[GREEN]);
+            let (field, report) =
+                run(&cloud, &optics, &planes(device).model(model).tolerance(tolerance));
+            assert!(report.is_rolled_off(), "case {case}");
+            let want = rolled_off::field(&cloud, (model, optics.grid(), GREEN), 400);
+            let error = distance(field.index_axis(Axis(0), 0), want.view());
+            assert!(error <= tolerance, "case {case} on {device}: {error:e}");
+        }
+    }
+}
+
+#[test]
+fn a_far_point_beside_the_panel_rolls_off_as_stationary_phase_says() {
+    let optics = optics([400, 64], [8e-6; 2], &[GREEN]);
+    let (grid, mut rng) = (optics.grid(), Rng::with_seed(3));
+    for (z, share) in [(0.25, 0.86), (-0.5, 0.86), (1.5, 0.895)] {
+        // The panel sees the band's edge along x.
+        let cloud = random_cloud(&mut rng, 1, [share * 0.0325 * z, 0.02 * z, z], [1e-5; 3]);
+        for device in common::devices() {
+            let (field, report) = run(&cloud, &optics, &planes(device).tolerance(1e-4));
+            let term = |point, pixel| rolled_off::far_term((RS, grid, GREEN), point, pixel);
+            let plane = field.index_axis(Axis(0), 0);
+            let error = formula::error_against(plane, &cloud, &every_pixel(grid), term);
+            assert!(report.is_rolled_off() && error < 2e-4, "{z} m on {device}: {error:e}");
+        }
+    }
+}
+
+#[test]
+fn colours_random_phases_and_a_transform_give_what_the_sum_gives() {
+    let optics = optics([96, 70], [8e-6; 2], &[638e-9, GREEN, 450e-9]);
+    let mut rng = Rng::with_seed(4);
+    // Map coordinates, of which the last point is in the hologram's plane and one out of reach.
+    let mut positions =
+        random_cloud(&mut rng, 300, [4e5, 5e6, 100.0], [30.0; 3]).positions().to_vec();
+    positions.extend([[4e5 + 1e4, 5e6, 100.0], [4e5, 5e6, 100.0 - 0.2 / 1e-5]]);
+    let colors = (0..positions.len()).map(|_| [(); 3].map(|()| rng.f32().powi(3))).collect();
+    let cloud = PointCloud::new(positions).unwrap().with_colors(colors).unwrap();
+    let place =
+        Transform::new().shift([-4e5, -5e6, -100.0]).scale([1e-5; 3]).rotate([0.0, 0.0, 0.4]);
+    let grey = Optics::new(optics.grid(), &[GREEN]).unwrap();
+    for (optics, phase) in [(&optics, Phase::Random), (&grey, Phase::Zero)] {
+        let compute = |options: Options| {
+            let mut plan = Plan::new(optics, &options.phase(phase).tolerance(1e-4)).unwrap();
+            plan.set_seed(7);
+            plan.set_transform(&place.shift([0.0, 0.0, 0.2])).unwrap();
+            rerun(&mut plan, &cloud)
+        };
+        let (want, sum) = compute(Options::new().device(Device::Cpu).method(Method::Sum));
+        for device in common::devices() {
+            let (got, report) = compute(planes(device));
+            let error = distance(got.view(), want.map(wide).view());
+            assert!(error < 2e-4, "{device}: {error:e}");
+            assert_eq!((report.in_plane(), report.too_near(), report.unreached()), (1, 0, 1));
+            assert_eq!((sum.in_plane(), sum.too_near(), sum.unreached()), (1, 0, 1));
+        }
+    }
+}
+
+#[test]
+fn a_heap_of_equal_points_adds_up_without_bias_and_repeats_bit_for_bit() {
+    let (optics, point) = (optics([80, 72], [8e-6; 2], &[GREEN]), [3.3e-5, -1e-5, 0.2]);
+    // More than a small OpenCL device takes in one batch.
+    let (count, grid) = (300_000, optics.grid());
+    let one = PointCloud::new(vec![point]).unwrap().with_amplitudes(vec![count as f32]).unwrap();
+    let (one, heap) =
+        (one.with_phases(vec![0.0]).unwrap(), PointCloud::new(vec![point; count]).unwrap());
+    let scattered = random_cloud(&mut Rng::with_seed(5), 5000, [0.0, 0.0, 0.2], [1e-4; 3]);
+    for device in common::devices() {
+        let mut plan =
+            Plan::new(&optics, &planes(device).phase(Phase::Zero).tolerance(1e-4)).unwrap();
+        let (first, (field, _)) = (rerun(&mut plan, &scattered).0, rerun(&mut plan, &heap));
+        let error = formula::error(
+            field.index_axis(Axis(0), 0),
+            &one,
+            (RS, grid, GREEN),
+            &every_pixel(grid),
+        );
+        assert!(error <= 1e-4, "{device}: {error:e}");
+        assert_eq!(rerun(&mut plan, &scattered).0, first, "{device}");
+    }
+}
+
+#[test]
+fn a_changed_cloud_is_not_mistaken_for_the_one_on_the_device() {
+    let (optics, mut rng) = (optics([64, 48], [8e-6; 2], &[GREEN]), Rng::with_seed(6));
+    let [start, other] = [(); 2].map(|()| random_cloud(&mut rng, 9, [0.0, 0.0, 0.2], [1e-4; 3]));
+    let changes: [&dyn Fn(&mut PointCloud); 4] = [
+        &|cloud| cloud.set_positions(other.positions()).unwrap(),
+        &|cloud| cloud.set_amplitudes(other.amplitudes().unwrap()).unwrap(),
+        &|cloud| cloud.set_phases(other.phases().unwrap()).unwrap(),
+        &|cloud| cloud.transform(&Transform::new().shift([1e-5; 3])).unwrap(),
+    ];
+    for device in common::devices() {
+        let (mut plan, mut cloud) = (Plan::new(&optics, &planes(device)).unwrap(), start.clone());
+        let mut last = rerun(&mut plan, &cloud).0;
+        for change in changes {
+            change(&mut cloud);
+            let field = rerun(&mut plan, &cloud).0;
+            assert!(field != last && field == run(&cloud, &optics, &planes(device)).0);
+            last = field;
+        }
+        assert!(
+            cloud.set_positions(&[[f64::NAN; 3]; 9]).is_err() && cloud.set_phases(&[0.0]).is_err()
+        );
+        assert_eq!(rerun(&mut plan, &cloud).0, last);
+    }
+}
+
+#[test]
+fn auto_rolls_off_only_for_a_large_job_with_no_tolerance() {
+    let (optics, mut rng) = (optics([128, 96], [8e-6; 2], &[GREEN]), Rng::with_seed(7));
+    let mut choice = |device, count, z, tolerance: Option<f64>| {
+        let cloud = random_cloud(&mut rng, count, [0.0, 0.0, z], [2e-4; 3]);
+        let options = Options::new().device(device);
+        let options = tolerance.map_or(options.clone(), |it| options.tolerance(it));
+        let report = run(&cloud, &optics, &options).1;
+        (report.method(), report.is_rolled_off())
+    };
+    assert_eq!(choice(Device::Cpu, 10, 0.3, None), (Method::Sum, false));
+    assert_eq!(choice(Device::Cpu, 19_999, 0.3, Some(1e-3)), (Method::RecordingPlanes, false));
+    assert_eq!(choice(Device::Cpu, 19_999, 0.015, None), (Method::Sum, false));
+    assert_eq!(choice(Device::Cpu, 20_000, 0.015, Some(1e-3)), (Method::Sum, false));
+    for device in common::devices() {
+        assert_eq!(choice(device, 20_000, 0.015, None), (Method::RecordingPlanes, true));
+    }
+}
+
+#[test]
+fn scenes_with_nothing_to_record_are_dark_and_steep_ones_are_refused() {
+    let (coarse, fine) = [8e-6, 3e-7].map(|pitch| optics([40, 30], [pitch; 2], &[GREEN])).into();
+    for device in common::devices() {
+        for points in
+            [vec![], vec![[0.0; 3], [1.0, 0.0, 0.1], [0.0, 0.0, 1e300], [1e300, 0.0, 1.0]]]
+        {
+            let (field, report) =
+                run(&PointCloud::new(points.clone()).unwrap(), &coarse, &planes(device));
+            assert!(field.iter().all(|u| *u == Complex32::ZERO));
+            assert_eq!(report.in_plane() + report.unreached(), points.len());
+        }
+        let near = PointCloud::new(vec![[0.0, 0.0, 2e-6]]).unwrap();
+        let refusal = holo_gen::point_cloud::hologram(&near, &fine, &planes(device)).unwrap_err();
+        assert!(refusal.to_string().contains("pitch is too fine"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_cancelled_run_leaves_nothing_in_the_next() {
+    let optics = optics([64, 48], [8e-6; 2], &[GREEN]);
+    let cloud = random_cloud(&mut Rng::with_seed(8), 40, [0.0, 0.0, 0.3], [1e-4, 1e-4, 0.1]);
+    for device in common::devices() {
+        let mut plan = Plan::new(&optics, &planes(device)).unwrap();
+        let (want, mut field) = (rerun(&mut plan, &cloud).0, plan.field().unwrap());
+        let stop =
+            |share| if share > 0.0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        let stopped = plan.run(&cloud, &mut field, &Monitor::with_callback(stop));
+        assert!(matches!(stopped, Err(Error::Cancelled)));
+        assert_eq!(rerun(&mut plan, &cloud).0, want);
+    }
+}

@@ -1,0 +1,107 @@
+//! Streams of frames: what they hold, their order, and the memory that they take.
+
+mod common;
+#[allow(dead_code)]
+mod formula;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use holo_gen::point_cloud::{self, Method, Options, PointCloud, Stream, Transform};
+use holo_gen::{Device, Grid, Monitor, Optics, encode};
+
+struct Counting;
+
+static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+/// The tests take turns, so that one's allocations are not counted as another's.
+static TURN: Mutex<()> = Mutex::new(());
+
+// SAFETY: it only counts, and leaves the rest to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.fetch_add(1, Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn optics() -> Optics {
+    Optics::new(Grid::new([96, 80], [8e-6; 2]).unwrap(), &[638e-9, 520e-9, 450e-9]).unwrap()
+}
+
+fn cloud(seed: u64) -> PointCloud {
+    formula::random_cloud(&mut fastrand::Rng::with_seed(seed), 200, [0.0; 3], [2e-4; 3])
+}
+
+fn turn(step: usize) -> Transform {
+    Transform::new().rotate([0.0, 0.7 * step as f64, 0.0]).shift([0.0, 0.0, 0.1])
+}
+
+fn stream(device: Device, method: Method) -> (Stream, Options) {
+    let options = Options::new().device(device).method(method);
+    (Stream::new(&optics(), &options, &encode::Options::new()).unwrap(), options)
+}
+
+#[test]
+fn overlapped_frames_come_in_order_and_are_the_holograms_of_their_points() {
+    let _turn = TURN.lock();
+    for device in common::devices() {
+        for method in [Method::Sum, Method::RecordingPlanes] {
+            let ((mut stream, options), monitor) = (stream(device, method), Monitor::new());
+            assert!(stream.receive().is_err());
+            let mut frames = Vec::new();
+            for step in 0..4 {
+                stream.set_transform(&turn(step)).unwrap();
+                stream.submit(&cloud(step as u64), &monitor).unwrap();
+                if stream.pending() == 2 {
+                    assert!(stream.submit(&cloud(9), &monitor).is_err());
+                    frames.push(stream.receive().unwrap().clone());
+                }
+            }
+            frames.push(stream.receive().unwrap().clone());
+            assert_eq!((frames.len(), stream.pending()), (4, 0));
+            for (step, frame) in frames.iter().enumerate() {
+                let mut moved = cloud(step as u64);
+                moved.transform(&turn(step)).unwrap();
+                let field = point_cloud::hologram(&moved, &optics(), &options).unwrap();
+                let want = encode::fringes(&field, &encode::Options::new().device(device)).unwrap();
+                let unequal =
+                    frame.levels().iter().zip(want.levels()).filter(|(a, b)| a != b).count();
+                assert!(unequal < 50, "{method:?} on {device}, frame {step}: {unequal}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_frame_of_a_scene_that_has_been_met_allocates_nothing() {
+    let _turn = TURN.lock();
+    let (clouds, monitor) = ([cloud(1), cloud(2)], Monitor::new());
+    for device in common::devices() {
+        for method in [Method::Sum, Method::RecordingPlanes] {
+            let (mut stream, mut moving) = (stream(device, method).0, cloud(0));
+            let mut lap = || {
+                let before = ALLOCATIONS.load(Relaxed);
+                for step in 0..6 {
+                    moving.set_positions(clouds[step % 2].positions()).unwrap();
+                    stream.set_transform(&turn(step)).unwrap();
+                    stream.submit(&moving, &monitor).unwrap();
+                    stream.receive().unwrap();
+                }
+                ALLOCATIONS.load(Relaxed) - before
+            };
+            // From outside its pool, rayon allocates a block of its queue now and then.
+            let [first, second] = rayon::scope(|_| [lap(), lap()]);
+            assert_eq!(second, 0, "{method:?} on {device}, after {first} in the first lap");
+        }
+    }
+}
