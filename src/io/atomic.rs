@@ -47,6 +47,11 @@ impl Batch {
         Ok(())
     }
 
+    /// Takes over another's files.
+    pub(crate) fn append(&mut self, mut other: Self) {
+        self.staged.append(&mut other.staged);
+    }
+
     /// Gives every file its name.
     pub(crate) fn commit(self) -> Result<()> {
         self.staged.into_iter().try_for_each(|(temporary, target)| {

@@ -51,6 +51,11 @@ impl FieldFormat {
         }
     }
 
+    /// Whether it keeps the job that made it.
+    pub(crate) fn has_record(self) -> bool {
+        matches!(self, Self::Npz | Self::H5)
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Npy => "NumPy array",

@@ -114,7 +114,10 @@ impl ImageFormat {
 }
 
 /// The levels' bytes, with each pixel's channels together.
-fn interleave<const N: usize>(levels: ArrayView3<u16>, bytes: impl Fn(u16) -> [u8; N]) -> Vec<u8> {
+pub(crate) fn interleave<const N: usize>(
+    levels: ArrayView3<u16>,
+    bytes: impl Fn(u16) -> [u8; N],
+) -> Vec<u8> {
     let (channels, height, width) = levels.dim();
     let mut pixels = Array3::from_elem((height, width, channels), [0; N]);
     for (mut place, plane) in pixels.axis_iter_mut(Axis(2)).zip(levels.outer_iter()) {

@@ -32,6 +32,17 @@ pub(super) fn decoded(file: File) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)
 }
 
+/// The CRC-32 of a file's bytes.
+pub(crate) fn file_checksum(path: &Path) -> Result<u32> {
+    let (mut file, mut hasher) = (BufReader::new(open(path)?.0), crc32fast::Hasher::new());
+    while let bytes @ [_, ..] = file.fill_buf().map_err(|cause| Error::io(path, cause))? {
+        let count = bytes.len();
+        hasher.update(bytes);
+        file.consume(count);
+    }
+    Ok(hasher.finalize())
+}
+
 /// A file's lines, which may end in LF, CRLF or CR. They stay bytes, so that a comment in any
 /// code page does no harm.
 pub(super) struct Lines<'a> {

@@ -46,7 +46,7 @@ settings! {
     /// Where a hologram goes.
     pub(super) struct Destination under "Output" {
         /// File to write, repeatable: a fringe image (.png, .bmp, .tif, .csv) or the complex field
-        /// (.npy, .npz, .h5, .ohc); hologram.png if not given
+        /// (.npy, .npz, .h5, .ohc), or - for raw 8-bit frames on standard output; hologram.png if not given
         output: Outputs,
         /// Also write a picture (.png, .jpg, .bmp, .tif) of what the encoded hologram shows
         preview: Option<Output>,

@@ -21,7 +21,6 @@ mod config;
 mod device;
 mod encoder;
 mod groups;
-mod images;
 mod layers;
 mod lighting;
 mod openholo;
@@ -30,6 +29,7 @@ mod placement;
 mod preview;
 mod report;
 mod run;
+mod sequence;
 mod settings;
 mod sink;
 mod slm;
@@ -118,8 +118,9 @@ impl Job {
 
     /// Runs the job, and tells `listener` what a person would want to know as it goes.
     ///
-    /// A job that fails or is cancelled leaves every file as it was. One that needs the engine
-    /// starts it for its panel, unless it is running, and leaves it running for the next.
+    /// A job that fails or is cancelled leaves every file as it was, but for the frames that a
+    /// sequence has finished. One that needs the engine starts it for its panel, unless it is
+    /// running, and leaves it running for the next. The output `-` is standard output.
     pub fn run(&self, monitor: &Monitor, mut listener: impl FnMut(Message)) -> Result<Report> {
         let mut job = self.clone();
         slm::load(job.command, &mut job.layers)?;

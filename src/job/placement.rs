@@ -1,13 +1,17 @@
 //! Where a model is put: fitted to the panel or scaled, then turned and moved.
 
+use std::path::Path;
+
 use serde_json::{Value as Json, json};
 
+use super::report::Stage;
 use super::run::Run;
+use super::sequence::Sequence;
 use super::settings::{Parsed, Text, settings};
 use super::units::{Quantity, show_count, show_length, show_number};
 use super::values::{Distance, Offset, Rotation, miscount};
-use crate::point_cloud::{self, PointCloud, Report, Transform};
-use crate::{Optics, Result};
+use crate::point_cloud::{self, Body, Fit, PointCloud, Report, Transform};
+use crate::{Grid, Optics, Result};
 
 settings! {
     /// Where a model is put.
@@ -52,34 +56,86 @@ impl Text for Scale {
     }
 }
 
-/// Scales, rotates and moves the model's points to their places in metres.
-pub(super) fn place(
-    run: &mut Run,
-    cloud: &mut PointCloud,
-    placement: &Placement,
-    optics: &Optics,
-) -> Result<()> {
-    let (transform, default_z) = match placement.scale {
-        Some(Scale(factors)) => (Transform::new().scale(factors).rotate(placement.rotate.0), 0.0),
-        None => {
-            fit(run, cloud, placement, optics)?;
-            (Transform::new(), point_cloud::default_distance(optics))
+/// Scales, rotates and moves the models of a job to their places in metres, all alike.
+pub(super) struct Placer {
+    /// What is fitted to the panel, unless the scale is given.
+    body: Option<Body>,
+    grid: Grid,
+    /// After any fit.
+    transform: Transform,
+}
+
+impl Placer {
+    /// Places the first model of a sequence. A fit holds every frame, so it has `read` read each
+    /// further file.
+    pub(super) fn new(
+        run: &mut Run,
+        cloud: &mut PointCloud,
+        (placement, optics): (&Placement, &Optics),
+        sequence: &Sequence,
+        read: impl Fn(&Path) -> Result<PointCloud>,
+    ) -> Result<Self> {
+        let (rotation, grid) = (placement.rotate.0, optics.grid());
+        let (body, transform, default_z) = match placement.scale {
+            Some(Scale(factors)) => (None, Transform::new().scale(factors).rotate(rotation), 0.0),
+            None => {
+                let body = (sequence.len() > 1).then(|| body(run, cloud, rotation, sequence, read));
+                let body = body.transpose()?;
+                let fit = match body {
+                    Some(body) => body.fit(cloud, grid)?,
+                    None => point_cloud::fit(cloud, grid, rotation)?,
+                };
+                tell_of_fit(run, &fit, sequence);
+                (body, Transform::new(), point_cloud::default_distance(optics))
+            }
+        };
+        let z = placement.z.map_or(default_z, |Distance(z)| z);
+        if placement.z.is_none() && placement.scale.is_none() {
+            run.note(format!(
+                "placed at --z {}, where a point lights the panel's width",
+                show_length(z)
+            ));
         }
-    };
-    let z = placement.z.map_or(default_z, |Distance(z)| z);
-    if placement.z.is_none() && placement.scale.is_none() {
-        run.note(format!(
-            "placed at --z {}, where a point lights the panel's width",
-            show_length(z)
-        ));
+        run.record("z", z);
+        run.fact("z", z);
+        let transform = transform.shift([0.0, 0.0, z]).shift(placement.shift.0);
+        cloud.transform(&transform)?;
+        if let Some(focus) = middle_if_apart(cloud, z).filter(|_| placement.focus.is_none()) {
+            run.record("focus", focus);
+        }
+        Ok(Self { body, grid, transform })
     }
-    run.record("z", z);
-    run.fact("z", z);
-    cloud.transform(&transform.shift([0.0, 0.0, z]).shift(placement.shift.0))?;
-    if let Some(focus) = middle_if_apart(cloud, z).filter(|_| placement.focus.is_none()) {
-        run.record("focus", focus);
+
+    /// Places a further model.
+    pub(super) fn place(&self, cloud: &mut PointCloud) -> Result<()> {
+        self.body.map(|body| body.fit(cloud, self.grid)).transpose()?;
+        cloud.transform(&self.transform)
     }
-    Ok(())
+
+    /// Turns a placed model about the vertical line through its origin, or its middle if fitted.
+    pub(super) fn turn(&self, angle: f64) -> Transform {
+        let axis = self.transform.apply([0.0; 3]);
+        Transform::new().shift(axis.map(|at| -at)).rotate([0.0, angle, 0.0]).shift(axis)
+    }
+}
+
+/// The box that holds a sequence in every frame.
+fn body(
+    run: &mut Run,
+    first: &PointCloud,
+    rotation: [f64; 3],
+    sequence: &Sequence,
+    read: impl Fn(&Path) -> Result<PointCloud>,
+) -> Result<Body> {
+    let mut body = Body::of(first, rotation)?;
+    if sequence.angle(0).is_some() {
+        body.sweep(first);
+    }
+    for path in &sequence.files()[1..] {
+        run.enter(Stage::Read)?;
+        body.join(&Body::of(&read(path)?, rotation).map_err(|error| error.in_file(path))?);
+    }
+    run.enter(Stage::Plan).map(|()| body)
 }
 
 /// The points' median z, if nine tenths of them lie to one side of `z`.
@@ -92,13 +148,7 @@ fn middle_if_apart(cloud: &PointCloud, z: f64) -> Option<f64> {
     tenth(5).filter(|_| Some(z) < tenth(1) || Some(z) > tenth(9))
 }
 
-fn fit(
-    run: &mut Run,
-    cloud: &mut PointCloud,
-    placement: &Placement,
-    optics: &Optics,
-) -> Result<()> {
-    let fit = point_cloud::fit(cloud, optics.grid(), placement.rotate.0)?;
+fn tell_of_fit(run: &mut Run, fit: &Fit, sequence: &Sequence) {
     let (scale, merged, outliers) = (fit.scale(), fit.merged(), fit.outliers());
     run.note(format!("centred and fitted to the panel, at scale {}", show_number(scale)));
     if merged > 0 {
@@ -112,7 +162,10 @@ fn fit(
         "fit",
         json!({"scale": scale, "center": center, "merged": merged, "outliers": outliers}),
     );
-    Ok(())
+    // Any file of a sequence can change where all are put.
+    if sequence.files().len() > 1 {
+        run.record("fit", json!({"scale": scale, "center": center}));
+    }
 }
 
 pub(super) fn warn_of_lost_points(

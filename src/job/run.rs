@@ -1,5 +1,7 @@
 //! One run of a job: its settings, its clock, and what it has to say.
 
+use std::collections::HashSet;
+use std::mem::replace;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -27,6 +29,10 @@ pub(super) struct Run<'a> {
     is_repeat: bool,
     /// Whether another job has done the work, and told of it.
     is_handed_over: bool,
+    /// The frame that the work in hand is for.
+    subject: Option<String>,
+    /// The warnings so far, without their figures.
+    warned: HashSet<String>,
 }
 
 impl<'a> Run<'a> {
@@ -44,6 +50,8 @@ impl<'a> Run<'a> {
             stage: (Stage::Startup, Instant::now()),
             is_repeat: false,
             is_handed_over: false,
+            subject: None,
+            warned: HashSet::new(),
         };
         run.record("command", job.command.name);
         run.record("holo-gen", env!("CARGO_PKG_VERSION"));
@@ -132,7 +140,7 @@ impl<'a> Run<'a> {
 
     fn switch_to(&mut self, next: Stage) {
         let now = Instant::now();
-        let (stage, since) = std::mem::replace(&mut self.stage, (next, now));
+        let (stage, since) = replace(&mut self.stage, (next, now));
         self.report.spent[stage as usize] += now - since;
     }
 
@@ -143,9 +151,21 @@ impl<'a> Run<'a> {
     /// Does for a further subframe what was done for the first. That one's notes and facts stand,
     /// and only new warnings are heard.
     pub(super) fn again<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.is_repeat = true;
+        self.about(None, true, work)
+    }
+
+    /// Does work whose warnings begin with `subject`, if there is one, and that may be a
+    /// [repeat](Self::again).
+    pub(super) fn about<T>(
+        &mut self,
+        subject: Option<String>,
+        is_repeat: bool,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let subject = subject.or_else(|| self.subject.clone());
+        let before = (replace(&mut self.subject, subject), replace(&mut self.is_repeat, is_repeat));
         let result = work(self);
-        self.is_repeat = false;
+        (self.subject, self.is_repeat) = before;
         result
     }
 
@@ -181,9 +201,12 @@ impl<'a> Run<'a> {
     /// Warns of something. The text names the fix.
     pub(super) fn warn(&mut self, text: impl Into<String>) {
         let text = text.into();
-        if self.is_repeat && self.report.warnings.contains(&text) {
+        // Figures and plurals differ from frame to frame, and the fault is the same.
+        let kind = text.replace(|c: char| !c.is_alphabetic() || c == 's', "");
+        if !self.warned.insert(kind) && (self.is_repeat || self.subject.is_some()) {
             return;
         }
+        let text = self.subject.iter().fold(text, |text, subject| format!("{subject}: {text}"));
         (self.listener)(Message::Warning(&text));
         self.report.warnings.push(text);
     }

@@ -39,13 +39,15 @@ impl Text for Count {
     }
 }
 
-/// `a_007.png` for frame 7 of a series `a.png`. A lone frame has the name itself.
+/// `a_007.png` for frame 7 of a series `a.png`. A lone frame has the name itself, and the
+/// numbers of over a thousand have as many digits as the last.
 pub(super) fn numbered(path: &Path, index: usize, count: usize) -> PathBuf {
     if count == 1 {
         return path.into();
     }
     let mut name = path.file_stem().unwrap_or_default().to_owned();
-    name.push(format!("_{index:03}."));
+    let digits = count.saturating_sub(1).to_string().len().max(3);
+    name.push(format!("_{index:0digits$}."));
     name.push(path.extension().unwrap_or_default());
     path.with_file_name(name)
 }

@@ -62,37 +62,98 @@ impl Fit {
 /// # Ok::<(), holo_gen::Error>(())
 /// ```
 pub fn fit(cloud: &mut PointCloud, grid: Grid, rotation: [f64; 3]) -> Result<Fit> {
-    if !rotation.iter().all(|angle| angle.is_finite()) {
-        return Err(Error::invalid("rotation", format!("{rotation:?} is not finite")));
+    let keep = distinct(cloud)?;
+    Body::among(cloud, &keep, rotation)?.apply(cloud, &keep, grid)
+}
+
+/// The box that a fit fills the panel with. A sequence has one for all of its frames.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Body {
+    /// Rotating about a place within the model keeps the digits of map coordinates.
+    pivot: [f64; 3],
+    turn: Transform,
+    /// From the pivot, after the turn.
+    bounds: Bounds,
+    outliers: usize,
+}
+
+/// The steps of [`fit`], for a sequence.
+#[cfg(feature = "files")]
+impl Body {
+    pub(crate) fn of(cloud: &PointCloud, rotation: [f64; 3]) -> Result<Self> {
+        Self::among(cloud, &distinct(cloud)?, rotation)
     }
+
+    /// Grows to hold another model's body, which has the same rotation.
+    pub(crate) fn join(&mut self, other: &Self) {
+        let apart = self.turned(other.pivot);
+        let corners = other.bounds.map(|corner| [0, 1, 2].map(|i| corner[i] + apart[i]));
+        self.bounds = corners.into_iter().fold(self.bounds, strays::extend);
+        self.outliers += other.outliers;
+    }
+
+    /// Grows to hold its points as they turn about the vertical line through its middle.
+    pub(crate) fn sweep(&mut self, cloud: &PointCloud) {
+        let middle = self.middle();
+        let points = cloud.positions().iter().map(|&p| self.turned(p));
+        let inside = points.filter(|&p| strays::contains(self.bounds, p));
+        let radius = inside.map(|p| (p[0] - middle[0]).hypot(p[2] - middle[2])).fold(0.0, f64::max);
+        for i in [0, 2] {
+            [self.bounds[0][i], self.bounds[1][i]] = [middle[i] - radius, middle[i] + radius];
+        }
+    }
+
+    pub(crate) fn fit(&self, cloud: &mut PointCloud, grid: Grid) -> Result<Fit> {
+        self.apply(cloud, &distinct(cloud)?, grid)
+    }
+}
+
+impl Body {
+    fn among(cloud: &PointCloud, keep: &[bool], rotation: [f64; 3]) -> Result<Self> {
+        if !rotation.iter().all(|angle| angle.is_finite()) {
+            return Err(Error::invalid("rotation", format!("{rotation:?} is not finite")));
+        }
+        let kept = cloud.positions().iter().zip(keep).filter(|(_, keep)| **keep).map(|(p, _)| *p);
+        let [pivot, _] = strays::trimmed_bounds(kept.clone(), |count| (count - 1) / 2);
+        let turn = Transform::new().rotate(rotation);
+        let unsized_body = Self { pivot, turn, bounds: [[0.0; 3]; 2], outliers: 0 };
+        let (bounds, outliers) = strays::body(kept.map(|p| unsized_body.turned(p)));
+        Ok(Self { bounds, outliers, ..unsized_body })
+    }
+
+    fn turned(&self, point: [f64; 3]) -> [f64; 3] {
+        self.turn.apply([0, 1, 2].map(|i| point[i] - self.pivot[i]))
+    }
+
+    fn middle(&self) -> [f64; 3] {
+        [0, 1, 2].map(|i| self.bounds[0][i].midpoint(self.bounds[1][i]))
+    }
+
+    fn apply(&self, cloud: &mut PointCloud, keep: &[bool], grid: Grid) -> Result<Fit> {
+        let (middle, scale) = (self.middle(), scale_to_fill(self.bounds, grid)?);
+        cloud.move_points(|p| {
+            let p = self.turned(p);
+            [0, 1, 2].map(|i| scale * (p[i] - middle[i]))
+        })?;
+        cloud.retain(keep);
+        cloud.turn_normals(&self.turn);
+
+        // A rotation's inverse is its transpose.
+        let center = [0, 1, 2].map(|i| {
+            let axis = self.turn.apply([0, 1, 2].map(|j| f64::from(i == j)));
+            self.pivot[i] + (0..3).map(|j| axis[j] * middle[j]).sum::<f64>()
+        });
+        Ok(Fit { scale, center, merged: keep.len() - cloud.len(), outliers: self.outliers })
+    }
+}
+
+/// Which points a fit keeps.
+fn distinct(cloud: &PointCloud) -> Result<Vec<bool>> {
     if cloud.is_empty() || u32::try_from(cloud.len()).is_err() {
         let reason = format!("{} points cannot be fitted to the panel", cloud.len());
         return Err(Error::invalid("cloud", reason));
     }
-    let keep = first_occurrences(cloud.positions());
-    let distinct = cloud.positions().iter().zip(&keep).filter(|(_, keep)| **keep).map(|(p, _)| *p);
-
-    // Rotating about a place within the model keeps the digits of map coordinates.
-    let [pivot, _] = strays::trimmed_bounds(distinct.clone(), |count| (count - 1) / 2);
-    let turn = Transform::new().rotate(rotation);
-    let turned = |p: [f64; 3]| turn.apply([0, 1, 2].map(|i| p[i] - pivot[i]));
-    let (body, outliers) = strays::body(distinct.map(turned));
-
-    let middle = [0, 1, 2].map(|i| body[0][i].midpoint(body[1][i]));
-    let scale = scale_to_fill(body, grid)?;
-    cloud.move_points(|p| {
-        let p = turned(p);
-        [0, 1, 2].map(|i| scale * (p[i] - middle[i]))
-    })?;
-    cloud.retain(&keep);
-    cloud.turn_normals(&turn);
-
-    // A rotation's inverse is its transpose.
-    let center = [0, 1, 2].map(|i| {
-        let axis = turn.apply([0, 1, 2].map(|j| f64::from(i == j)));
-        pivot[i] + (0..3).map(|j| axis[j] * middle[j]).sum::<f64>()
-    });
-    Ok(Fit { scale, center, merged: keep.len() - cloud.len(), outliers })
+    Ok(first_occurrences(cloud.positions()))
 }
 
 fn scale_to_fill([low, high]: Bounds, grid: Grid) -> Result<f64> {

@@ -30,6 +30,8 @@ mod summation;
 mod transform;
 
 pub use cloud::PointCloud;
+#[cfg(feature = "files")]
+pub(crate) use fit::Body;
 pub use fit::{Fit, fit};
 pub use options::{Method, Model, Options};
 pub use plan::Plan;

@@ -114,11 +114,11 @@ impl Lattice {
     }
 }
 
-fn contains([low, high]: Bounds, point: [f64; 3]) -> bool {
+pub(super) fn contains([low, high]: Bounds, point: [f64; 3]) -> bool {
     (0..3).all(|i| low[i] <= point[i] && point[i] <= high[i])
 }
 
-fn extend([low, high]: Bounds, point: [f64; 3]) -> Bounds {
+pub(super) fn extend([low, high]: Bounds, point: [f64; 3]) -> Bounds {
     [[0, 1, 2].map(|i| low[i].min(point[i])), [0, 1, 2].map(|i| high[i].max(point[i]))]
 }
 

@@ -13,6 +13,7 @@ mod points;
 mod propagate;
 mod reconstruct;
 mod retrieval;
+mod sequences;
 mod spots;
 mod subframes;
 mod usage;

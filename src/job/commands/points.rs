@@ -1,19 +1,22 @@
 //! `points`: the hologram of a point cloud.
 
+use std::path::Path;
+
 use super::Command;
 use crate::io::{self, Model as ModelFile};
 use crate::job::coloring::Coloring;
 use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
-use crate::job::placement::{Placement, place, warn_of_lost_points};
+use crate::job::placement::{Placement, Placer, warn_of_lost_points};
 use crate::job::report::Stage;
 use crate::job::run::Run;
+use crate::job::sequence::{Animation, Sequence};
 use crate::job::settings::{Group, Text, choices, settings};
-use crate::job::sink::Sink;
+use crate::job::sink::{Order, Sink};
 use crate::job::subframes::Series;
 use crate::job::units::show_count;
-use crate::job::values::Input;
-use crate::point_cloud::{Method, Model, Options, Plan};
-use crate::{Phase, Result};
+use crate::job::values::{Distance, Input};
+use crate::point_cloud::{Method, Model, Options, Plan, PointCloud};
+use crate::{Lamp, Optics, Phase, Result};
 
 pub(super) const COMMAND: Command = Command {
     name: "points",
@@ -21,6 +24,8 @@ pub(super) const COMMAND: Command = Command {
         Scene::SETTINGS,
         Placement::SETTINGS,
         Coloring::SETTINGS,
+        Surfaces::SETTINGS,
+        Animation::SETTINGS,
         Panel::SETTINGS,
         Waves::SETTINGS,
         Numerics::SETTINGS,
@@ -42,6 +47,21 @@ settings! {
 }
 
 settings! {
+    /// The points as surfaces.
+    struct Surfaces under "Surfaces" {
+        /// Let near surfaces hide the points behind them, differently from each side
+        occlusion: bool,
+        /// Light the surfaces by their normals: the file's, or else estimated ones
+        shade: bool,
+        /// The direction towards the lamp, which implies --shade; -1,1,2 (the upper left, on the
+        /// viewer's side) if not given
+        lamp: Option<Lamp>,
+        /// The gaps between a surface's points once they are placed; measured if not given
+        spacing: Option<Distance>,
+    }
+}
+
+settings! {
     /// The points' waves.
     struct Waves under "Computing" {
         /// A point's wave: spherical (Rayleigh-Sommerfeld) or paraxial
@@ -57,31 +77,57 @@ choices!(Model { "rs" => Model::RayleighSommerfeld, "fresnel" => Model::Fresnel 
 choices!(Method { "auto" => Method::Auto, "sum" => Method::Sum, "wrp" => Method::RecordingPlanes });
 
 fn run(run: &mut Run) -> Result<()> {
-    let scene: Scene = run.settings()?;
+    let Scene { scene: Input(path) } = run.settings()?;
+    let sequence = Sequence::new(run, "scene", &path)?;
     let placement: Placement = run.settings()?;
     let optics = run.settings::<Panel>()?.optics()?;
-    let Waves { model, method, phase } = run.settings()?;
-    let Numerics { tolerance, .. } = run.settings()?;
-    let (sink, file) = Sink::open(run, &optics, || io::read_model(&scene.scene.0))?;
+    let options = options(run)?;
+    let (sink, file) = Sink::open_for(run, &optics, &sequence, || io::read_model(&path))?;
 
     run.note(format!("read {}", show_count(file.cloud().len(), "point")));
-    tell_of_model(run, &file);
-    let mut cloud = run.settings::<Coloring>()?.cloud(file.into_cloud(), &optics)?;
-    place(run, &mut cloud, &placement, &optics)?;
-    let mut options = Options::new().device(sink.device()).model(model).method(method).phase(phase);
-    if let Some(tolerance) = tolerance {
-        options = options.tolerance(tolerance.get());
-    }
-    sink.write_subframes(run, |run, seed| {
-        let mut plan = Plan::new(&optics, &options.clone().seed(seed))?;
-        let mut hologram = plan.field()?;
+    let name = sequence.label(0).filter(|_| sequence.files().len() > 1);
+    let mut cloud = run.about(name, false, |run| take(run, file, &optics))?;
+    let read = |path: &Path| io::read_model(path).map(ModelFile::into_cloud);
+    let placer = Placer::new(run, &mut cloud, (&placement, &optics), &sequence, read)?;
+    let (mut plan, mut loaded) = (Plan::new(&optics, &options.device(sink.device()))?, 0);
+    sink.write_frames(run, |run, Order { frame, seed, spare }| {
+        let mut hologram = spare.map_or_else(|| plan.field(), Ok)?;
+        let index = sequence.file_of(frame);
+        if std::mem::replace(&mut loaded, index) != index {
+            run.enter(Stage::Read)?;
+            let path = &sequence.files()[index];
+            cloud = take(run, io::read_model(path)?, &optics)?;
+            placer.place(&mut cloud).map_err(|error| error.in_file(path))?;
+        }
+        sequence.angle(frame).map(|angle| plan.set_transform(&placer.turn(angle))).transpose()?;
+        plan.set_seed(seed);
 
         run.enter(Stage::Compute)?;
         let report = plan.run(&cloud, &mut hologram, run.monitor())?;
         run.fact("method", report.method().record());
+        run.fact("hidden", report.hidden());
         warn_of_lost_points(run, &report, &cloud, &placement, &optics);
         Ok(hologram)
     })
+}
+
+fn options(run: &mut Run) -> Result<Options> {
+    let Waves { model, method, phase } = run.settings()?;
+    let Numerics { tolerance, seed } = run.settings()?;
+    let Surfaces { occlusion, shade, lamp, spacing } = run.settings()?;
+    let lamp = lamp.or(shade.then(Lamp::default));
+    if spacing.is_some() && lamp.is_none() && !occlusion {
+        run.warn("--spacing has no effect without --occlusion or --shade");
+    }
+    let options = Options::new().model(model).method(method).phase(phase).seed(seed);
+    let options = lamp.into_iter().fold(options.occlusion(occlusion), Options::shade);
+    let options = spacing.into_iter().fold(options, |options, it| options.spacing(it.0));
+    Ok(tolerance.into_iter().fold(options, |options, it| options.tolerance(it.get())))
+}
+
+fn take(run: &mut Run, file: ModelFile, optics: &Optics) -> Result<PointCloud> {
+    tell_of_model(run, &file);
+    run.settings::<Coloring>()?.cloud(file.into_cloud(), optics)
 }
 
 /// Reports a model's count, and what was odd about its file.

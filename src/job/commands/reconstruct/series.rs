@@ -51,7 +51,11 @@ impl Series {
                 return refuse(format!("{name} has {made}"));
             }
             (Some(count), _) | (None, Some(count)) => count,
-            (None, None) => return refuse(format!("{name} does not record how many; give them")),
+            (None, None) => {
+                return refuse(format!(
+                    "{name} does not record how many; give them, or name one frame of a sequence"
+                ));
+            }
         };
         if count > 1 {
             run.note(format!("averaging {}", show_series(path, count)));

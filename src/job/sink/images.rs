@@ -2,12 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use ndarray::Axis;
+use ndarray::{ArrayView3, Axis};
 
-use super::encoder;
-use super::subframes::numbered;
-use crate::encode::Fringes;
 use crate::io::{Batch, ImageFormat, Record};
+use crate::job::encoder;
 use crate::{Optics, Result};
 
 /// One image file.
@@ -44,24 +42,22 @@ impl Image {
         }
     }
 
+    /// Writes its part of a hologram's levels, which have so many bits, under the name `path`.
     pub(super) fn write(
         &self,
         batch: &mut Batch,
-        fringes: &Fringes<u16>,
+        path: &Path,
+        (mut levels, bits): (ArrayView3<u16>, u32),
         record: &Record,
-        [index, count]: [usize; 2],
     ) -> Result<()> {
-        let (mut levels, mut record) = (fringes.levels(), record.clone());
         if let Some(channel) = self.channel {
             levels.collapse_axis(Axis(0), channel);
-            record = encoder::of_channel(&record, channel);
         }
-        self.format.write(
-            batch,
-            &numbered(&self.path, index, count),
-            levels,
-            fringes.bits(),
-            &record,
-        )
+        self.format.write(batch, path, levels, bits, &self.record(record))
+    }
+
+    /// Its part of a hologram's record.
+    pub(super) fn record(&self, whole: &Record) -> Record {
+        self.channel.map_or_else(|| whole.clone(), |channel| encoder::of_channel(whole, channel))
     }
 }

@@ -1,0 +1,336 @@
+//! The way of every hologram from the device to its files.
+
+mod files;
+mod images;
+mod pipe;
+mod writer;
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value as Json};
+
+pub(super) use self::files::check_writable;
+use self::files::{Files, Index};
+use self::writer::{Turn, Writer};
+use super::groups::{Destination, Numerics};
+use super::preview::Preview;
+use super::report::Stage;
+use super::run::Run;
+use super::sequence::Sequence;
+use super::settings::Text;
+use super::subframes::fingerprint;
+use super::units::{show_count, show_length, show_list, show_number};
+use super::values::FieldGain;
+use crate::encode::{self, Fringes};
+use crate::io::{Batch, Record};
+use crate::panel::Levels;
+use crate::{Complex32, Device, DeviceField, Field, Optics, Result};
+
+/// Outputs that are known to be writable, with the encoder that their images need.
+pub(super) struct Sink {
+    device: Device,
+    optics: Optics,
+    sequence: Sequence,
+    files: Files,
+    /// There is none without an image or a preview.
+    encoder: Option<Encoding>,
+    levels: Option<Levels>,
+}
+
+struct Encoding {
+    plan: encode::Plan<u16>,
+    options: encode::Options,
+}
+
+/// The hologram that a generator is asked for.
+pub(super) struct Order {
+    pub(super) frame: usize,
+    pub(super) seed: u64,
+    /// An earlier hologram's field, to fill again.
+    pub(super) spare: Option<DeviceField>,
+}
+
+impl Sink {
+    /// Checks the outputs, starts the device while `read` reads the inputs, and plans the encoder.
+    /// The run is then in [`Stage::Plan`].
+    pub(super) fn open<T>(
+        run: &mut Run,
+        optics: &Optics,
+        read: impl FnOnce() -> Result<T>,
+    ) -> Result<(Self, T)> {
+        Self::open_for(run, optics, &Sequence::default(), read)
+    }
+
+    /// [`Self::open`], for the frames of a sequence.
+    pub(super) fn open_for<T>(
+        run: &mut Run,
+        optics: &Optics,
+        sequence: &Sequence,
+        read: impl FnOnce() -> Result<T>,
+    ) -> Result<(Self, T)> {
+        let files = Files::check(run, optics, sequence)?;
+        let options = files.encoder(run, optics)?;
+        let levels = options.as_ref().map(|it| it.levels(optics)).transpose()?.flatten();
+        let (device, input) = run.start(optics, read)?;
+        run.enter(Stage::Plan)?;
+        let plan = |options: encode::Options| {
+            let options = options.device(device);
+            Ok(Encoding { plan: encode::Plan::wide(optics, &options)?, options })
+        };
+        let encoder = options.map(plan).transpose()?;
+        let (optics, sequence) = (optics.clone(), sequence.clone());
+        Ok((Self { device, optics, sequence, files, encoder, levels }, input))
+    }
+
+    /// Fails if an output is one of these files, which an input has led to.
+    pub(super) fn spare(&self, inputs: &[PathBuf]) -> Result<()> {
+        check_writable(&self.files.all, inputs)
+    }
+
+    /// The device that the hologram is to be made on.
+    pub(super) fn device(&self) -> Device {
+        self.device
+    }
+
+    /// The phases that the panel shows, if an output or the preview is a phase-only image.
+    pub(super) fn levels(&self) -> Option<&Levels> {
+        self.levels.as_ref()
+    }
+
+    /// The encoder of the images and the preview, if there are any.
+    pub(super) fn encoder(&self) -> Option<&encode::Options> {
+        self.encoder.as_ref().map(|encoding| &encoding.options)
+    }
+
+    /// Waits for the hologram and writes every output, or none.
+    pub(super) fn write(self, run: &mut Run, hologram: DeviceField) -> Result<()> {
+        hologram.finish()?;
+        let mut hologram = Some(hologram);
+        self.write_frames(run, |_, _| Ok(hologram.take().expect("there is one subframe")))
+    }
+
+    /// Has `generate` make each subframe's hologram from its seed, one at a time, and writes every
+    /// output, or none. Each call begins in [`Stage::Plan`].
+    pub(super) fn write_subframes(
+        self,
+        run: &mut Run,
+        mut generate: impl FnMut(&mut Run, u64) -> Result<DeviceField>,
+    ) -> Result<()> {
+        self.write_frames(run, |run, Order { seed, spare, .. }| {
+            drop(spare);
+            generate(run, seed)
+        })
+    }
+
+    /// [`Self::write_subframes`] for each frame in turn, but those that `--resume` skips. A frame's
+    /// files appear as soon as it is finished. Their record is the one that the run has now.
+    pub(super) fn write_frames(
+        mut self,
+        run: &mut Run,
+        generate: impl FnMut(&mut Run, Order) -> Result<DeviceField>,
+    ) -> Result<()> {
+        let (files, [frames, _]) = (&self.files, self.files.counts);
+        files.pipe.iter().for_each(|pipe| pipe.tell(run, &self.optics));
+        // Levels are held as words and as bytes, and again as they are compressed.
+        let bytes = 4 * usize::from(files.has_levels())
+            + size_of::<Complex32>() * usize::from(files.has_fields());
+        let (batch, skipped) = std::thread::scope(|scope| {
+            let mut line = Line {
+                optics: &self.optics,
+                device: self.device,
+                files,
+                encoder: self.encoder.as_mut(),
+                writer: Writer::new(scope, bytes * self.optics.samples()),
+                generate,
+                spare: None,
+                preview: None,
+                fingerprints: Vec::new(),
+            };
+            let skipped = line.make_frames(run, &mut self.sequence);
+            run.monitor().enter_part(0, 1);
+            if skipped.is_err() && self.sequence.len() > 1 && files.unrecorded().is_none() {
+                run.note("the finished frames are kept; --resume makes the rest");
+            }
+            let batch = line.writer.finish();
+            skipped.and_then(|skipped| Ok((batch?, skipped)))
+        })?;
+        // The last moment at which a cancelled hologram leaves nothing.
+        run.enter(Stage::Write)?;
+        batch.commit()?;
+        if frames > 1 {
+            run.fact("frames", frames);
+            run.fact("skipped", skipped);
+        }
+        if self.sequence.resumes() {
+            run.note(format!("kept {skipped} of {} from before", show_count(frames, "frame")));
+        }
+        files.tell(run);
+        run.fact("job", run.recorded());
+        Ok(())
+    }
+}
+
+/// A production line: one hologram is computed and encoded while those before it are written.
+struct Line<'scope, 'env, G> {
+    optics: &'env Optics,
+    device: Device,
+    files: &'env Files,
+    encoder: Option<&'env mut Encoding>,
+    writer: Writer<'scope, 'env>,
+    generate: G,
+    spare: Option<DeviceField>,
+    /// Of the frame in hand.
+    preview: Option<Preview>,
+    /// Of the first two subframes.
+    fingerprints: Vec<u64>,
+}
+
+impl<G: FnMut(&mut Run, Order) -> Result<DeviceField>> Line<'_, '_, G> {
+    /// Returns how many frames were found finished.
+    fn make_frames(&mut self, run: &mut Run, sequence: &mut Sequence) -> Result<usize> {
+        let ([frames, subframes], files) = (self.files.counts, self.files);
+        let (mut job, mut skipped) = ((frames > 1).then(|| run.recorded()), 0);
+        for frame in (0..frames).take_while(|_| !files.is_abandoned()) {
+            if let Some(job) = &mut job {
+                run.enter(Stage::Read)?;
+                sequence.record(frame, job)?;
+                if sequence.resumes() && self.is_finished(run, frame, job)? {
+                    skipped += 1;
+                    run.monitor().report_whole((frame + 1) as f64 / frames as f64)?;
+                    continue;
+                }
+            }
+            self.preview = files.preview(frame)?;
+            for subframe in (0..subframes).take_while(|_| !files.is_abandoned()) {
+                run.monitor().enter_part(frame * subframes + subframe, frames * subframes);
+                let is_repeat = frame > skipped || subframe > 0;
+                let make = |run: &mut Run| self.make(run, [frame, subframe], job.as_ref());
+                run.about(sequence.label(frame), is_repeat, make)?;
+            }
+        }
+        if matches!(self.fingerprints[..], [first, second] if first == second) {
+            run.warn(
+                "the subframes are all the same, since no phase is random; give --phase random and \
+                 no --start, or leave --subframes out",
+            );
+        }
+        Ok(skipped)
+    }
+
+    fn is_finished(&self, run: &Run, frame: usize, job: &Map<String, Json>) -> Result<bool> {
+        for subframe in 0..self.files.counts[1] {
+            if !self.files.hold([frame, subframe], &self.records(run, job.clone(), subframe)?) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The record of a subframe's images, less what only encoding tells, and that of its fields.
+    fn records(&self, run: &Run, job: Map<String, Json>, subframe: usize) -> Result<[Record; 2]> {
+        let mut record = Record::new(self.optics, job);
+        if self.files.counts[1] > 1 {
+            record.job.insert("subframe".into(), subframe.into());
+        }
+        let mut of_field = record.clone();
+        of_field.job.extend(gain(run)?.map(|gain| ("field-gain".into(), gain.record())));
+        Ok([record, of_field])
+    }
+
+    /// Makes one subframe, and hands it to the writer. `job` is its record, if that is settled.
+    fn make(&mut self, run: &mut Run, index: Index, job: Option<&Map<String, Json>>) -> Result<()> {
+        let ([frame, subframe], files) = (index, self.files);
+        let numerics =
+            run.offers::<Numerics>().then(|| run.unrecorded::<Numerics>()).transpose()?;
+        let seed = numerics.map_or(0, |it| it.seed).wrapping_add(subframe as u64);
+        run.enter(Stage::Plan)?;
+        let hologram = (self.generate)(run, Order { frame, seed, spare: self.spare.take() })?;
+        hologram.finish()?;
+        if files.counts[1] > 1 && self.fingerprints.len() < 2 {
+            self.fingerprints.push(fingerprint(&hologram)?);
+        }
+
+        run.enter(Stage::Write)?;
+        let job = job.cloned().unwrap_or_else(|| run.recorded());
+        let [of_image, of_field] = self.records(run, job, subframe)?;
+        let fringes = self.encode(run, &hologram, of_image)?;
+        let mut field = None;
+        match files.has_fields() {
+            true => {
+                field = Some((FieldGain::applied(gain(run)?, hologram.into_field()?), of_field))
+            }
+            false => self.spare = Some(hologram),
+        }
+        let preview = self.preview.take_if(|_| subframe + 1 == files.counts[1]);
+        let parcel = Parcel { index, fringes, field, preview };
+        self.writer.start(move |turn| parcel.write(files, turn))
+    }
+
+    /// Adds to the preview, and returns the fringes if an output holds them.
+    fn encode(
+        &mut self,
+        run: &mut Run,
+        hologram: &DeviceField,
+        record: Record,
+    ) -> Result<Option<(Fringes<u16>, Record)>> {
+        let Some(Encoding { plan, options }) = &mut self.encoder else { return Ok(None) };
+        let fringes = plan.run(hologram)?;
+        let name = fringes.encoding().record();
+        let (encoding, powers) = (name.as_str().map(Into::into), fringes.powers());
+        if let Some(preview) = &mut self.preview {
+            let light = encode::decode(fringes.levels(), self.optics, powers, options)?;
+            preview.add(run, light, self.device)?;
+        }
+        tell_powers(run, self.optics, powers);
+        let record = Record { encoding, powers: Some(powers.to_vec()), ..record };
+        Ok(self.files.has_levels().then(|| (fringes.clone(), record)))
+    }
+}
+
+/// One subframe in host memory.
+struct Parcel {
+    index: Index,
+    fringes: Option<(Fringes<u16>, Record)>,
+    field: Option<(Field, Record)>,
+    /// With a frame's last subframe.
+    preview: Option<Preview>,
+}
+
+impl Parcel {
+    /// Returns the files so far that lack their names. A sequence's get them frame by frame.
+    fn write(self, files: &Files, turn: Turn) -> Result<Batch> {
+        let (mut own, mut raw) = (Batch::default(), None);
+        if let Some((fringes, record)) = self.fringes {
+            files.write_images(
+                &mut own,
+                self.index,
+                (fringes.levels(), fringes.bits()),
+                &record,
+            )?;
+            raw = files.pipe.as_ref().map(|pipe| (pipe, pipe.frames(fringes.levels())));
+        }
+        if let Some((field, record)) = self.field {
+            files.write_fields(&mut own, self.index, &field, &record)?;
+        }
+        let mut batch = turn.wait()?;
+        batch.append(own);
+        self.preview.map(|preview| preview.write(&mut batch)).transpose()?;
+        if files.counts[0] > 1 && self.index[1] + 1 == files.counts[1] {
+            std::mem::take(&mut batch).commit()?;
+        }
+        raw.map(|(pipe, frames)| pipe.write(&frames)).transpose()?;
+        Ok(batch)
+    }
+}
+
+fn gain(run: &Run) -> Result<Option<FieldGain>> {
+    Ok(run.unrecorded::<Destination>()?.field_gain)
+}
+
+fn tell_powers(run: &mut Run, optics: &Optics, powers: &[f64]) {
+    if powers.len() > 1 {
+        let lasers = show_list(optics.wavelengths(), show_length);
+        run.note(format!("relative laser powers for {lasers}: {}", show_list(powers, show_number)));
+    }
+    run.fact("powers", powers);
+}

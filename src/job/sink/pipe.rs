@@ -1,0 +1,82 @@
+//! `-o -`: raw frames on standard output, for a video encoder or a player.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use ndarray::{ArrayView3, Axis};
+
+use crate::io::interleave;
+use crate::job::groups::Reporting;
+use crate::job::run::Run;
+use crate::{Error, Optics, Result};
+
+pub(super) struct Pipe {
+    /// The channels in one frame: one, or three as RGB.
+    channels: usize,
+    is_closed: AtomicBool,
+}
+
+impl Pipe {
+    /// Whether an output is `-`. A config file puts its own folder before it.
+    pub(super) fn is_named(path: &Path) -> bool {
+        path.file_name().is_some_and(|name| name == "-")
+    }
+
+    pub(super) fn new(run: &Run, optics: &Optics, split: bool) -> Result<Self> {
+        let channels = if split { 1 } else { optics.channels() };
+        if run.unrecorded::<Reporting>()?.json {
+            return Err(Self::refusal("and --json both need standard output; leave one out"));
+        }
+        if !matches!(channels, 1 | 3) {
+            let why =
+                format!("holds one wavelength or three, not {channels}; use --split-channels");
+            return Err(Self::refusal(&why));
+        }
+        if io::stdout().is_terminal() {
+            return Err(Self::refusal("would write raw frames to the terminal; use a pipe or >"));
+        }
+        Ok(Self { channels, is_closed: AtomicBool::new(false) })
+    }
+
+    pub(super) fn refusal(why: &str) -> Error {
+        Error::invalid("output", format!("`-` {why}"))
+    }
+
+    /// Says what the reader has to be told, since the frames have no header.
+    pub(super) fn tell(&self, run: &mut Run, optics: &Optics) {
+        let [width, height] = optics.grid().size();
+        let format = if self.channels == 1 { "gray" } else { "rgb24" };
+        run.note(format!(
+            "standard output has raw frames, for ffmpeg -f rawvideo -pixel_format {format} \
+             -video_size {width}x{height} -i -"
+        ));
+    }
+
+    /// The frames of one hologram's 8-bit levels.
+    pub(super) fn frames(&self, levels: ArrayView3<u16>) -> Vec<Vec<u8>> {
+        let frames = levels.axis_chunks_iter(Axis(0), self.channels);
+        frames.map(|frame| interleave(frame, |level| [level as u8])).collect()
+    }
+
+    pub(super) fn write(&self, frames: &[Vec<u8>]) -> Result<()> {
+        let mut stdout = io::stdout().lock();
+        match frames
+            .iter()
+            .try_for_each(|frame| stdout.write_all(frame))
+            .and_then(|()| stdout.flush())
+        {
+            // A reader such as `head` has all that it wants.
+            Err(cause) if cause.kind() == ErrorKind::BrokenPipe => {
+                self.is_closed.store(true, Relaxed)
+            }
+            result => result.map_err(|cause| Error::io(Path::new("standard output"), cause))?,
+        }
+        Ok(())
+    }
+
+    /// Whether the reader has left.
+    pub(super) fn is_closed(&self) -> bool {
+        self.is_closed.load(Relaxed)
+    }
+}
