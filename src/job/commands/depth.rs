@@ -6,39 +6,20 @@ use super::Command;
 use super::image::{Placing, settle, tell_of_picture, tell_of_region};
 use crate::depth_map::{DepthMap, Options, Plan, Spacing, White, default_thickness};
 use crate::job::coloring::Coloring;
-use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
+use crate::job::groups::{Numerics, Panel};
 use crate::job::lighting::{Filtering, Lighting};
 use crate::job::optimizing::{Choice, Effort, Focusing, Retrieval};
 use crate::job::report::Stage;
 use crate::job::run::Run;
-use crate::job::settings::{Group, Parsed, Text, choices, settings};
-use crate::job::sink::Sink;
-use crate::job::subframes::Series;
+use crate::job::settings::{Parsed, Text, choices, settings};
+use crate::job::sink::{self, Sink};
 use crate::job::units::{show_count, show_length, show_number};
 use crate::job::values::{Distance, Input, miscount};
 use crate::{Error, Result, io, optimize};
 
 pub(super) const COMMAND: Command = Command {
     name: "depth",
-    groups: &[
-        Subject::SETTINGS,
-        Placing::SETTINGS,
-        Coloring::SETTINGS,
-        Layering::SETTINGS,
-        Reading::SETTINGS,
-        Choice::SETTINGS,
-        Effort::SETTINGS,
-        Focusing::SETTINGS,
-        Lighting::SETTINGS,
-        Filtering::SETTINGS,
-        Panel::SETTINGS,
-        Numerics::SETTINGS,
-        Hardware::SETTINGS,
-        Destination::SETTINGS,
-        Series::SETTINGS,
-        Encoder::SETTINGS,
-        Reporting::SETTINGS,
-    ],
+    groups: sink::groups![Subject, Placing, Coloring, Layering, Reading, Choice, Effort, Focusing, Lighting, Filtering, Panel, Numerics; subframes],
     run,
 };
 

@@ -2,30 +2,18 @@
 
 use super::Command;
 use super::propagate::{Source, input_optics};
-use crate::job::encoder::{self, Encoder};
-use crate::job::groups::{Destination, Hardware, Reporting};
+use crate::job::encoder;
 use crate::job::report::Stage;
 use crate::job::run::Run;
-use crate::job::settings::{Group, settings};
-use crate::job::sink::Sink;
+use crate::job::settings::settings;
+use crate::job::sink::{self, Sink};
 use crate::job::stored::{self, Domain};
 use crate::job::units::{show_length, show_list};
 use crate::job::values::Input;
 use crate::{DeviceField, Error, Field, Result, io};
 
-pub(super) const COMMAND: Command = Command {
-    name: "encode",
-    groups: &[
-        Subject::SETTINGS,
-        Source::SETTINGS,
-        Domain::SETTINGS,
-        Hardware::SETTINGS,
-        Destination::SETTINGS,
-        Encoder::SETTINGS,
-        Reporting::SETTINGS,
-    ],
-    run,
-};
+pub(super) const COMMAND: Command =
+    Command { name: "encode", groups: sink::groups![Subject, Source, Domain], run };
 
 settings! {
     /// What to encode.

@@ -6,14 +6,13 @@ use super::Command;
 use crate::encode::Encoding;
 use crate::io;
 use crate::job::coloring::Coloring;
-use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
+use crate::job::groups::{Encoder, Numerics, Panel};
 use crate::job::lighting::{Filtering, Lighting};
 use crate::job::optimizing::{Choice, Effort, Retrieval};
 use crate::job::report::Stage;
 use crate::job::run::Run;
-use crate::job::settings::{Group, choices, settings};
-use crate::job::sink::Sink;
-use crate::job::subframes::Series;
+use crate::job::settings::{choices, settings};
+use crate::job::sink::{self, Sink};
 use crate::job::units::show_length;
 use crate::job::values::{Distance, Input, Size};
 use crate::job::viewing::DEFAULT_FOCAL_LENGTH;
@@ -24,23 +23,7 @@ use crate::{Error, Optics, Phase, Result, optimize};
 
 pub(super) const COMMAND: Command = Command {
     name: "image",
-    groups: &[
-        Subject::SETTINGS,
-        Placing::SETTINGS,
-        Coloring::SETTINGS,
-        Lens::SETTINGS,
-        Choice::SETTINGS,
-        Effort::SETTINGS,
-        Lighting::SETTINGS,
-        Filtering::SETTINGS,
-        Panel::SETTINGS,
-        Numerics::SETTINGS,
-        Hardware::SETTINGS,
-        Destination::SETTINGS,
-        Series::SETTINGS,
-        Encoder::SETTINGS,
-        Reporting::SETTINGS,
-    ],
+    groups: sink::groups![Subject, Placing, Coloring, Lens, Choice, Effort, Lighting, Filtering, Panel, Numerics; subframes],
     run,
 };
 

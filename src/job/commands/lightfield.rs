@@ -7,12 +7,11 @@ use super::Command;
 use super::image::{Light, settle};
 use crate::job::coloring::Coloring;
 use crate::job::encoder::Flip;
-use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
+use crate::job::groups::{Numerics, Panel};
 use crate::job::report::Stage;
 use crate::job::run::Run;
-use crate::job::settings::{Group, Parsed, Text, choices, settings};
-use crate::job::sink::Sink;
-use crate::job::subframes::Series;
+use crate::job::settings::{Parsed, Text, choices, settings};
+use crate::job::sink::{self, Sink};
 use crate::job::units::{Quantity, show_length, show_number};
 use crate::job::values::{Distance, Input, Size, miscount, reason, record_angles};
 use crate::light_field::{LightField, Options, Plan};
@@ -20,18 +19,7 @@ use crate::{Phase, Result, io};
 
 pub(super) const COMMAND: Command = Command {
     name: "lightfield",
-    groups: &[
-        Folder::SETTINGS,
-        Placing::SETTINGS,
-        Coloring::SETTINGS,
-        Panel::SETTINGS,
-        Numerics::SETTINGS,
-        Hardware::SETTINGS,
-        Destination::SETTINGS,
-        Series::SETTINGS,
-        Encoder::SETTINGS,
-        Reporting::SETTINGS,
-    ],
+    groups: sink::groups![Folder, Placing, Coloring, Panel, Numerics; subframes],
     run,
 };
 

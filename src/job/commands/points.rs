@@ -5,14 +5,13 @@ use std::path::Path;
 use super::Command;
 use crate::io::{self, Model as ModelFile};
 use crate::job::coloring::Coloring;
-use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
+use crate::job::groups::{Numerics, Panel};
 use crate::job::placement::{Placement, Placer, warn_of_lost_points};
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::sequence::{Animation, Sequence};
-use crate::job::settings::{Group, Text, choices, settings};
-use crate::job::sink::{Order, Sink};
-use crate::job::subframes::Series;
+use crate::job::settings::{Text, choices, settings};
+use crate::job::sink::{self, Order, Sink};
 use crate::job::units::show_count;
 use crate::job::values::{Distance, Input};
 use crate::point_cloud::{Method, Model, Options, Plan, PointCloud};
@@ -20,20 +19,8 @@ use crate::{Lamp, Optics, Phase, Result};
 
 pub(super) const COMMAND: Command = Command {
     name: "points",
-    groups: &[
-        Scene::SETTINGS,
-        Placement::SETTINGS,
-        Coloring::SETTINGS,
-        Surfaces::SETTINGS,
-        Animation::SETTINGS,
-        Panel::SETTINGS,
-        Waves::SETTINGS,
-        Numerics::SETTINGS,
-        Hardware::SETTINGS,
-        Destination::SETTINGS,
-        Series::SETTINGS,
-        Encoder::SETTINGS,
-        Reporting::SETTINGS,
+    groups: sink::groups![
+        Scene, Placement, Coloring, Surfaces, Animation, Panel, Waves, Numerics; subframes
     ],
     run,
 };

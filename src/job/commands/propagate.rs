@@ -6,11 +6,11 @@ use serde_json::{Value as Json, json};
 
 use super::Command;
 use crate::io::{Record, StoredField};
-use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Reporting};
+use crate::job::groups::Numerics;
 use crate::job::report::Stage;
 use crate::job::run::Run;
-use crate::job::settings::{Group, Parsed, Text, choices, settings};
-use crate::job::sink::Sink;
+use crate::job::settings::{Parsed, Text, choices, settings};
+use crate::job::sink::{self, Sink};
 use crate::job::stored::{self, Domain};
 use crate::job::units::{Quantity, show_count, show_length, show_list};
 use crate::job::values::{Distance, Input, Pitch, Size, Wavelengths, distance, miscount};
@@ -20,17 +20,7 @@ use crate::{DeviceField, Error, Field, Grid, Optics, Result};
 
 pub(super) const COMMAND: Command = Command {
     name: "propagate",
-    groups: &[
-        Travel::SETTINGS,
-        Source::SETTINGS,
-        Domain::SETTINGS,
-        Window::SETTINGS,
-        Numerics::SETTINGS,
-        Hardware::SETTINGS,
-        Destination::SETTINGS,
-        Encoder::SETTINGS,
-        Reporting::SETTINGS,
-    ],
+    groups: sink::groups![Travel, Source, Domain, Window, Numerics],
     run,
 };
 

@@ -4,13 +4,12 @@ use std::path::Path;
 
 use super::Command;
 use crate::io::{self, SpotList};
-use crate::job::groups::{Destination, Encoder, Hardware, Numerics, Panel, Reporting};
+use crate::job::groups::{Numerics, Panel};
 use crate::job::lighting::Lighting;
 use crate::job::report::Stage;
 use crate::job::run::Run;
-use crate::job::settings::{Group, settings};
-use crate::job::sink::Sink;
-use crate::job::subframes::Series;
+use crate::job::settings::settings;
+use crate::job::sink::{self, Sink};
 use crate::job::units::{show_count, show_length};
 use crate::job::values::{Distance, Input, Share};
 use crate::spots::{self, Options, Plan, Report, Spots};
@@ -18,19 +17,7 @@ use crate::{Error, Optics, Place, Result};
 
 pub(super) const COMMAND: Command = Command {
     name: "spots",
-    groups: &[
-        Scene::SETTINGS,
-        Panel::SETTINGS,
-        Lighting::SETTINGS,
-        Pixels::SETTINGS,
-        Effort::SETTINGS,
-        Numerics::SETTINGS,
-        Hardware::SETTINGS,
-        Destination::SETTINGS,
-        Series::SETTINGS,
-        Encoder::SETTINGS,
-        Reporting::SETTINGS,
-    ],
+    groups: sink::groups![Scene, Panel, Lighting, Pixels, Effort, Numerics; subframes],
     run,
 };
 

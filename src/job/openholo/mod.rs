@@ -15,11 +15,12 @@ use self::kinds::Action;
 use self::tags::Tags;
 use self::translation::Translation;
 use super::commands::{self, Command, Light};
-use super::groups::{Destination, Encoder, Hardware, Numerics, Reporting};
+use super::groups::Numerics;
 use super::layers::{Layers, Origin};
 use super::report::Stage;
 use super::run::Run;
 use super::settings::{Group, settings};
+use super::sink;
 use super::stored::Domain;
 use super::values::{Input, Inputs};
 use super::{Job, config};
@@ -27,20 +28,8 @@ use crate::io::xml;
 use crate::point_cloud::{Method, Model};
 use crate::{Error, Result};
 
-pub(super) const COMMAND: Command = Command {
-    name: "openholo",
-    groups: &[
-        Subject::SETTINGS,
-        Choices::SETTINGS,
-        Domain::SETTINGS,
-        Numerics::SETTINGS,
-        Hardware::SETTINGS,
-        Destination::SETTINGS,
-        Encoder::SETTINGS,
-        Reporting::SETTINGS,
-    ],
-    run,
-};
+pub(super) const COMMAND: Command =
+    Command { name: "openholo", groups: sink::groups![Subject, Choices, Domain, Numerics], run };
 
 settings! {
     /// The job.

@@ -26,6 +26,31 @@ use crate::io::{Batch, Record};
 use crate::panel::Levels;
 use crate::{Complex32, Device, DeviceField, Field, Optics, Result};
 
+/// The `groups` of a command that has a [`Sink`]: its own, and then those that the sink reads. A
+/// generator adds `; subframes`.
+macro_rules! groups {
+    ($($own:ty),+; subframes) => {
+        $crate::job::sink::groups!(@[$($own),+] [$crate::job::subframes::Series])
+    };
+    (@[$($own:ty),+] [$($series:ty)?]) => {{
+        use $crate::job::groups::{Destination, Encoder, Hardware, Reporting};
+        use $crate::job::settings::Group;
+        &[
+            $(<$own>::SETTINGS,)+
+            Hardware::SETTINGS,
+            Destination::SETTINGS,
+            $(<$series>::SETTINGS,)?
+            Encoder::SETTINGS,
+            Reporting::SETTINGS,
+        ]
+    }};
+    ($($own:ty),+) => {
+        $crate::job::sink::groups!(@[$($own),+] [])
+    };
+}
+
+pub(super) use groups;
+
 /// Outputs that are known to be writable, with the encoder that their images need.
 pub(super) struct Sink {
     device: Device,
