@@ -4,7 +4,7 @@ mod common;
 
 use std::f64::consts::PI;
 
-use holo_gen::point_cloud::{Options, Plan, PointCloud, Transform, hologram};
+use holo_gen::point_cloud::{Method, Options, Plan, PointCloud, Transform, hologram};
 use holo_gen::reconstruct::{self, Pupil};
 use holo_gen::{Device, Field, Grid, Lamp, Monitor, Optics};
 use ndarray::s;
@@ -17,7 +17,7 @@ fn optics(wavelengths: &[f64]) -> Optics {
 }
 
 fn cpu() -> Options {
-    Options::new().device(Device::Cpu)
+    Options::new().device(Device::Cpu).method(Method::Sum)
 }
 
 /// A lattice that faces the viewer, between these x and y in pixels.
@@ -61,12 +61,14 @@ fn difference(a: &Field, b: &Field) -> f32 {
 fn a_point_behind_an_edge_is_seen_from_one_pupil_and_not_from_the_other() {
     let optics = optics(&[638e-9, 520e-9, 450e-9]);
     // Real, virtual, and on both sides of the panel; coarse and fine; across x and across y.
-    let cases = [(0.03, 3, 0), (-0.04, 1, 1), (-0.008, 2, 0), (0.03, 1, 1)];
-    for (device, (z, step, axis)) in common::devices().into_iter().cycle().zip(cases) {
+    let (sum, planes) = (Method::Sum, Method::RecordingPlanes);
+    let cases =
+        [(0.03, 3, 0, sum), (-0.04, 1, 1, sum), (-0.008, 2, 0, planes), (0.03, 1, 1, planes)];
+    for (device, (z, step, axis, method)) in common::devices().into_iter().cycle().zip(cases) {
         let mut sides = [[-90, 90]; 2];
         sides[axis][1] = -2 * step as i32;
         let cloud = screened(&[[0.0, 0.0, z]], &plate(sides[0], sides[1], step, z + 0.016));
-        let options = Options::new().device(device);
+        let options = Options::new().device(device).method(method);
         let bare = hologram(&cloud, &optics, &options).unwrap();
         let field = hologram(&cloud, &optics, &options.occlusion(true)).unwrap();
         // The screen is on the negative side, so rays that lean to the positive side pass it.

@@ -177,3 +177,18 @@ fn a_fault_is_told_once_and_with_its_file() {
     bench.fails(&format!("{many} --shade --lamp 0,0,0"), 2, "--lamp");
     bench.fails(&format!("{many} --shade --spacing 0"), 2, "--spacing");
 }
+
+#[test]
+fn a_frame_by_recording_planes_does_not_depend_on_those_before_it() {
+    let bench = Bench::new();
+    let point = |n: i32| format!("{} {} {}\n", n % 20, n / 20 % 20, n / 400 * 60);
+    bench.write("scene.xyz", (0..800).map(point).collect::<String>());
+    let line = format!("{SMALL} --method wrp --occlusion --shade --frames 5 -o h.npz --resume");
+    bench.run(&line);
+    for name in ["h_001.npz", "h_004.npz"] {
+        let before = bench.read(name);
+        std::fs::remove_file(bench.path(name)).unwrap();
+        assert_eq!(bench.json(&line)["skipped"], 4);
+        assert!(bench.read(name) == before, "{name}");
+    }
+}
