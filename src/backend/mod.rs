@@ -26,6 +26,7 @@ pub use field::DeviceField;
 use rayon::prelude::*;
 
 use crate::engine::Engine;
+use crate::optics::fork;
 pub(crate) use crate::optics::host_zeros;
 use crate::{Device, Error, Result};
 
@@ -38,6 +39,7 @@ pub(crate) enum Backend {
 
 impl Backend {
     pub(crate) fn open(device: Device) -> Result<Self> {
+        fork::check()?;
         Ok(Engine::select(device)?.map_or(Self::Cpu, Self::OpenCl))
     }
 
@@ -65,6 +67,7 @@ impl Backend {
 
     /// Fails unless a field on `other` can be used by a plan on `self`.
     fn check_same(&self, other: &Self) -> Result<()> {
+        fork::check()?;
         match (self, other) {
             (Self::Cpu, Self::Cpu) => Ok(()),
             (Self::OpenCl(a), Self::OpenCl(b)) if Arc::ptr_eq(a, b) => Ok(()),

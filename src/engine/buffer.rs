@@ -10,6 +10,7 @@ use super::memory::Memory;
 use super::staging::Fill;
 use super::status::check;
 use super::{Element, Engine, Event};
+use crate::optics::fork;
 use crate::{Error, Result};
 
 /// An array in device memory. Offsets and lengths count elements.
@@ -104,7 +105,13 @@ impl<T: Element> Buffer<T> {
     /// Fills `values` from `offset` on, after the work queued so far, and waits.
     #[track_caller]
     pub fn read(&self, offset: usize, values: &mut [T]) -> Result<()> {
-        let start = self.locate(offset, values.len())?;
+        self.read_as(offset, values)
+    }
+
+    /// Like [`Self::read`], with the bytes taken as values of any type.
+    #[track_caller]
+    pub(crate) fn read_as<U: bytemuck::Pod>(&self, offset: usize, values: &mut [U]) -> Result<()> {
+        let start = self.locate(offset, size_of_val(values).div_ceil(size_of::<T>()))?;
         self.engine().staging.read(&self.memory, start, bytemuck::cast_slice_mut(values))
     }
 
@@ -159,6 +166,7 @@ impl<T: Element> Buffer<T> {
 
     /// The byte at which a range starts, if the range lies within the buffer.
     fn locate(&self, offset: usize, len: usize) -> Result<usize> {
+        fork::check()?;
         if offset.checked_add(len).is_none_or(|end| end > self.len) {
             let reason = format!("{len} elements at {offset} overrun a buffer of {}", self.len);
             return Err(Error::invalid("offset", reason));

@@ -8,6 +8,7 @@ use ocl::ffi::{self, c_void, cl_int};
 
 use super::status::{NO_PLATFORM, check, query};
 use crate::Result;
+use crate::optics::fork;
 
 /// What sort of processor an OpenCL device is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,6 +61,7 @@ pub struct DeviceInfo {
 /// without OpenCL, and leaves out a platform or device that does not answer.
 #[track_caller]
 pub fn devices() -> Result<Vec<DeviceInfo>> {
+    fork::check()?;
     // Drivers set themselves up at the first query, and PoCL fails if two threads make it at once.
     static DISCOVERY: Mutex<()> = Mutex::new(());
     let _alone = DISCOVERY.lock().unwrap_or_else(PoisonError::into_inner);

@@ -11,6 +11,7 @@ use super::program_set::Source;
 use super::staging::Staging;
 use super::status::{check, create, failure};
 use super::{DeviceInfo, DeviceKind, Kernel, Program};
+use crate::optics::fork;
 use crate::{Error, Result};
 
 /// The process-wide owner of the OpenCL context, the queues and the built-in programs.
@@ -163,6 +164,7 @@ impl Engine {
     /// some drivers crash if they are still compiling then.
     #[track_caller]
     pub fn finish(&self) -> Result<()> {
+        fork::check()?;
         let transfers = finish(&self.transfer_queue);
         finish(&self.queue).and(transfers)
     }
@@ -170,6 +172,9 @@ impl Engine {
 
 impl Drop for Engine {
     fn drop(&mut self) {
+        if fork::is_child() {
+            return;
+        }
         self.staging.unmap(&self.queue);
         // Nobody is left to hear of a failure.
         let _ = self.finish();

@@ -65,6 +65,11 @@ impl Missing for () {
 /// through which the function reports its status.
 macro_rules! forward {
     ($($name:ident($($arg:ident: $type:ty),*) -> $result:ty $(, $status:ident)?;)*) => {$(
+        // Hidden, the symbol is bound when linking and not when loading. So it neither takes the
+        // calls of another OpenCL user in the process, nor loses ours to that user's library.
+        #[cfg(all(unix, not(target_vendor = "apple")))]
+        std::arch::global_asm!(concat!(".hidden ", stringify!($name)));
+
         #[unsafe(no_mangle)]
         unsafe extern "system" fn $name($($arg: $type),*) -> $result {
             use std::sync::LazyLock;

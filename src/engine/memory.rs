@@ -8,6 +8,7 @@ use ocl::ffi::{self, cl_int, cl_mem};
 use super::owned::Owned;
 use super::status::create;
 use super::{Element, Engine};
+use crate::optics::fork;
 use crate::{Error, Result};
 
 #[derive(Debug)]
@@ -59,6 +60,7 @@ impl Memory {
         call: impl FnOnce(usize, &mut cl_int) -> cl_mem,
         initialize: impl FnOnce(cl_mem, usize) -> Result<()>,
     ) -> Result<Arc<Self>> {
+        fork::check()?;
         // OpenCL has no empty allocation.
         let share = Share::take::<T>(engine, count.max(1))?;
         let bytes = share.bytes as usize;

@@ -5,6 +5,8 @@ use std::ops::Deref;
 
 use ocl::ffi;
 
+use crate::optics::fork;
+
 /// One of `ocl`'s objects. Their own destructors panic if the release fails, as it may once a
 /// device has been lost; a caller must be able to drop everything then, and start again.
 #[derive(Debug)]
@@ -26,8 +28,10 @@ impl<T: Release> Deref for Owned<T> {
 
 impl<T: Release> Drop for Owned<T> {
     fn drop(&mut self) {
-        // SAFETY: the object's own destructor never runs.
-        unsafe { self.0.release() }
+        if !fork::is_child() {
+            // SAFETY: the object's own destructor never runs.
+            unsafe { self.0.release() }
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Config, Device, DeviceInfo, DeviceKind, Engine, device, devices, program_set};
+use crate::optics::fork;
 use crate::{Error, Result};
 
 struct State {
@@ -11,10 +12,14 @@ struct State {
 }
 
 /// Held throughout a start, so threads that arrive together share one engine.
-fn state() -> MutexGuard<'static, State> {
+fn state() -> Result<MutexGuard<'static, State>> {
     static STATE: Mutex<State> = Mutex::new(State { config: Config::new(), running: None });
+    // A child may have inherited the lock from a thread that it does not have.
+    if fork::is_child() {
+        fork::check()?;
+    }
     // Each change is one assignment, so a panic cannot leave the state half made.
-    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+    Ok(STATE.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 impl State {
@@ -77,7 +82,7 @@ impl Engine {
         if let Some([width, height]) = config.panels().iter().find(|size| size.contains(&0)) {
             return Err(Error::invalid("panel", format!("{width}x{height} has no pixels")));
         }
-        let mut state = state();
+        let mut state = state()?;
         if let Some(engine) = state.running.as_deref().filter(|e| !state.agrees(e, &config)) {
             return Err(Error::device(format!(
                 "the engine is running on {} with a different configuration: \
@@ -96,7 +101,7 @@ impl Engine {
     /// If the device is missing or fails to start. Nothing is kept, so the call can be repeated.
     #[track_caller]
     pub fn get() -> Result<Arc<Self>> {
-        let mut state = state();
+        let mut state = state()?;
         if let Some(engine) = &state.running {
             return Ok(engine.clone());
         }
@@ -117,7 +122,7 @@ impl Engine {
     /// If a device that is named is missing or cannot be used.
     #[track_caller]
     pub fn resolve(device: Device) -> Result<Option<DeviceInfo>> {
-        if device == Device::Cpu { Ok(None) } else { state().resolve(device) }
+        if device == Device::Cpu { Ok(None) } else { state()?.resolve(device) }
     }
 
     /// The engine for work on `device`, or `None` for the native CPU path.
@@ -127,21 +132,33 @@ impl Engine {
         if device == Device::Cpu {
             return Ok(None);
         }
-        state().select(device)
+        state()?.select(device)
     }
 
-    /// Lets go of the running engine, so that the next use starts a new one with the same
-    /// configuration. Handles, buffers and kernels keep the old one working; when the last of them
-    /// is dropped, its queues are finished and it is freed.
+    /// Adds a [panel](Config::panel) to the configuration, unless the engine is running. Any size
+    /// works on it then, as it is.
+    #[cfg(feature = "files")]
+    pub(crate) fn expect_panel(size: [usize; 2]) -> Result<()> {
+        let mut state = state()?;
+        if state.running.is_none() {
+            state.config = state.config.clone().panel(size);
+        }
+        Ok(())
+    }
+
+    /// Waits for the running engine's work and lets go of it, so that the next use starts a new one
+    /// with the same configuration. Handles, buffers and kernels keep the old one working; when
+    /// the last of them is dropped, it is freed.
     pub fn release() {
-        // Dropped after the lock, as it may wait for the device.
-        let engine = state().running.take();
-        drop(engine);
+        // The wait comes after the lock.
+        let engine = state().ok().and_then(|mut state| state.running.take());
+        // A failure is also told to whoever next uses the work's result.
+        let _ = engine.map(|engine| engine.finish());
     }
 
     /// Whether the engine has started and has not been released since.
     pub fn is_running() -> bool {
-        state().running.is_some()
+        state().is_ok_and(|state| state.running.is_some())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Starting the device that a job asks for.
 
-use crate::engine::{Config, Engine};
+use crate::engine::Engine;
 use crate::{Device, Result};
 
 /// A device that is ready for work.
@@ -16,8 +16,7 @@ pub(super) struct Started {
 pub(super) fn start(choice: Device, panel: [usize; 2]) -> Result<Started> {
     let device = Engine::resolve(choice)?.map_or(Device::Cpu, |it| Device::OpenClAt(it.index()));
     if device != Device::Cpu {
-        // This fails only if the engine is running, and then any size works on it as it is.
-        let _ = Engine::configure(Config::new().panel(panel));
+        Engine::expect_panel(panel)?;
     }
     or_cpu(choice, device, device.start())
 }

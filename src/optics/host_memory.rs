@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Error, Result};
+use super::{Error, Result, fork};
 
 /// Smaller arrays are not worth asking the system about.
 const LARGE: u64 = 256 << 20;
@@ -10,6 +10,8 @@ const PAGE: usize = 4096;
 
 /// Zeroed host memory, or an error where `vec!` would abort or the process be killed later.
 pub(crate) fn host_zeros<T: bytemuck::Zeroable + Send>(len: usize) -> Result<Vec<T>> {
+    // Whatever is done on the host's threads needs an array first.
+    fork::check()?;
     let needed = (len as u64).saturating_mul(size_of::<T>() as u64);
     let available = (needed >= LARGE).then(available_bytes).flatten();
     if let Some(available) = available.filter(|&available| available < needed) {

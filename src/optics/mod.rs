@@ -3,6 +3,7 @@
 pub(crate) mod color;
 mod error;
 mod field;
+pub(crate) mod fork;
 mod grid;
 mod host_memory;
 mod lamp;

@@ -249,6 +249,7 @@ impl PointCloud {
             let reason = format!("{} values for {} points", values.len(), self.len());
             return Err(Error::invalid(name, reason));
         }
+        crate::optics::fork::check()?;
         match values.par_iter().with_min_len(SHARE).position_first(|value| !valid(value)) {
             Some(i) => {
                 let reason = format!("point {i} has {:?}, which is not {expected}", values[i]);

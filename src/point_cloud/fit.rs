@@ -149,6 +149,7 @@ impl Body {
 
 /// Which points a fit keeps.
 fn distinct(cloud: &PointCloud) -> Result<Vec<bool>> {
+    crate::optics::fork::check()?;
     if cloud.is_empty() || u32::try_from(cloud.len()).is_err() {
         let reason = format!("{} points cannot be fitted to the panel", cloud.len());
         return Err(Error::invalid("cloud", reason));

@@ -86,6 +86,7 @@ impl Plan {
     }
 
     fn change(&mut self, setup: Setup) -> Result<()> {
+        crate::optics::fork::check()?;
         check(setup.distance, &setup.options)?;
         match &mut self.operator {
             Operator::SamePitch(stack) => stack.set_steps(setup.steps())?,
