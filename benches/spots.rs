@@ -78,7 +78,7 @@ fn main() -> Result<()> {
                 let pairs = positions.as_flattened_mut().iter_mut().zip(moves.as_flattened());
                 pairs.for_each(|(position, step)| *position += step);
                 spots.move_to(&positions)?;
-                Ok(plan.follow(spots, most, field)?.iterations())
+                Ok(plan.follow(spots, most, field, &Monitor::new())?.iterations())
             })?;
         }
     }

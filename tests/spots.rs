@@ -34,7 +34,7 @@ impl Rig {
     }
 
     fn follow(&mut self, spots: &Spots, iterations: usize) -> Report {
-        self.plan.follow(spots, iterations, &mut self.field).unwrap().clone()
+        self.plan.follow(spots, iterations, &mut self.field, &Monitor::new()).unwrap().clone()
     }
 
     fn light(&self, channel: usize) -> Array2<Complex64> {
@@ -279,7 +279,7 @@ fn what_cannot_be_done_is_refused_and_leaves_the_plan_usable() {
     refused(Plan::new(&small(), &options().iterations(0)), "iterations");
 
     let Rig { mut plan, mut field, .. } = Rig::new(small(), options());
-    refused(plan.follow(&spots, 1, &mut field), "`run` first");
+    refused(plan.follow(&spots, 1, &mut field, &Monitor::new()), "`run` first");
     let stop = |share| if share > 0.1 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
     let stopped = plan.run(&spots, &mut field, &Monitor::with_callback(stop));
     assert!(matches!(stopped, Err(Error::Cancelled)));
@@ -288,12 +288,15 @@ fn what_cannot_be_done_is_refused_and_leaves_the_plan_usable() {
     for far in [[4.9e-3, 0.0, 0.0], [0.0, -4.4e-3, 0.0], [0.0, 0.0, 2.0]] {
         let far = Spots::new(vec![far; 3]).unwrap();
         refused(
-            plan.follow(&far, 1, &mut field),
+            plan.follow(&far, 1, &mut field, &Monitor::new()),
             "±4.875e-3 m in x, ±4.333e-3 m in y and ±1.904e0",
         );
     }
-    refused(plan.follow(&scattered(6, 4, &small(), 0.5), 1, &mut field), "last frame had 3");
+    refused(
+        plan.follow(&scattered(6, 4, &small(), 0.5), 1, &mut field, &Monitor::new()),
+        "last frame had 3",
+    );
     refused(plan.feed_back(&[1.0; 2], 1.0), "3 are needed");
     refused(plan.feed_back(&[1.0, 0.0, 1.0], 1.0), "spot 1");
-    assert!(plan.follow(&spots, 1, &mut field).unwrap().uniformity() > 0.994);
+    assert!(plan.follow(&spots, 1, &mut field, &Monitor::new()).unwrap().uniformity() > 0.994);
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use ndarray::{ArrayView3, ArrayViewMut3};
 use num_complex::Complex32;
 
 use super::{Backend, Buffer};
@@ -38,13 +39,24 @@ impl DeviceField {
     /// Replaces the values by those of a field with the same optics.
     pub fn write(&mut self, field: &Field) -> Result<()> {
         check_optics(field.optics(), &self.optics)?;
-        self.values.write(0, field.as_slice())
+        self.write_array(field.view())
+    }
+
+    /// Replaces the values by those of an array of [`Optics::shape`], in any layout.
+    pub fn write_array(&mut self, values: ArrayView3<Complex32>) -> Result<()> {
+        self.optics.check_shape("field", values.shape())?;
+        self.values.write(0, values.as_standard_layout().as_slice().expect("it is standard"))
     }
 
     /// Copies the values into a field with the same optics, once queued work is done.
     pub fn read(&self, field: &mut Field) -> Result<()> {
         check_optics(field.optics(), &self.optics)?;
-        self.values.read(0, field.as_mut_slice())
+        self.read_array(field.view_mut())
+    }
+
+    /// Copies the values into an array of [`Optics::shape`], once queued work is done.
+    pub fn read_array(&self, values: ArrayViewMut3<Complex32>) -> Result<()> {
+        self.optics.fill("field", values, |values| self.values.read(0, values))
     }
 
     /// A copy in host memory.

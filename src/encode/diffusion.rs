@@ -57,13 +57,14 @@ impl Diffuser {
         &mut self,
         field: &Buffer<Complex32>,
         frame: &mut Frame,
+        apart: Option<&mut [T]>,
     ) -> Result<()> {
         field.read(0, &mut self.field)?;
         let (Self { rule, size: [width, height], .. }, (intensities, levels)) =
             (&*self, frame.parts_mut::<T>());
         let (width, height, flip) = (*width, *height, rule.flip);
         measure(&self.field, intensities);
-        let planes = levels.par_chunks_mut(width * height).zip(&mut self.channels);
+        let planes = apart.unwrap_or(levels).par_chunks_mut(width * height).zip(&mut self.channels);
         planes.enumerate().for_each(|(index, (levels, channel))| {
             let table = &self.rule.tables[index];
             let grays = [table[0], table[table.len() - 1]].map(narrow);

@@ -2,6 +2,8 @@
 
 use std::marker::PhantomData;
 
+use ndarray::ArrayViewMut3;
+
 use super::diffusion::Diffuser;
 use super::prefilter::Prefilter;
 use super::{Encoding, Fringes, Level, Options};
@@ -73,14 +75,25 @@ impl<T: Level> Plan<T> {
 
     /// Encodes a field. Only the levels come back from the device, except for error diffusion.
     pub fn run(&mut self, field: &DeviceField) -> Result<&Fringes<T>> {
+        self.encode(field, None).map(|()| &self.fringes)
+    }
+
+    /// Encodes a field straight into an array of the caller's, such as a panel's frame buffer,
+    /// whose shape is [`Optics::shape`]. Returns the [`powers`](Fringes::powers).
+    pub fn run_into(&mut self, field: &DeviceField, levels: ArrayViewMut3<T>) -> Result<&[f64]> {
+        field.optics().fill("levels", levels, |levels| self.encode(field, Some(levels)))?;
+        Ok(&self.fringes.powers)
+    }
+
+    fn encode(&mut self, field: &DeviceField, apart: Option<&mut [T]>) -> Result<()> {
         let Fringes { optics, encoding, frame, powers, .. } = &mut self.fringes;
         let mut values = field.values(optics, &self.backend)?;
         if let Some(prefilter) = &mut self.prefilter {
             values = prefilter.apply(values)?;
         }
         match &mut self.method {
-            Method::PixelByPixel(quantizer) => quantizer.run::<T>(values, frame)?,
-            Method::Diffusion(diffuser) => diffuser.run::<T>(values, frame)?,
+            Method::PixelByPixel(quantizer) => quantizer.run::<T>(values, frame, apart)?,
+            Method::Diffusion(diffuser) => diffuser.run::<T>(values, frame, apart)?,
         }
         let intensities = frame.parts::<T>().0;
         require(intensities.iter().all(|[total, _]| total.is_finite()), "field", || {
@@ -94,7 +107,7 @@ impl<T: Level> Plan<T> {
         for (relative, channel) in powers.iter_mut().zip(intensities) {
             *relative = if brightest > 0.0 { power(channel) / brightest } else { 1.0 };
         }
-        Ok(&self.fringes)
+        Ok(())
     }
 
     /// What the last run gave.

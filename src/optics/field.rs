@@ -24,11 +24,7 @@ impl Field {
 
     /// A field with these values, whose shape must be [`Optics::shape`].
     pub fn new(optics: &Optics, values: Array3<Complex32>) -> Result<Self> {
-        if values.shape() != optics.shape() {
-            let (got, want) = (values.shape(), optics.shape());
-            let reason = format!("the shape is {got:?}; [channel, row, col] must be {want:?}");
-            return Err(Error::invalid("field", reason));
-        }
+        optics.check_shape("field", values.shape())?;
         let values = match values.is_standard_layout() {
             true => values,
             false => values.as_standard_layout().into_owned(),
@@ -72,5 +68,31 @@ impl Field {
 
     pub(crate) fn as_mut_slice(&mut self) -> &mut [Complex32] {
         self.values.as_slice_mut().expect("a field is in standard layout")
+    }
+}
+
+impl Optics {
+    /// Fails unless the array `name` has one value a sample.
+    pub(crate) fn check_shape(&self, name: &str, shape: &[usize]) -> Result<()> {
+        let needed = self.shape();
+        let reason = || format!("the shape is {shape:?}; [channel, row, col] must be {needed:?}");
+        if shape == needed { Ok(()) } else { Err(Error::invalid(name, reason())) }
+    }
+
+    /// Has `write` fill a caller's array: directly, if its layout is the standard one.
+    pub(crate) fn fill<T: bytemuck::Pod + Send, R>(
+        &self,
+        name: &str,
+        mut array: ArrayViewMut3<T>,
+        write: impl FnOnce(&mut [T]) -> Result<R>,
+    ) -> Result<R> {
+        self.check_shape(name, array.shape())?;
+        if let Some(values) = array.as_slice_mut() {
+            return write(values);
+        }
+        let mut values = host_zeros(self.samples())?;
+        let result = write(&mut values)?;
+        array.iter_mut().zip(values).for_each(|(place, value)| *place = value);
+        Ok(result)
     }
 }

@@ -1,9 +1,11 @@
 //! Reconstruction, planned once for one panel.
 
+use ndarray::ArrayViewMut3;
+
 use super::pupil::Stop;
 use super::{Intensity, Options, Pupil};
 use crate::backend::camera::Detector;
-use crate::backend::{Backend, Buffer};
+use crate::backend::{Backend, Buffer, host_zeros};
 use crate::{Device, DeviceField, Error, Optics, Result, propagate};
 
 /// Reconstructs any number of holograms. A run only queues work, and the intensity stays on the
@@ -81,14 +83,24 @@ impl Plan {
 
     /// Waits for the last run, and copies its intensity to host memory.
     pub fn read(&self) -> Result<Intensity> {
-        let values = self.intensity.to_vec()?;
+        let mut values = host_zeros(self.intensity.len())?;
+        self.read_slice(&mut values).map(|()| Intensity::from_vec(self.output(), values))
+    }
+
+    /// As [`read`](Self::read), into an array of the [`output`](Self::output)'s shape.
+    pub fn read_array(&self, values: ArrayViewMut3<f32>) -> Result<()> {
+        self.output().fill("intensity", values, |values| self.read_slice(values))
+    }
+
+    fn read_slice(&self, values: &mut [f32]) -> Result<()> {
+        self.intensity.read(0, values)?;
         if !values.iter().all(|value| value.is_finite()) {
             return Err(Error::invalid(
                 "field",
                 "it has values that are NaN, or beyond about 1e16",
             ));
         }
-        Ok(Intensity::from_vec(self.output(), values))
+        Ok(())
     }
 }
 

@@ -19,7 +19,7 @@
 //! assert!(report.uniformity() > 0.99 && report.efficiency() > 0.8);
 //!
 //! // The next frame: one trap has moved, and no trap's phase jumps.
-//! let report = plan.follow(&traps(1.01e-3)?, 1, &mut field)?;
+//! let report = plan.follow(&traps(1.01e-3)?, 1, &mut field, &Monitor::new())?;
 //! assert!(report.uniformity() > 0.98);
 //! # Ok::<(), holo_gen::Error>(())
 //! ```

@@ -113,6 +113,7 @@ impl Plan {
         spots: &Spots,
         iterations: usize,
         field: &mut DeviceField,
+        monitor: &Monitor,
     ) -> Result<&Report> {
         check_iterations(iterations)?;
         let (count, before) = (spots.count(), self.tuned_count()?);
@@ -121,7 +122,7 @@ impl Plan {
             return Err(Error::invalid("spots", reason));
         }
         let values = self.admit(spots, field)?;
-        self.frame(spots, values, 0, iterations, &Monitor::new())
+        self.frame(spots, values, 0, iterations, monitor)
     }
 
     /// Takes the intensities that a camera measured for the last frame, in any unit and in the order

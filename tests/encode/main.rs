@@ -8,10 +8,10 @@ mod panel;
 use std::f64::consts::{PI, TAU};
 
 use common::devices;
-use holo_gen::encode::{Encoding, Options, Sideband, decode, fringes, wide_fringes};
-use holo_gen::ndarray::Array2;
+use holo_gen::encode::{Encoding, Options, Plan, Sideband, decode, fringes, wide_fringes};
+use holo_gen::ndarray::{Array2, Array3, ShapeBuilder};
 use holo_gen::panel::{Levels, Panel, Zernike};
-use holo_gen::{Complex32, Device, Field, Grid, Optics};
+use holo_gen::{Complex32, Device, DeviceField, Field, Grid, Optics};
 use num_complex::Complex64;
 
 const WAVELENGTHS: [f64; 3] = [638e-9, 520e-9, 450e-9];
@@ -97,5 +97,26 @@ fn a_reference_wave_that_would_alias_is_refused_with_the_limit() {
     for angle in [0.03, -0.03, f64::NAN] {
         let error = fringes(&speckle(), &Options::new().reference_angle([angle, 0.0])).unwrap_err();
         assert!(error.to_string().contains("±1.612°"), "{error}");
+    }
+}
+
+#[test]
+fn a_callers_arrays_of_any_layout_get_the_same_values() {
+    let (field, shape) = (speckle(), speckle().optics().shape());
+    for (device, is_fortran) in devices().into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let mut values = Array3::zeros(shape.set_f(is_fortran));
+        let mut held = DeviceField::from_field(&field, device).unwrap();
+        held.read_array(values.view_mut()).unwrap();
+        assert_eq!(values, field.view());
+        held.write_array(values.view()).unwrap();
+        for encoding in [Encoding::Phase, Encoding::ErrorDiffusion] {
+            let options = Options::new().device(device).encoding(encoding);
+            let (want, mut levels) = (fringes(&field, &options).unwrap(), values.map(|_| 0));
+            let mut plan = Plan::new(field.optics(), &options).unwrap();
+            assert_eq!(plan.run_into(&held, levels.view_mut()).unwrap(), want.powers());
+            assert_eq!(levels, want.levels());
+            let turned = levels.view_mut().reversed_axes();
+            common::refused(plan.run_into(&held, turned), "must be [3, 22, 37]");
+        }
     }
 }

@@ -128,19 +128,24 @@ impl Quantizer {
         })
     }
 
+    /// The levels go to `apart` instead of the frame, if that is given.
     pub(crate) fn run<T: Pod + Send>(
         &mut self,
         field: &Buffer<Complex32>,
         frame: &mut Frame,
+        apart: Option<&mut [T]>,
     ) -> Result<()> {
         match self {
             Self::Cpu(rule, size) => {
                 let (intensities, levels) = frame.parts_mut::<T>();
                 measure(field.host(), intensities);
-                cpu::quantize(rule, *size, field.host(), intensities, levels);
+                cpu::quantize(rule, *size, field.host(), intensities, apart.unwrap_or(levels));
                 Ok(())
             }
-            Self::OpenCl(kernels) => kernels.run(field.device(), frame),
+            Self::OpenCl(kernels) => {
+                kernels.run(field.device())?;
+                kernels.read(frame, apart)
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytemuck::Pod;
 use num_complex::Complex32;
 
 use super::{Form, Frame, Rule, SHARES};
@@ -58,7 +59,7 @@ impl Kernels {
         })
     }
 
-    pub(super) fn run(&mut self, field: &Buffer<Complex32>, frame: &mut Frame) -> Result<()> {
+    pub(super) fn run(&mut self, field: &Buffer<Complex32>) -> Result<()> {
         self.measure.set_all((field, self.size[0] * self.size[1], &self.shares))?;
         // SAFETY: the kernel reads one plane a channel, and writes one share a group.
         unsafe { self.measure.submit()? };
@@ -83,7 +84,13 @@ impl Kernels {
             // within one, and it keeps an entry within the channel's part of the tables.
             unsafe { self.quantize.submit()? };
         }
-        self.frame.read(0, bytemuck::cast_slice_mut(&mut frame.words))
+        Ok(())
+    }
+
+    pub(super) fn read<T: Pod>(&self, frame: &mut Frame, apart: Option<&mut [T]>) -> Result<()> {
+        let Some(levels) = apart else { return self.frame.read_as(0, &mut frame.words) };
+        self.frame.read_as(frame.channels, levels)?;
+        self.frame.read(0, frame.parts_mut::<T>().0)
     }
 }
 
