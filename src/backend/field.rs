@@ -7,6 +7,7 @@ use num_complex::Complex32;
 
 use super::{Backend, Buffer};
 use crate::engine::{Arg, Engine, IntoArg};
+use crate::optics::fork;
 use crate::{Device, Error, Field, Optics, Result};
 
 /// A field in the memory of the device that computes it, so that it passes from one plan to the
@@ -44,8 +45,14 @@ impl DeviceField {
 
     /// Replaces the values by those of an array of [`Optics::shape`], in any layout.
     pub fn write_array(&mut self, values: ArrayView3<Complex32>) -> Result<()> {
+        fork::check()?;
         self.optics.check_shape("field", values.shape())?;
         self.values.write(0, values.as_standard_layout().as_slice().expect("it is standard"))
+    }
+
+    /// Queues the replacing of the values by those of a field with the same optics and device.
+    pub fn copy_from(&mut self, source: &Self) -> Result<()> {
+        self.values.copy_from(source.values(&self.optics, &self.backend)?)
     }
 
     /// Copies the values into a field with the same optics, once queued work is done.
@@ -56,6 +63,7 @@ impl DeviceField {
 
     /// Copies the values into an array of [`Optics::shape`], once queued work is done.
     pub fn read_array(&self, values: ArrayViewMut3<Complex32>) -> Result<()> {
+        fork::check()?;
         self.optics.fill("field", values, |values| self.values.read(0, values))
     }
 

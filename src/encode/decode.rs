@@ -103,7 +103,7 @@ impl Filter {
     }
 }
 
-fn check_powers(optics: &Optics, powers: &[f64]) -> Result<()> {
+pub(crate) fn check_powers(optics: &Optics, powers: &[f64]) -> Result<()> {
     let (given, channels) = (powers.len(), optics.channels());
     require(given == channels, "powers", || {
         format!("give one for each wavelength: {channels}, not {given}")
@@ -114,20 +114,28 @@ fn check_powers(optics: &Optics, powers: &[f64]) -> Result<()> {
     }
 }
 
-/// What the panel makes of a plane wave, with the part that it leaves unmodulated.
-fn transmission<T: Level>(
+pub(crate) fn check_levels<T: Level>(
     levels: ArrayView3<T>,
     optics: &Optics,
-    options: &Options,
-) -> Result<Field> {
-    let (bits, shape) = (options.panel.bits, levels.shape());
+    bits: u32,
+) -> Result<()> {
+    let shape = levels.shape();
     require(shape == optics.shape(), "levels", || {
         format!("{shape:?} is not the shape of {optics}")
     })?;
     let highest = levels.fold(0, |highest, &level| level.into().max(highest));
     require(u32::from(highest) >> bits == 0, "bits", || {
         format!("the image has level {highest}, which {bits} bits do not hold")
-    })?;
+    })
+}
+
+/// What the panel makes of a plane wave, with the part that it leaves unmodulated.
+fn transmission<T: Level>(
+    levels: ArrayView3<T>,
+    optics: &Optics,
+    options: &Options,
+) -> Result<Field> {
+    check_levels(levels, optics, options.panel.bits)?;
     let [modulated, plain] = [1.0 - options.zero_order, options.zero_order].map(f64::sqrt);
     let mut field = Field::zeros(optics)?;
     for (channel, plane) in field.view_mut().outer_iter_mut().enumerate() {

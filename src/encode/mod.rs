@@ -20,9 +20,9 @@ mod scheme;
 
 use std::marker::PhantomData;
 
-#[cfg(feature = "files")]
-pub(crate) use decode::Filter;
 pub use decode::decode;
+#[cfg(feature = "files")]
+pub(crate) use decode::{Filter, check_levels, check_powers};
 use ndarray::ArrayView3;
 pub use options::{Encoding, Options, Sideband};
 pub use plan::Plan;

@@ -143,6 +143,16 @@ impl Options {
         Self { panel, ..self }
     }
 
+    /// Changes the [`panel`](Self::panel) that has been given, as to add a measured correction.
+    pub fn adjust_panel(self, change: impl FnOnce(Panel) -> Panel) -> Self {
+        Self { panel: change(self.panel), ..self }
+    }
+
+    /// The panel's bit depth. More than 8 need [`Plan::wide`](super::Plan::wide).
+    pub fn bits(&self) -> u32 {
+        self.panel.bits
+    }
+
     /// The phases that an optimiser should give a hologram, if the encoding is [`Encoding::Phase`].
     ///
     /// They are the panel's own, unless those differ from channel to channel, or a correction or a

@@ -81,6 +81,7 @@ impl<T: Level> Plan<T> {
     /// Encodes a field straight into an array of the caller's, such as a panel's frame buffer,
     /// whose shape is [`Optics::shape`]. Returns the [`powers`](Fringes::powers).
     pub fn run_into(&mut self, field: &DeviceField, levels: ArrayViewMut3<T>) -> Result<&[f64]> {
+        field.values(&self.fringes.optics, &self.backend)?;
         field.optics().fill("levels", levels, |levels| self.encode(field, Some(levels)))?;
         Ok(&self.fringes.powers)
     }

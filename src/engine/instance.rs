@@ -153,7 +153,6 @@ impl Engine {
         Program::build(&self.context, &self.device, name, source, options)
     }
 
-    /// Waits for everything on both queues. Call it before the process exits with work queued:
     /// Starts the queued work, which a driver may hold back until someone waits for it.
     #[track_caller]
     pub(crate) fn flush(&self) -> Result<()> {
@@ -161,6 +160,7 @@ impl Engine {
         check(unsafe { ffi::clFlush(self.queue.as_ptr()) }, "start the queued work")
     }
 
+    /// Waits for everything on both queues. Call it before the process exits with work queued:
     /// some drivers crash if they are still compiling then.
     #[track_caller]
     pub fn finish(&self) -> Result<()> {
@@ -236,7 +236,7 @@ fn no_such_kernel(name: &str, holder: &str, names: &[&str]) -> Error {
 #[cfg(test)]
 impl Engine {
     /// An engine apart from the process's and with no programs, if there is a device.
-    pub(super) fn for_test() -> Option<Arc<Self>> {
+    pub(crate) fn for_test() -> Option<Arc<Self>> {
         Self::for_test_with(None)
     }
 

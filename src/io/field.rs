@@ -101,9 +101,7 @@ impl StoredField {
 
     /// The grid and the wavelengths, if the file gives both. A `.npy` file never does.
     pub fn optics(&self) -> Option<Optics> {
-        let (_, height, width) = self.values.dim();
-        let grid = Grid::new([width, height], self.record.pitch?).ok()?;
-        Optics::new(grid, self.record.wavelengths.as_ref()?).ok()
+        self.record.optics(self.values.dim())
     }
 
     /// The field whose spectrum these values are, as in Openholo's files of depth maps and meshes.

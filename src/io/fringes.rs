@@ -12,7 +12,7 @@ use super::raster::{Raster, damaged};
 use super::record::Record;
 use super::santec;
 use super::text::open;
-use crate::{Error, Result};
+use crate::{Error, Optics, Result};
 
 /// The keyword of a PNG's record.
 const KEYWORD: &str = "holo-gen";
@@ -128,7 +128,7 @@ pub(crate) fn interleave<const N: usize>(
 
 /// A fringe image as a file holds it.
 #[derive(Debug, Clone)]
-pub(crate) struct StoredFringes {
+pub struct StoredFringes {
     /// Indexed `[channel, row, col]`, from 0 to 2^bits − 1.
     pub(crate) levels: Array3<u16>,
     pub(crate) bits: u32,
@@ -138,13 +138,36 @@ pub(crate) struct StoredFringes {
     pub(crate) record: Record,
 }
 
+impl StoredFringes {
+    /// The grey levels, indexed `[channel, row, col]`.
+    pub fn levels(&self) -> ArrayView3<'_, u16> {
+        self.levels.view()
+    }
+
+    /// The bits that the file has for a level.
+    pub fn bits(&self) -> u32 {
+        self.bits
+    }
+
+    /// The grid and the wavelengths, if they are recorded.
+    pub fn optics(&self) -> Option<Optics> {
+        self.record.optics(self.levels.dim())
+    }
+
+    /// The whole record as a JSON object, with the encoding, the lasers' powers and the job.
+    pub fn record_json(&self) -> String {
+        serde_json::json!(self.record).to_string()
+    }
+}
+
 /// Whether a name's extension is that of an image which can be read.
 pub(crate) fn is_image(path: &Path) -> bool {
     image::ImageFormat::from_path(path).is_ok_and(|format| format.reading_enabled())
 }
 
 /// Reads an 8- or 16-bit image, ours or a camera's, or Santec's CSV, with its record if it has one.
-pub(crate) fn read_fringes(path: &Path) -> Result<StoredFringes> {
+pub fn read_fringes(path: impl AsRef<Path>) -> Result<StoredFringes> {
+    let path = path.as_ref();
     let (mut levels, bits, format, (source, json)) = if ImageFormat::of(path)
         == Some(ImageFormat::Csv)
     {

@@ -73,6 +73,11 @@ impl Record {
         serde_json::from_value(value).map_err(damaged)
     }
 
+    /// The optics of an array with these channels, rows and columns, if all of them are recorded.
+    pub(super) fn optics(&self, (_, height, width): (usize, usize, usize)) -> Option<Optics> {
+        Optics::new(Grid::new([width, height], self.pitch?).ok()?, self.wavelengths.as_ref()?).ok()
+    }
+
     pub(super) fn job_json(&self) -> String {
         Value::from(self.job.clone()).to_string()
     }

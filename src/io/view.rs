@@ -8,7 +8,7 @@ use ndarray::ArrayView3;
 
 use super::atomic::Batch;
 use super::npy;
-use crate::Result;
+use crate::{Error, Grid, Result};
 
 /// A format for an sRGB picture.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,6 +39,21 @@ impl PictureFormat {
             .map_err(io::Error::other)
         })
     }
+}
+
+/// Writes an sRGB picture, such as [`Intensity::to_srgb`](crate::reconstruct::Intensity::to_srgb)
+/// makes, atomically as PNG, JPEG, BMP or TIFF. It is `[channel, row, col]`, with 1 or 3 channels.
+pub fn write_picture(path: impl AsRef<Path>, srgb: ArrayView3<u8>) -> Result<()> {
+    let (path, mut batch, (channels, height, width)) =
+        (path.as_ref(), Batch::default(), srgb.dim());
+    let unknown = || format!("a picture's name must end in {}", PictureFormat::EXTENSIONS);
+    let format = PictureFormat::of(path).ok_or_else(|| Error::format(path, None, unknown()))?;
+    Grid::check_size([width, height]).map_err(|reason| Error::invalid("picture", reason))?;
+    if ![1, 3].contains(&channels) {
+        return Err(Error::invalid("picture", format!("it has {channels} channels, not 1 or 3")));
+    }
+    format.write(&mut batch, path, srgb)?;
+    batch.commit()
 }
 
 /// Writes intensities as a float32 `.npy` file.

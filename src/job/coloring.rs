@@ -13,6 +13,7 @@ use crate::{Optics, Result};
 
 settings! {
     /// What a scene's colours stand for.
+    #[derive(Debug)]
     pub(super) struct Coloring under "Scene" {
         /// What a colour's value is: sRGB, or the light's amplitude; srgb if not given
         colors: Option<Meaning>,

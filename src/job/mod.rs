@@ -31,6 +31,7 @@ mod report;
 mod run;
 mod sequence;
 mod settings;
+mod setup;
 mod sink;
 mod slm;
 mod stored;
@@ -47,6 +48,7 @@ use layers::{Layers, Origin};
 pub use report::{Message, Report};
 use run::Run;
 pub use settings::{Setting, SettingKind};
+pub use setup::{Colors, Setup};
 use values::Outputs;
 
 use crate::{Error, Monitor, Result};

@@ -10,11 +10,11 @@ use super::lighting::{Filtering, Lighting, tell_of_iris};
 use super::report::Stage;
 use super::run::Run;
 use super::settings::{Group, Parsed, Text, choices, settings};
-use super::sink::Sink;
 use super::units::{show_count, show_length, show_number};
 use super::values::File;
 use crate::io::{self, FieldFormat};
 use crate::optimize::{Algorithm, Options, Plan};
+use crate::panel::Levels;
 use crate::{DeviceField, Error, Field, Optics, Result, encode};
 
 /// In dB. A picture below this, where the light has little room to move, gets advice.
@@ -93,15 +93,16 @@ pub(super) struct Retrieval {
 }
 
 impl Retrieval {
-    /// `None` if the hologram is to be direct. `of_depth` says that the command has [`Focusing`].
+    /// `None` if the hologram is to be direct. The levels and the encoder are those of the panel
+    /// that will show it, and `of_depth` says that the command has [`Focusing`].
     pub(super) fn choose(
         run: &mut Run,
         optics: &Optics,
-        sink: &Sink,
+        (levels, encoder): (Option<&Levels>, Option<&encode::Options>),
         of_depth: bool,
     ) -> Result<Option<Self>> {
         let search = match run.unrecorded::<Choice>()?.optimize {
-            Search::Auto if sink.levels().is_some() => Search::Lbfgs,
+            Search::Auto if levels.is_some() => Search::Lbfgs,
             Search::Auto => Search::None,
             given => given,
         };
@@ -137,7 +138,7 @@ impl Retrieval {
         options = options.beam(run.settings::<Lighting>()?.beam()?);
         let start = start.map(|File(path)| read_start(run, &path, optics)).transpose()?;
         run.enter(Stage::Plan)?;
-        let options = sink.encoder().cloned().into_iter().fold(options, Options::encoder);
+        let options = encoder.cloned().into_iter().fold(options, Options::encoder);
         Ok(Some(Self { options, search, start, is_filtered: iris.is_some() }))
     }
 

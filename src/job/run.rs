@@ -221,4 +221,10 @@ impl<'a> Run<'a> {
         }
         self.report
     }
+
+    /// The report of work that was not a whole run.
+    pub(super) fn into_report(mut self) -> Report {
+        self.fact("job", self.recorded());
+        self.report
+    }
 }

@@ -95,7 +95,7 @@ impl Setting {
 
 impl SettingKind {
     /// Whether it takes a list of files, each a word of its own.
-    pub(super) fn repeats(self) -> bool {
+    pub fn repeats(self) -> bool {
         matches!(self, Self::Inputs | Self::Files | Self::Outputs)
     }
 }
@@ -213,11 +213,17 @@ macro_rules! choices {
             }
 
             fn record(&self) -> serde_json::Value {
-                match self {
+                self.to_string().into()
+            }
+        }
+
+        /// The name that the choice has as a setting.
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(match self {
                     $default => $first,
                     $($variant => $name,)*
-                }
-                .into()
+                })
             }
         }
     };

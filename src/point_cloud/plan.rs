@@ -66,6 +66,7 @@ impl Plan {
 
     /// Does what it can of a cloud's upload while queued work is still running.
     pub(super) fn load(&mut self, cloud: &PointCloud) -> Result<()> {
+        crate::optics::fork::check()?;
         // Shading sends a cloud of its own.
         if self.options.lamp.is_some() {
             return Ok(());

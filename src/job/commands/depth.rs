@@ -12,10 +12,11 @@ use crate::job::optimizing::{Choice, Effort, Focusing, Retrieval};
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Parsed, Text, choices, settings};
+use crate::job::setup::Setup;
 use crate::job::sink::{self, Sink};
 use crate::job::units::{show_count, show_length, show_number};
 use crate::job::values::{Distance, Input, miscount};
-use crate::{Error, Result, io, optimize};
+use crate::{Error, Optics, Result, io, optimize};
 
 pub(super) const COMMAND: Command = Command {
     name: "depth",
@@ -124,12 +125,9 @@ fn run(run: &mut Run) -> Result<()> {
     let Subject { color: Input(color), depth: Input(map) } = run.settings()?;
     let optics = run.settings::<Panel>()?.optics()?;
     let (placing, reading): (Placing, Reading) = (run.settings()?, run.settings()?);
-    let Layering { thickness, layers, no_occlusion } = run.settings()?;
-    let thickness = thickness.map_or(default_thickness(&optics), |Distance(metres)| metres);
-    let options = Options::like(placing.options(run, &optics)?)
-        .thickness(thickness)
-        .layers(layers.try_into().unwrap_or(usize::MAX))
-        .occlusion(!no_occlusion);
+    let layering: Layering = run.settings()?;
+    let (layers, thickness) = (layering.layers, layering.thickness(&optics));
+    let options = layering.options(run, &placing, &optics)?;
     reading.range.iter().fold(options.clone(), |options, range| options.range(range.0)).check()?;
     let coloring: Coloring = run.settings()?;
     let read =
@@ -139,12 +137,11 @@ fn run(run: &mut Run) -> Result<()> {
     tell_of_picture(run, &picture);
     let (depth, options) = reading.interpret(run, depth, options);
     let options = options.z(placing.z(run, &optics)).device(sink.device());
-    settle(run, "thickness", thickness);
     let blame = |error: Error| match &error {
         Error::Invalid { name, .. } if name == "depth" => error.in_file(&map),
         _ => error,
     };
-    let retrieval = Retrieval::choose(run, &optics, &sink, true)?;
+    let retrieval = Retrieval::choose(run, &optics, (sink.levels(), sink.encoder()), true)?;
     sink.write_subframes(run, |run, seed| {
         let options = options.clone().seed(seed);
         if let Some(retrieval) = &retrieval {
@@ -171,6 +168,32 @@ fn run(run: &mut Run) -> Result<()> {
         run.fact("method", "layers");
         Ok(hologram)
     })
+}
+
+impl Setup<'_> {
+    /// For `depth`, the map with its holes marked, and how it is to be read and layered.
+    pub fn depth_map(&mut self, depth: DepthMap, optics: &Optics) -> Result<(DepthMap, Options)> {
+        self.require_command("depth")?;
+        let (placing, Numerics { seed, .. }) = (self.read::<Placing>()?, self.read()?);
+        let options = self.read::<Layering>()?.options(&mut self.run, &placing, optics)?;
+        let (depth, options) = self.read::<Reading>()?.interpret(&mut self.run, depth, options);
+        Ok((depth, options.z(placing.z(&mut self.run, optics)).seed(seed)))
+    }
+}
+
+impl Layering {
+    fn thickness(&self, optics: &Optics) -> f64 {
+        self.thickness.map_or(default_thickness(optics), |Distance(metres)| metres)
+    }
+
+    /// All but the map's reading, the place, the seed and the device.
+    fn options(&self, run: &mut Run, placing: &Placing, optics: &Optics) -> Result<Options> {
+        settle(run, "thickness", self.thickness(optics));
+        Ok(Options::like(placing.options(run, optics)?)
+            .thickness(self.thickness(optics))
+            .layers(self.layers.try_into().unwrap_or(usize::MAX))
+            .occlusion(!self.no_occlusion))
+    }
 }
 
 impl Reading {

@@ -12,6 +12,7 @@ use crate::job::optimizing::{Choice, Effort, Retrieval};
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{choices, settings};
+use crate::job::setup::Setup;
 use crate::job::sink::{self, Sink};
 use crate::job::units::show_length;
 use crate::job::values::{Distance, Input, Size};
@@ -91,17 +92,8 @@ fn run(run: &mut Run) -> Result<()> {
     let (sink, picture) = Sink::open(run, &optics, read)?;
 
     tell_of_picture(run, &picture);
-    let options = match focal_length {
-        Some(focal_length) => {
-            settle(run, "focal-length", focal_length);
-            // Behind a lens, z counts from the focal plane.
-            run.fact("z", 0.0);
-            options.far_field()
-        }
-        None => options.z(placing.z(run, &optics)),
-    };
-    let options = options.device(sink.device());
-    let retrieval = Retrieval::choose(run, &optics, &sink, false)?;
+    let options = placing.put(run, options, &optics, focal_length).device(sink.device());
+    let retrieval = Retrieval::choose(run, &optics, (sink.levels(), sink.encoder()), false)?;
     sink.write_subframes(run, |run, seed| {
         let options = options.clone().seed(seed);
         if let Some(retrieval) = &retrieval {
@@ -119,6 +111,17 @@ fn run(run: &mut Run) -> Result<()> {
         run.fact("method", if focal_length.is_some() { "fraunhofer" } else { "angular-spectrum" });
         Ok(hologram)
     })
+}
+
+impl Setup<'_> {
+    /// For `image`, where the picture is, and its light.
+    pub fn picture(&mut self, optics: &Optics) -> Result<Options> {
+        self.require_command("image")?;
+        let (placing, Numerics { seed, .. }) = (self.read::<Placing>()?, self.read()?);
+        let focal_length = self.read::<Lens>()?.checked(&placing)?;
+        let options = placing.options(&mut self.run, optics)?.seed(seed);
+        Ok(placing.put(&mut self.run, options, optics, focal_length))
+    }
 }
 
 impl Lens {
@@ -155,6 +158,15 @@ impl Placing {
             options = options.region(region);
         }
         Ok(tolerance.into_iter().fold(options, |options, it| options.tolerance(it.get())))
+    }
+
+    /// Puts the picture at its z, or behind a lens of this focal length.
+    fn put(&self, run: &mut Run, options: Options, optics: &Optics, lens: Option<f64>) -> Options {
+        let Some(focal_length) = lens else { return options.z(self.z(run, optics)) };
+        settle(run, "focal-length", focal_length);
+        // Behind a lens, z counts from the focal plane.
+        run.fact("z", 0.0);
+        options.far_field()
     }
 
     /// The scene's z, which is told and recorded.

@@ -11,6 +11,7 @@ use crate::job::groups::{Numerics, Panel};
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Parsed, Text, choices, settings};
+use crate::job::setup::Setup;
 use crate::job::sink::{self, Sink};
 use crate::job::units::{Quantity, show_length, show_number};
 use crate::job::values::{Distance, Input, Size, miscount, reason, record_angles};
@@ -110,11 +111,7 @@ fn run(run: &mut Run) -> Result<()> {
     let optics = run.settings::<Panel>()?.optics()?;
     let placing: Placing = run.settings()?;
     let options = placing.options(run)?;
-    let listed = folder.views.map(|Views([x, y])| match folder.order {
-        Order::Rows => [x, y],
-        Order::Columns => [y, x],
-    });
-    let (sink, found) = Sink::open(run, &optics, || io::read_light_field(&folder.dir.0, listed))?;
+    let (sink, found) = Sink::open(run, &optics, || folder.read_views())?;
 
     sink.spare(found.files())?;
     found.warnings().iter().for_each(|warning| run.warn(warning));
@@ -134,7 +131,32 @@ fn run(run: &mut Run) -> Result<()> {
     })
 }
 
+impl Setup<'_> {
+    /// For `lightfield`, where the views are put, and their light.
+    pub fn light_field(&mut self) -> Result<Options> {
+        self.require_command("lightfield")?;
+        let (placing, Numerics { seed, .. }) = (self.read::<Placing>()?, self.read()?);
+        Ok(placing.options(&mut self.run)?.seed(seed))
+    }
+
+    /// For `lightfield`, the views in the folder `dir`, which must be set, arranged as it is told.
+    pub fn read_views(&mut self) -> Result<LightField> {
+        let folder = self.read::<Folder>()?;
+        let found = folder.read_views()?;
+        found.warnings().iter().for_each(|warning| self.run.warn(warning));
+        folder.arrange(found.into_light_field())
+    }
+}
+
 impl Folder {
+    fn read_views(&self) -> Result<io::ViewFolder> {
+        let listed = self.views.map(|Views([x, y])| match self.order {
+            Order::Rows => [x, y],
+            Order::Columns => [y, x],
+        });
+        io::read_light_field(&self.dir.0, listed)
+    }
+
     /// Brings views in the order of their files to that of a light field.
     fn arrange(&self, light_field: LightField) -> Result<LightField> {
         let mut levels = light_field.into_array();

@@ -11,6 +11,7 @@ use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::sequence::{Animation, Sequence};
 use crate::job::settings::{Text, choices, settings};
+use crate::job::setup::Setup;
 use crate::job::sink::{self, Order, Sink};
 use crate::job::units::show_count;
 use crate::job::values::{Distance, Input};
@@ -110,6 +111,14 @@ fn options(run: &mut Run) -> Result<Options> {
     let options = lamp.into_iter().fold(options.occlusion(occlusion), Options::shade);
     let options = spacing.into_iter().fold(options, |options, it| options.spacing(it.0));
     Ok(tolerance.into_iter().fold(options, |options, it| options.tolerance(it.get())))
+}
+
+impl Setup<'_> {
+    /// For `points`, the waves, how they are added, and the surfaces that they stand for.
+    pub fn point_cloud(&mut self) -> Result<Options> {
+        self.require_command("points")?;
+        options(&mut self.run)
+    }
 }
 
 fn take(run: &mut Run, file: ModelFile, optics: &Optics) -> Result<PointCloud> {

@@ -10,6 +10,7 @@ use crate::job::groups::Numerics;
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Parsed, Text, choices, settings};
+use crate::job::setup::Setup;
 use crate::job::sink::{self, Sink};
 use crate::job::stored::{self, Domain};
 use crate::job::units::{Quantity, show_count, show_length, show_list};
@@ -20,15 +21,21 @@ use crate::{DeviceField, Error, Field, Grid, Optics, Result};
 
 pub(super) const COMMAND: Command = Command {
     name: "propagate",
-    groups: sink::groups![Travel, Source, Domain, Window, Numerics],
+    groups: sink::groups![Subject, Travel, Source, Domain, Window, Numerics],
     run,
 };
 
 settings! {
-    /// The field, and how far it goes.
-    struct Travel under "Propagation" {
+    /// The field.
+    struct Subject under "Propagation" {
         /// The complex field: .npy, .npz, .h5 or .ohc
         field: Input,
+    }
+}
+
+settings! {
+    /// How far it goes.
+    struct Travel under "Propagation" {
         /// How far along z, or back if negative; for `fraunhofer`, the focal length. Required
         distance: Distance,
         /// Exact scalar diffraction, its paraxial form, or the far field through a lens
@@ -87,29 +94,18 @@ impl Text for Center {
 }
 
 fn run(run: &mut Run) -> Result<()> {
-    let (travel, source, window): (Travel, Source, Window) =
-        (run.settings()?, run.settings()?, run.settings()?);
-    let Numerics { tolerance, .. } = run.settings()?;
-    let (Input(path), Distance(distance)) = (&travel.field, travel.distance);
+    let (Subject { field: Input(path) }, travel) = (run.settings()?, run.settings::<Travel>()?);
+    let (path, source, Distance(distance)) = (&path, run.settings()?, travel.distance);
     run.enter(Stage::Read)?;
     let stored = stored::read_field(run, path)?;
     let optics = input_optics(run, source, &stored, path)?;
     carry_scene(run, stored.record(), &travel);
     let field = Field::new(&optics, stored.into_array())?;
 
-    let mut options =
-        Options::new().method(travel.method).defocus(travel.defocus.0).shift(window.shift.0);
-    if let Some(tolerance) = tolerance {
-        options = options.tolerance(tolerance.get());
-    }
-    let size = window.output_size.map_or(optics.grid().size(), |Size(size)| size);
-    let pitch = match window.output_pitch {
-        Some(Pitch(pitch)) => pitch,
-        None => options.output_grid(&optics, distance)?.pitch(),
-    };
-    let grid = Grid::new(size, pitch)?;
+    let (options, grid) = options(run, &optics)?;
+    let (size, pitch) = (grid.size(), grid.pitch());
     let (sink, ()) = Sink::open(run, &Optics::new(grid, optics.wavelengths())?, || Ok(()))?;
-    let options = options.device(sink.device()).output(grid);
+    let options = options.device(sink.device());
     let mut plan = Plan::new(&optics, distance, &options).map_err(|error| match error {
         // The library's output is a grid, and the command's a file.
         Error::Invalid { name, reason } if name == "output" => {
@@ -130,6 +126,32 @@ fn run(run: &mut Run) -> Result<()> {
     run.note(format!("the output has {width}x{height} pixels at a pitch of {pitch}"));
     drop((plan, input));
     sink.write(run, output)
+}
+
+/// All but the device, and the output's grid.
+fn options(run: &mut Run, optics: &Optics) -> Result<(Options, Grid)> {
+    let (travel, window): (Travel, Window) = (run.settings()?, run.settings()?);
+    let Numerics { tolerance, .. } = run.settings()?;
+    let mut options =
+        Options::new().method(travel.method).defocus(travel.defocus.0).shift(window.shift.0);
+    if let Some(tolerance) = tolerance {
+        options = options.tolerance(tolerance.get());
+    }
+    let size = window.output_size.map_or(optics.grid().size(), |Size(size)| size);
+    let pitch = match window.output_pitch {
+        Some(Pitch(pitch)) => pitch,
+        None => options.output_grid(optics, travel.distance.0)?.pitch(),
+    };
+    let grid = Grid::new(size, pitch)?;
+    Ok((options.output(grid), grid))
+}
+
+impl Setup<'_> {
+    /// For `propagate`, the distance, the method and the output window.
+    pub fn propagate(&mut self, input: &Optics) -> Result<(f64, Options)> {
+        self.require_command("propagate")?;
+        Ok((self.read::<Travel>()?.distance.0, options(&mut self.run, input)?.0))
+    }
 }
 
 /// The optics from the settings, else from the file's record, else the defaults with a warning.

@@ -9,6 +9,7 @@ use crate::job::lighting::Lighting;
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::settings;
+use crate::job::setup::Setup;
 use crate::job::sink::{self, Sink};
 use crate::job::units::{show_count, show_length};
 use crate::job::values::{Distance, Input, Share};
@@ -17,16 +18,22 @@ use crate::{Error, Optics, Place, Result};
 
 pub(super) const COMMAND: Command = Command {
     name: "spots",
-    groups: sink::groups![Scene, Panel, Lighting, Pixels, Effort, Numerics; subframes],
+    groups: sink::groups![Subject, Scene, Panel, Lighting, Pixels, Effort, Numerics; subframes],
     run,
 };
 
 settings! {
-    /// The spots, and the lens that forms them.
-    struct Scene under "Scene" {
+    /// The spots.
+    struct Subject under "Scene" {
         /// A table with the columns x and y, and optionally z and weight (an intensity). Lengths
         /// count from the lens's focus, in metres or the unit that the header names
         spots: Input,
+    }
+}
+
+settings! {
+    /// The lens that forms them.
+    struct Scene under "Scene" {
         /// The lens's focal length. Behind a relay, the objective's over the relay's magnification
         focal_length: Distance = "200mm",
         /// The plane that --preview and `reconstruct` focus on; the spots' median z if not given
@@ -54,19 +61,12 @@ settings! {
 }
 
 fn run(run: &mut Run) -> Result<()> {
-    let Scene { spots: Input(path), focal_length: Distance(focal_length), focus } =
-        run.settings()?;
+    let Subject { spots: Input(path) } = run.settings()?;
+    let Scene { focal_length: Distance(focal_length), focus } = run.settings()?;
     let optics = run.settings::<Panel>()?.optics()?;
-    let (lighting, pixels): (Lighting, Pixels) = (run.settings()?, run.settings()?);
-    let Effort { uniformity: Share(goal), iterations } = run.settings()?;
-    // The waves separate exactly, which meets any tolerance.
-    run.settings::<Numerics>()?;
-    let options = Options::new().focal_length(focal_length).uniformity(goal);
-    let mut options = options.iterations(iterations.try_into().unwrap_or(usize::MAX));
-    if let Some(Share(fill_factor)) = pixels.fill_factor {
-        options = options.fill_factor(fill_factor);
-    }
-    options.check()?;
+    let (lighting, Effort { uniformity: Share(goal), .. }) =
+        (run.settings::<Lighting>()?, run.settings()?);
+    let options = options(run)?;
     let reach = spots::reach(&optics, focal_length);
     let (sink, (list, beam)) = Sink::open(run, &optics, || {
         let list = io::read_spots(&path)?;
@@ -96,6 +96,28 @@ fn run(run: &mut Run) -> Result<()> {
         }
         Ok(hologram)
     })
+}
+
+/// All but the beam and the device.
+fn options(run: &mut Run) -> Result<Options> {
+    let Scene { focal_length: Distance(focal_length), .. } = run.settings()?;
+    let Effort { uniformity: Share(goal), iterations } = run.settings()?;
+    // The waves separate exactly, which meets any tolerance.
+    let Numerics { seed, .. } = run.settings()?;
+    let options = Options::new().focal_length(focal_length).uniformity(goal).seed(seed);
+    let mut options = options.iterations(iterations.try_into().unwrap_or(usize::MAX));
+    if let Some(Share(fill_factor)) = run.settings::<Pixels>()?.fill_factor {
+        options = options.fill_factor(fill_factor);
+    }
+    options.check().map(|()| options)
+}
+
+impl Setup<'_> {
+    /// For `spots`, the lens, the light and when to stop.
+    pub fn spots(&mut self) -> Result<Options> {
+        self.require_command("spots")?;
+        Ok(options(&mut self.run)?.beam(self.beam()?))
+    }
 }
 
 fn check_reach(list: &SpotList, path: &Path, reach: [f64; 3]) -> Result<()> {

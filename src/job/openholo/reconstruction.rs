@@ -22,9 +22,8 @@ pub(super) fn translate(job: &mut Translation) -> Result<()> {
     let flip = job.flip()?;
     if inputs.first().and_then(|path| FieldFormat::of(path)).is_none() {
         job.set("flip", flip);
-        let is_recorded =
-            |path| io::read_fringes(path).is_ok_and(|it| it.record.encoding.is_some());
-        if !inputs.first().is_some_and(|path| is_recorded(path)) {
+        let first = inputs.first().and_then(|path| io::read_fringes(path).ok());
+        if first.is_none_or(|it| it.record.encoding.is_none()) {
             job.set("encoding", if inputs.len() == 1 { "amplitude" } else { "phase" });
         }
     } else if flip != "y" {

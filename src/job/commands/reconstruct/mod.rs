@@ -4,6 +4,7 @@ mod frames;
 mod pair;
 mod pupil;
 mod series;
+mod setup;
 mod sheet;
 mod source;
 
@@ -25,8 +26,8 @@ use crate::job::units::{show_length, show_number};
 use crate::job::values::{File, Input, Size};
 use crate::job::viewing::{Focus, MAX_PLANES, Planes};
 use crate::optics::Tolerance;
-use crate::reconstruct::{Comparison, Plan};
-use crate::{Error, Result, io};
+use crate::reconstruct::{Comparison, Options, Plan};
+use crate::{Device, Error, Result, io};
 
 /// The planes of a range, unless the user says: they fill a square sheet, and one is the middle.
 const DEFAULT_PLANES: u64 = 9;
@@ -35,6 +36,7 @@ pub(super) const COMMAND: Command = Command {
     name: "reconstruct",
     groups: &[
         Subject::SETTINGS,
+        Study::SETTINGS,
         Pair::SETTINGS,
         Domain::SETTINGS,
         Averaging::SETTINGS,
@@ -59,6 +61,12 @@ settings! {
     struct Subject under "Focus" {
         /// A fringe image (.png, .bmp, .tif, .jpg, .csv) or a field (.npy, .npz, .h5, .ohc)
         hologram: Input,
+    }
+}
+
+settings! {
+    /// What is done with it.
+    struct Study under "Focus" {
         /// How many planes a range of --z has; 9 if not given. Alone, it spans an RGB-D
         /// hologram's depth
         planes: Option<u64>,
@@ -76,9 +84,10 @@ settings! {
 }
 
 fn run(run: &mut Run) -> Result<()> {
-    let Subject { hologram: Input(path), planes, compare } = run.unrecorded()?;
-    let Accuracy { tolerance } = run.unrecorded()?;
-    let pupil = run.unrecorded::<Eye>()?.pupil()?;
+    let Subject { hologram: Input(path) } = run.unrecorded()?;
+    let Study { planes, compare } = run.unrecorded()?;
+    // A wrong pupil is refused before the files are read.
+    run.unrecorded::<Eye>()?.pupil()?;
     run.enter(Stage::Read)?;
     let (series, source) = Series::open(run, &path)?;
     let (optics, focus) = (source.optics.clone(), source.focus()?);
@@ -88,14 +97,7 @@ fn run(run: &mut Run) -> Result<()> {
     let (device, picture) = run.start(&optics, read)?;
 
     run.enter(Stage::Plan)?;
-    let mut options = focus.options(device);
-    if let Some(tolerance) = tolerance {
-        options = options.tolerance(tolerance.get());
-    }
-    if let Some(pupil) = pupil {
-        options = options.pupil(pupil);
-    }
-    let mut plan = Plan::new(&optics, planes[0], &options)?;
+    let mut plan = Plan::new(&optics, planes[0], &options(run, &focus)?.device(device))?;
     let region = focus.region.map(|Size(size)| size);
     let target = picture.map(|picture| picture.target(plan.output(), region)).transpose()?;
     let mut shown = Shown::new(run, &series, source, device)?;
@@ -129,6 +131,13 @@ fn run(run: &mut Run) -> Result<()> {
     frames.finish(run)?;
     tell_of_quality(run, &planes, &comparisons);
     Ok(())
+}
+
+/// All but the device.
+fn options(run: &Run, focus: &Focus) -> Result<Options> {
+    let (Accuracy { tolerance }, eye) = (run.unrecorded()?, run.unrecorded::<Eye>()?);
+    let options = eye.pupil()?.into_iter().fold(focus.options(Device::Auto), Options::pupil);
+    Ok(tolerance.into_iter().fold(options, |options, it| options.tolerance(it.get())))
 }
 
 /// The z of each frame.
