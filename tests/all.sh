@@ -1,12 +1,16 @@
 #!/usr/bin/env bash
-# Every check: lints, docs, the tests on the CPU and on OpenCL, the kernels under Oclgrind, and a
-# machine without OpenCL. What is missing is installed, from Debian's or Ubuntu's packages and PyPI.
+# Every check: lints, docs, the tests on the CPU and on OpenCL, the kernels under Oclgrind, the
+# Python package, and a machine without OpenCL. What is missing is installed, from Debian's or
+# Ubuntu's packages and PyPI.
 #
-# Usage: tests/all.sh [STEP...], where a step is lint, test, oclgrind or bare. The default is all.
+# Usage: tests/all.sh [STEP...], where a step is lint, test, oclgrind, python or bare. The default
+# is all.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scratch=${CARGO_TARGET_DIR:-$PWD/target}/checks
 mkdir -p "$scratch"
+# With the workspace, dependencies have the features that the wheel needs, and are compiled once.
+everything=(--locked --workspace --features hdf5)
 
 install_tools() {
     local missing=() package
@@ -29,23 +33,25 @@ install_tools() {
 
     # numpy and h5py read the files that the tests write.
     [[ -x $scratch/python/bin/pip ]] || python3 -m venv "$scratch/python"
-    "$scratch/python/bin/pip" install -q --disable-pip-version-check numpy h5py ruff mypy
+    "$scratch/python/bin/pip" install -q --disable-pip-version-check numpy h5py ruff mypy maturin
     export PATH=$scratch/python/bin:$PATH
 }
 
 step_lint() {
-    cargo fmt --check
-    cargo clippy --locked --all-targets --features hdf5 -- -D warnings
+    cargo fmt --all --check
+    cargo clippy "${everything[@]}" --all-targets -- -D warnings
     cargo clippy --locked -- -D warnings
     cargo clippy --locked --no-default-features -- -D warnings
-    RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --features hdf5
+    RUSTDOCFLAGS="-D warnings" cargo doc "${everything[@]}" --no-deps
     ruff check --isolated benches
     ruff format --isolated --check --line-length 100 benches
     mypy --disallow-untyped-defs --ignore-missing-imports benches/peers
+    ruff check python
+    ruff format --check python
 }
 
 step_test() {
-    HOLO_GEN_REQUIRE_OPENCL=1 cargo test --locked --features hdf5 --no-fail-fast
+    HOLO_GEN_REQUIRE_OPENCL=1 cargo test "${everything[@]}" --no-fail-fast
 }
 
 # Oclgrind's exit status says nothing of what it found, so any line in its log is a failure.
@@ -54,7 +60,7 @@ under_oclgrind() {
     shift
     : >"$log"
     # It cannot be called from two threads at once.
-    HOLO_GEN_REQUIRE_OPENCL=1 cargo test --locked --features hdf5 --test "$test" \
+    HOLO_GEN_REQUIRE_OPENCL=1 cargo test "${everything[@]}" --test "$test" \
         --config "target.'cfg(all())'.runner='oclgrind --data-races --uniform-writes --log $log $*'" \
         -- --test-threads=1 --nocapture || failed=1
     if [[ -s $log ]]; then
@@ -81,6 +87,21 @@ step_oclgrind() {
     under_oclgrind kernel_args
 }
 
+# The wheel, in an environment that has nothing else of this project. It is built like the tests,
+# so as to share their compiled code.
+step_python() {
+    local fresh=$scratch/fresh wheels=$scratch/wheels
+    rm -rf "$fresh" "$wheels"
+    cargo build "${everything[@]}" --bin holo-gen
+    MATURIN_PEP517_ARGS="--locked --profile dev --features hdf5,holo-gen/default" \
+        pip wheel -q --disable-pip-version-check --no-build-isolation --no-deps -w "$wheels" ./python
+    python3 -m venv "$fresh"
+    "$fresh/bin/pip" install -q --disable-pip-version-check "$(echo "$wheels"/*-abi3-*.whl)[test]"
+    (cd "$scratch" && "$fresh/bin/python" -m mypy.stubtest holo_gen)
+    "$fresh/bin/mypy" --config-file python/pyproject.toml python/holo_gen python/examples python/benches
+    HOLO_GEN_REQUIRE_OPENCL=1 HOLO_GEN_COMMAND=$scratch/../debug/holo-gen "$fresh/bin/pytest" -q python
+}
+
 # The README's command, and the tests of the commands, with no OpenCL driver and no HDF5.
 step_bare() {
     mkdir -p "$scratch/no-drivers"
@@ -90,7 +111,7 @@ step_bare() {
 }
 
 install_tools
-(($#)) || set -- lint test oclgrind bare
+(($#)) || set -- lint test oclgrind python bare
 for step; do
     echo "== $step"
     "step_$step"

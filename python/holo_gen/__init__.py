@@ -1,0 +1,99 @@
+"""Computer-generated holography, fast and with a stated error, on any GPU or none.
+
+>>> import holo_gen as hg
+>>> panel = hg.Panel(size=(320, 240), wavelength="1064nm")
+>>> hologram = hg.spots([[1e-3, 0], [0, 2e-3]], panel, focal_length="100mm")
+>>> frame = hg.encode(hologram, panel)
+>>> frame.shape, frame.dtype.name
+((1, 240, 320), 'uint8')
+
+Each function does one job, and has a plan that does it many times. Keywords are the flags of the
+``holo-gen`` command, with its defaults. Numbers are metres and radians, and text may have the
+command's units. A size is (width, height); an array is [channel, row, col], with row 0 on top.
+"""
+
+from . import _native
+from ._engine import Device, configure, devices, is_running, release, run
+from ._field import Field, Plan
+from ._files import (
+    read_depth,
+    read_field,
+    read_flatness,
+    read_fringes,
+    read_light_field,
+    read_lut,
+    read_model,
+    read_picture,
+    read_spots,
+    write_field,
+    write_fringes,
+    write_picture,
+)
+from ._light_field import LightFieldPlan, lightfield
+from ._native import DeviceError, FormatError
+from ._operators import EncodePlan, FftPlan, PropagatePlan, adjoint, encode, fft, ifft, propagate
+from ._optics import Optics, Panel
+from ._pictures import DepthPlan, ImagePlan, depth, image
+from ._points import PointsPlan, PointsReport, PointsStream, place, points
+from ._scenes import PointCloud
+from ._settings import HoloWarning
+from ._spots import SpotsPlan, SpotsReport, spots
+from ._viewing import Quality, ReconstructPlan, compare, decode, expose, reconstruct
+
+__version__ = _native.VERSION
+__all__ = [
+    "DepthPlan",
+    "Device",
+    "DeviceError",
+    "EncodePlan",
+    "FftPlan",
+    "Field",
+    "FormatError",
+    "HoloWarning",
+    "ImagePlan",
+    "LightFieldPlan",
+    "Optics",
+    "Panel",
+    "Plan",
+    "PointCloud",
+    "PointsPlan",
+    "PointsReport",
+    "PointsStream",
+    "PropagatePlan",
+    "Quality",
+    "ReconstructPlan",
+    "SpotsPlan",
+    "SpotsReport",
+    "adjoint",
+    "compare",
+    "configure",
+    "decode",
+    "depth",
+    "devices",
+    "encode",
+    "expose",
+    "fft",
+    "ifft",
+    "image",
+    "is_running",
+    "lightfield",
+    "place",
+    "points",
+    "propagate",
+    "read_depth",
+    "read_field",
+    "read_flatness",
+    "read_fringes",
+    "read_light_field",
+    "read_lut",
+    "read_model",
+    "read_picture",
+    "read_spots",
+    "reconstruct",
+    "release",
+    "run",
+    "spots",
+    "write_field",
+    "write_fringes",
+    "write_picture",
+]

@@ -1,0 +1,105 @@
+"""The file formats. A writer picks its own by the extension, and replaces a file atomically."""
+
+import json
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arrays, _native, _optics, _options, _scenes, _settings
+from ._optics import Optics
+from ._options import Path
+from ._scenes import PointCloud
+
+
+def read_model(path: Path) -> PointCloud:
+    """The points of a PLY, XYZ or CSV file, or the vertices of an OBJ or STL file, in its units."""
+    cloud, dropped, warnings = _native.read_model(path)
+    if dropped:
+        warnings.append(f"{path}: dropped {dropped} with a missing, NaN or infinite value")
+    for warning in warnings:
+        _settings.warn(warning)
+    return _scenes.wrap(cloud)
+
+
+def read_spots(path: Path) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """A table's spots: their (N, 3) positions in metres, and their weights."""
+    positions, weights, warnings = _native.read_spots(path)
+    for warning in warnings:
+        _settings.warn(warning)
+    return positions.reshape(-1, 3), weights
+
+
+def read_picture(path: Path) -> NDArray[np.float32]:
+    """A PNG, JPEG, BMP or TIFF picture as linear intensity, [channel, row, col], with white at 1."""
+    return _native.read_picture(path)
+
+
+def read_depth(path: Path) -> NDArray[np.float64]:
+    """The values of a depth map, or of a camera's picture of a beam: PNG, TIFF, EXR, PFM or .npy."""
+    return _native.read_depth(path)
+
+
+@_settings.takes(_options.Folder, "lightfield")
+def read_light_field(folder: Path, **options: Unpack[_options.Folder]) -> NDArray[np.uint8]:
+    """The numbered views in a folder, as sRGB [view row, view col, channel, row, col]."""
+    _settings.check_names(options, _settings.keys(_options.Folder))
+    with _settings.job("lightfield", {**options, "dir": folder}) as job:
+        return _native.read_light_field(job)
+
+
+def read_lut(path: Path) -> NDArray[np.uint16]:
+    """A look-up table from phase to grey level, for the keyword `lut`."""
+    return _native.read_lut(path)
+
+
+def read_flatness(path: Path, flatness_level: int | None = None) -> NDArray[np.float32]:
+    """A maker's flatness correction in radians, for the keyword `flatness`.
+
+    `flatness_level` is the grey level that is 2 pi; by default, where the map is seen to wrap.
+    """
+    return _native.read_flatness(path, flatness_level)
+
+
+def read_field(
+    path: Path, *, spectrum: bool = False
+) -> tuple[NDArray[np.complex64], Optics | None]:
+    """A stored field, and its optics if the file has them. A .npy file never does.
+
+    `spectrum` says that the file holds the field's centred DFT, as some of Openholo's .ohc do.
+    """
+    values, optics = _native.read_field(path, spectrum)
+    return values, optics and _optics.wrap(optics)
+
+
+def read_fringes(path: Path) -> tuple[NDArray[Any], Optics | None, dict[str, Any]]:
+    """A fringe image's grey levels, its optics if they are recorded, and its whole record."""
+    levels, bits, optics, record = _native.read_fringes(path)
+    dtype = np.uint8 if bits <= 8 else np.uint16
+    return levels.astype(dtype, copy=False), optics and _optics.wrap(optics), json.loads(record)
+
+
+def write_field(path: Path, field: ArrayLike, optics: Optics) -> None:
+    """Writes a field: as .npy, the bare array, or with its optics as .npz, .h5 or .ohc."""
+    values = _arrays.planes("field", field, np.complex64, _optics.checked(optics).shape)
+    _native.write_field(path, values, optics._native)
+
+
+@_settings.takes(_options.Record, "reconstruct")
+def write_fringes(
+    path: Path, frame: ArrayLike, optics: Optics, **options: Unpack[_options.Record]
+) -> None:
+    """Writes grey levels as they are: .png, .bmp, .tif, or Santec's .csv.
+
+    The optics, a `Panel`'s settings and the keywords are recorded, so that the command's
+    ``reconstruct`` needs no flags. A calibration that was given as an array is not.
+    """
+    with _optics.job("reconstruct", optics, options, _options.Record) as job:
+        levels = _arrays.planes("frame", frame, np.uint16, optics.shape)
+        _native.write_fringes(job, path, levels, optics._native)
+
+
+def write_picture(path: Path, picture: ArrayLike) -> None:
+    """Writes an 8-bit sRGB picture, such as `expose` makes: .png, .jpg, .bmp or .tif."""
+    srgb = _arrays.channels_first("picture", _arrays.numbers("picture", picture, np.uint8))
+    _native.write_picture(path, srgb)

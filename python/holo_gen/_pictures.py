@@ -1,0 +1,143 @@
+"""Holograms of pictures and of RGB-D frames, direct or optimised."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arrays, _native, _optics, _options, _scenes, _settings
+from ._field import Out, Plan, beside, exclusive
+from ._optics import Optics, Panel
+from ._viewing import Quality
+
+Source = ArrayLike | _options.Path
+
+
+def _depths(depth: Source) -> NDArray[np.float64]:
+    if isinstance(depth, str | os.PathLike):
+        return _native.read_depth(depth)
+    return _arrays.shaped("depth", depth, np.float64, "height", "width")
+
+
+class _PicturePlan(Plan):
+    #: Of the last run, if that was optimised: with the panel's levels, the beam and the iris.
+    quality: Quality | None = None
+
+    def _plan(
+        self, picture: Source, depth: Source | None, optics: Optics, options: Mapping[str, Any]
+    ) -> None:
+        command, known = ("image", _options.Image) if depth is None else ("depth", _options.Depth)
+        with _optics.job(command, optics, options, known) as job:
+            self._native = _native.PicturePlan(
+                job,
+                optics._native,
+                isinstance(optics, Panel),
+                _scenes.pixels(picture),
+                None if depth is None else _depths(depth),
+            )
+        self._adopt(job, optics)
+
+    @property
+    def region(self) -> tuple[slice, slice]:
+        """The rows and the columns that the picture occupies where it is shown."""
+        row, col, width, height = self._native.region()
+        return slice(row, row + height), slice(col, col + width)
+
+    @exclusive
+    def run(
+        self,
+        *,
+        start: ArrayLike | None = None,
+        out: Out | None = None,
+        progress: _options.Progress | None = None,
+    ) -> Out:
+        """The hologram. An optimised one can `start` from a field, such as the last frame."""
+        with self._output(out, self.optics) as (field, result):
+            if start is not None and start is not field:
+                field.write(start)
+            quality = self._native.run(field._native, start is not None, progress)
+        self.quality = Quality(*quality) if quality else None
+        return result
+
+
+@_settings.takes(_options.Image, "image")
+class ImagePlan(_PicturePlan):
+    """Holds a picture on the device, and computes its hologram as `image` does.
+
+    After an optimised run, `quality` has its PSNR and efficiency.
+    """
+
+    def __init__(self, picture: Source, optics: Optics, **options: Unpack[_options.Image]) -> None:
+        self._plan(picture, None, optics, options)
+
+    @exclusive
+    def set_picture(self, picture: Source) -> None:
+        """Takes another picture, of any size."""
+        self._native.set_picture(_scenes.pixels(picture))
+
+
+@_settings.takes(_options.Depth, "depth")
+class DepthPlan(_PicturePlan):
+    """Holds a picture and its depth map on the device, and computes their hologram as `depth` does.
+
+    After an optimised run, `quality` has its PSNR and efficiency.
+    """
+
+    def __init__(
+        self, color: Source, depth: Source, optics: Optics, **options: Unpack[_options.Depth]
+    ) -> None:
+        self._plan(color, depth, optics, options)
+
+    @property
+    def layers(self) -> list[float]:
+        """The z of each layer that has any pixel, in metres."""
+        return self._native.layers()
+
+    @exclusive
+    def set_scene(self, color: Source, depth: Source) -> None:
+        """Takes another scene, unless the plan optimises. Its map is read as the first one was."""
+        marker = self.settings["no_reading"]
+        self._native.set_scene(
+            _scenes.pixels(color), _depths(depth), None if isinstance(marker, str) else marker
+        )
+
+
+@_settings.takes(_options.Image, "image")
+def image(
+    picture: Source,
+    optics: Optics,
+    *,
+    start: ArrayLike | None = None,
+    out: Out | None = None,
+    progress: _options.Progress | None = None,
+    **options: Unpack[_options.Image],
+) -> Out:
+    """The hologram of a picture, at a distance or in the far field.
+
+    `picture` is a file, or a grey or RGB array with its channels first or last. uint8 and uint16 are
+    sRGB, and floats are linear intensity. By default the phase is optimised if `optics` is a `Panel`
+    that encodes the phase, and can then `start` from a field.
+    """
+    plan = ImagePlan(picture, optics, **beside(options, out, start))
+    return plan.run(start=start, out=out, progress=progress)
+
+
+@_settings.takes(_options.Depth, "depth")
+def depth(
+    color: Source,
+    depth: Source,
+    optics: Optics,
+    *,
+    start: ArrayLike | None = None,
+    out: Out | None = None,
+    progress: _options.Progress | None = None,
+    **options: Unpack[_options.Depth],
+) -> Out:
+    """The layered hologram of a picture and its depth map, each a file or an array.
+
+    The map is in any unit, and NaN is no reading. The rest is as for `image`.
+    """
+    plan = DepthPlan(color, depth, optics, **beside(options, out, start))
+    return plan.run(start=start, out=out, progress=progress)

@@ -1,0 +1,162 @@
+"""Holograms of point clouds."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arrays, _native, _optics, _options, _scenes, _settings
+from ._field import Out, Plan, beside, exclusive
+from ._files import read_model
+from ._optics import Optics
+from ._scenes import PointCloud
+
+
+@dataclass(frozen=True)
+class PointsReport:
+    """What a run did, and the points that it could make little of.
+
+    `method` is "sum" or "wrp", with so many recording `planes`. With `is_rolled_off`, the tolerance
+    holds against that method's own definition. `hidden` points lie behind a surface in every view.
+    Those `in_plane`, at z = 0, were dropped. Those `too_near`, within `near_limit` metres, cover too
+    few pixels to focus. Those `unreached` are too far to the side to light any pixel.
+    """
+
+    method: str
+    planes: int
+    is_rolled_off: bool
+    hidden: int
+    in_plane: int
+    too_near: int
+    near_limit: float
+    unreached: int
+
+
+class _Moving(Plan):
+    _native: _native.PointsPlan | _native.PointsStream
+    report: PointsReport | None = None
+
+    def set_transform(
+        self, *, scale: ArrayLike = 1, rotate: ArrayLike = (0, 0, 0), shift: ArrayLike = (0, 0, 0)
+    ) -> None:
+        """Has later frames scale the points, turn them about x, y and z, and then move them.
+
+        That is quicker than moving a large cloud, which stays on the device while it is unchanged.
+        """
+        factors = np.repeat(scale, 3) if np.ndim(scale) == 0 else scale
+        steps = {"scale": factors, "rotate": rotate, "shift": shift}
+        self._native.set_transform(
+            [_arrays.shaped(name, step, np.float64, 3).tolist() for name, step in steps.items()]
+        )
+
+    def set_seed(self, seed: int) -> None:
+        """Gives later frames other random phases."""
+        self._native.set_seed(seed)
+        self.settings["seed"] = seed
+
+
+@_settings.takes(_options.Waves, "points")
+class PointsPlan(_Moving):
+    """Computes the holograms of any number of clouds. `report` describes the last."""
+
+    _native: _native.PointsPlan
+
+    def __init__(self, optics: Optics, **options: Unpack[_options.Waves]) -> None:
+        with _optics.job("points", optics, options, _options.Waves) as job:
+            self._native = _native.PointsPlan(job, optics._native)
+        self._adopt(job, optics)
+
+    @exclusive
+    def run(
+        self,
+        cloud: PointCloud | ArrayLike,
+        *,
+        out: Out | None = None,
+        progress: _options.Progress | None = None,
+    ) -> Out:
+        """The hologram of a `PointCloud`, or of (N, 3) positions, in metres."""
+        native = _scenes.cloud_of(cloud)._native
+        with self._output(out, self.optics) as (field, result):
+            self.report = PointsReport(**self._native.run(native, field._native, progress))
+        return result
+
+
+@_settings.takes(_options.Stream, "points")
+class PointsStream(_Moving):
+    """Turns moving points into 8-bit frames, with two under way at once.
+
+    Submit the next frame before receiving the last, and the device computes while that is shown.
+    `report` describes the last frame submitted, and `powers` has the lasers' for the last received.
+    """
+
+    _native: _native.PointsStream
+    powers: tuple[float, ...] = ()
+
+    def __init__(self, optics: Optics, **options: Unpack[_options.Stream]) -> None:
+        with _optics.job("points", optics, options, _options.Stream) as job:
+            self._native = _native.PointsStream(job, optics._native)
+        self._adopt(job, optics)
+
+    @property
+    def pending(self) -> int:
+        """The frames that have been submitted and not received: 0, 1 or 2."""
+        return self._native.pending()
+
+    def submit(
+        self, cloud: PointCloud | ArrayLike, *, progress: _options.Progress | None = None
+    ) -> None:
+        """Starts a frame. The cloud can be updated as soon as this returns."""
+        self.report = PointsReport(**self._native.submit(_scenes.cloud_of(cloud)._native, progress))
+
+    def receive(self, *, out: NDArray[Any] | None = None) -> NDArray[np.uint8]:
+        """Waits for the earliest frame that has been submitted and not received."""
+        out = _arrays.result(out, np.uint8, self.optics.shape)
+        with _arrays.filling(out, np.uint8, self.optics.shape) as levels:
+            self.powers = tuple(self._native.receive(levels))
+        return out
+
+
+@_settings.takes(_options.Placement, "points")
+def place(
+    model: PointCloud | ArrayLike | _options.Path,
+    optics: Optics,
+    **options: Unpack[_options.Placement],
+) -> PointCloud:
+    """A model's points in metres, where the command would put them: fitted, unless `scale` is given."""
+    cloud = read_model(model) if isinstance(model, str | os.PathLike) else _scenes.cloud_of(model)
+    with _optics.job("points", optics, options, _options.Placement) as job:
+        return _scenes.wrap(cloud._native.placed(job, optics._native))
+
+
+@_settings.takes(_options.Points, "points")
+def points(
+    scene: PointCloud | ArrayLike | _options.Path,
+    optics: Optics,
+    *,
+    out: Out | None = None,
+    progress: _options.Progress | None = None,
+    **options: Unpack[_options.Points],
+) -> Out:
+    """The hologram of a `PointCloud`, of (N, 3) positions, or of a model's file.
+
+    A file is fitted to the panel, as by the command. Arrays are metres already, so for them `scale`
+    defaults to 1; `place` fits them.
+    """
+    _settings.check_names(options, _settings.keys(_options.Points))
+    waves = beside(options, out)
+    placement: Any = {name: waves.pop(name, None) for name in _settings.keys(_options.Placement)}
+    if placement["scale"] is None and not isinstance(scene, str | os.PathLike):
+        placement["scale"] = 1
+    cloud, plan = place(scene, optics, **placement), PointsPlan(optics, **waves)
+    hologram = plan.run(cloud, out=out, progress=progress)
+    if report := plan.report:
+        for count, fault in [
+            (report.in_plane, "lie in the hologram's plane, z = 0, and were dropped"),
+            (report.too_near, f"are nearer than {report.near_limit:.3g} m, and cannot focus"),
+            (report.unreached, "are too far to the side to reach any pixel"),
+        ]:
+            if count:
+                _settings.warn(f"{count} of {len(cloud)} points {fault}; give z, or use place()")
+    return hologram

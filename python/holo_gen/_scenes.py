@@ -1,0 +1,130 @@
+"""What holograms are made of."""
+
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arrays, _native, _options
+
+
+def srgb(name: str, values: ArrayLike) -> NDArray[np.float32]:
+    """Colours from 0 to 1. Whole numbers count up to the largest of their type."""
+    array = np.asarray(values)
+    if array.dtype.kind == "u" and array.itemsize <= 2:
+        return array / np.float32(np.iinfo(array.dtype).max)
+    return _arrays.numbers(name, array, np.float32)
+
+
+def pixels(picture: ArrayLike | _options.Path) -> tuple[NDArray[np.float32], bool]:
+    """A picture as [channel, row, col], and whether it is sRGB rather than linear."""
+    if isinstance(picture, str | os.PathLike):
+        return _native.read_picture(picture), False
+    array = _arrays.channels_first("picture", np.asarray(picture))
+    is_srgb = array.dtype.kind == "u" and array.itemsize <= 2
+    if array.dtype.kind in "iu" and not is_srgb and array.max(initial=0) > 1:
+        raise TypeError(
+            f"picture: {array.dtype} does not say what white is; give uint8 or uint16 for sRGB, "
+            "or floats for linear intensity"
+        )
+    return np.ascontiguousarray(srgb("picture", array)), is_srgb
+
+
+def _triples(values: NDArray[Any] | None) -> NDArray[Any] | None:
+    return _frozen(None if values is None else values.reshape(-1, 3))
+
+
+def _frozen(values: NDArray[Any] | None) -> Any:
+    """Changing a copy would change nothing, so it is refused."""
+    if values is not None:
+        values.flags.writeable = False
+    return values
+
+
+class PointCloud:
+    """Points at `positions`, an (N, 3) array of x, y and z.
+
+    `colors` is (N, 3) sRGB: from 0 to 1, or uint8. `amplitudes` override them, and with neither a
+    point has amplitude 1. `phases` are in radians, and `normals` point outwards.
+
+    The cloud has its own copy of the arrays. `update` changes that in place.
+    """
+
+    _native: _native.Cloud
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        *,
+        colors: ArrayLike | None = None,
+        amplitudes: ArrayLike | None = None,
+        phases: ArrayLike | None = None,
+        normals: ArrayLike | None = None,
+    ) -> None:
+        places = _arrays.shaped("positions", positions, np.float64, "N", 3)
+        if normals is not None:
+            normals = _arrays.shaped("normals", normals, np.float32, len(places), 3).ravel()
+        self._native = _native.Cloud(places.ravel(), normals)
+        self.update(colors=colors, amplitudes=amplitudes, phases=phases)
+
+    def update(
+        self,
+        positions: ArrayLike | None = None,
+        *,
+        colors: ArrayLike | None = None,
+        amplitudes: ArrayLike | None = None,
+        phases: ArrayLike | None = None,
+    ) -> None:
+        """Gives the same number of points new values, in the same memory."""
+        native, count = self._native, len(self)
+        if positions is not None:
+            native.set_positions(_arrays.shaped("positions", positions, "f8", count, 3).ravel())
+        if colors is not None:
+            colors = srgb("colors", colors)
+            native.set_colors(_arrays.shaped("colors", colors, "f4", count, 3).ravel())
+        if amplitudes is not None:
+            native.set_amplitudes(_arrays.shaped("amplitudes", amplitudes, "f4", count))
+        if phases is not None:
+            native.set_phases(_arrays.shaped("phases", phases, "f8", count))
+
+    @property
+    def positions(self) -> NDArray[np.float64]:
+        """A read-only copy of each point's x, y and z."""
+        return _frozen(self._native.positions().reshape(-1, 3))
+
+    @property
+    def colors(self) -> NDArray[np.float32] | None:
+        """A read-only copy of the sRGB colours, from 0 to 1, if there are any."""
+        return _triples(self._native.colors())
+
+    @property
+    def amplitudes(self) -> NDArray[np.float32] | None:
+        """A read-only copy of the points' own amplitudes, if they have any."""
+        return _frozen(self._native.amplitudes())
+
+    @property
+    def phases(self) -> NDArray[np.float64] | None:
+        """A read-only copy of the phases, if there are any."""
+        return _frozen(self._native.phases())
+
+    @property
+    def normals(self) -> NDArray[np.float32] | None:
+        """A read-only copy of the normals, if there are any."""
+        return _triples(self._native.normals())
+
+    def __len__(self) -> int:
+        return len(self._native)
+
+    def __repr__(self) -> str:
+        return f"<PointCloud of {len(self)} points>"
+
+
+def wrap(native: _native.Cloud) -> PointCloud:
+    cloud = PointCloud.__new__(PointCloud)
+    cloud._native = native
+    return cloud
+
+
+def cloud_of(cloud: PointCloud | ArrayLike) -> PointCloud:
+    return cloud if isinstance(cloud, PointCloud) else PointCloud(cloud)

@@ -1,0 +1,168 @@
+"""What a hologram shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arrays, _native, _optics, _options, _scenes, _settings
+from ._field import Field, Plan, beside, exclusive, is_flat
+from ._optics import Optics
+
+
+@dataclass(frozen=True)
+class Quality:
+    """How well light matches a picture, within the picture's region.
+
+    `psnr` is in dB, of amplitude with white at 1, after the best single `scale` on the amplitudes.
+    `efficiency` is the share of the supplied light that lands in the region.
+    """
+
+    psnr: float
+    efficiency: float
+    scale: float
+
+
+def _decoded(
+    decoder: _native.Decoder, levels: ArrayLike, optics: Optics, powers: ArrayLike | None = None
+) -> NDArray[np.complex64]:
+    if powers is not None:
+        powers = _arrays.shaped("powers", powers, np.float64, optics.shape[0]).tolist()
+    return decoder.run(_arrays.planes("levels", levels, np.uint16, optics.shape), powers)
+
+
+@_settings.takes(_options.Decode, "reconstruct")
+def decode(
+    frame: ArrayLike, optics: Optics, **options: Unpack[_options.Decode]
+) -> NDArray[np.complex64]:
+    """The light that an evenly lit panel sends on when it shows these grey levels.
+
+    The encoding's filters are applied, and the panel's corrections are taken off again.
+    """
+    with _optics.job("reconstruct", optics, options, _options.Decode) as job:
+        light = _decoded(_native.Decoder(job, optics._native), frame, optics)
+    return light[0] if is_flat(frame) else light
+
+
+@_settings.takes(_options.Reconstruct, "reconstruct")
+class ReconstructPlan(Plan):
+    """Finds what a camera would see of any number of holograms, as `reconstruct` does.
+
+    `output` is the optics of the intensity: the hologram's, unless there is a lens.
+    """
+
+    output: Optics
+
+    def __init__(self, optics: Optics, **options: Unpack[_options.Reconstruct]) -> None:
+        with _optics.job("reconstruct", optics, options, _options.Reconstruct) as job:
+            self._decoder = _native.Decoder(job, optics._native)
+            self._native = _native.ReconstructPlan(job, optics._native)
+        self._adopt(job, optics)
+        self.output = _optics.wrap(self._native.output())
+        self._planes = self._native.planes
+        self._focus = self._planes[0]
+
+    @property
+    def planes(self) -> list[float]:
+        """The z of each plane that is looked at, in metres."""
+        return list(self._planes)
+
+    @exclusive
+    def set_z(self, z: float) -> None:
+        """Focuses on one other plane, in metres."""
+        self._refocus(z)
+        self._planes = self.settings["z"] = [z]
+
+    @exclusive
+    def run(
+        self,
+        hologram: ArrayLike,
+        *,
+        powers: ArrayLike | None = None,
+        out: NDArray[Any] | None = None,
+        progress: _options.Progress | None = None,
+    ) -> NDArray[np.float32]:
+        """The intensity of a field, or of grey levels lit by lasers of these `powers`."""
+        stack = (len(self._planes), *self.output.shape)
+        shape = stack if len(self._planes) > 1 else stack[1:]
+        out = _arrays.result(out, np.float32, shape, is_flat(hologram))
+        if not isinstance(hologram, Field) and np.asarray(hologram).dtype.kind in "iu":
+            hologram = _decoded(self._decoder, hologram, self.optics, powers)
+        elif powers is not None:
+            raise ValueError("powers: they are for grey levels, and a field has its own")
+        light = self._input(hologram, self.optics)
+        light = self._native.shine(light) or light
+        with _arrays.filling(out, np.float32, stack) as intensities:
+            for index, z in enumerate(self._planes):
+                self._refocus(z)
+                self._native.run(light, intensities[index])
+                if progress:
+                    progress((index + 1) / len(self._planes))
+        return out
+
+    def _refocus(self, z: float) -> None:
+        if z != self._focus:
+            self._native.set_z(z)
+            self._focus = z
+
+
+@_settings.takes(_options.Reconstruct, "reconstruct")
+def reconstruct(
+    hologram: ArrayLike,
+    optics: Optics,
+    *,
+    out: NDArray[Any] | None = None,
+    progress: _options.Progress | None = None,
+    **options: Unpack[_options.Reconstruct],
+) -> NDArray[np.float32]:
+    """The intensity that a camera focused on `z`, or behind a lens, would see.
+
+    An array of integers is a panel's grey levels, which are decoded first; any other is a field.
+    Several `z` give a focal stack, along a new first axis.
+    """
+    plan = ReconstructPlan(optics, **beside(options, hologram))
+    return plan.run(hologram, out=out, progress=progress)
+
+
+def _intensity(values: ArrayLike, optics: Optics) -> NDArray[np.float32]:
+    return _arrays.planes("intensity", values, np.float32, _optics.checked(optics).shape)
+
+
+def expose(
+    intensity: ArrayLike,
+    optics: Optics,
+    *,
+    region: Sequence[int] | None = None,
+    bin: int = 1,
+    exposure: float = 1.0,
+) -> NDArray[np.uint8]:
+    """An intensity as an sRGB picture to show: (height, width), or (height, width, 3) in colour.
+
+    It is cut to the central `region`, a (width, height), and `bin` x `bin` pixels are averaged into
+    one. `exposure` makes it brighter or darker than the automatic exposure.
+    """
+    if not 0 < exposure < np.inf:
+        raise ValueError(f"exposure: it must be above 0, not {exposure}")
+    srgb = _native.expose(_intensity(intensity, optics), optics._native, region, bin, exposure)
+    return srgb[0] if len(srgb) == 1 else np.ascontiguousarray(srgb.transpose(1, 2, 0))
+
+
+def compare(
+    intensity: ArrayLike,
+    optics: Optics,
+    picture: ArrayLike | _options.Path,
+    *,
+    region: Sequence[int] | None = None,
+    supplied: float | None = None,
+) -> Quality:
+    """How well an intensity, computed or a camera's, matches a picture fitted into `region`.
+
+    `supplied` is the light that went in, as the sum of |u|^2. It defaults to all of `intensity`.
+    """
+    values = _intensity(intensity, optics)
+    supplied = float(values.sum(dtype=np.float64)) if supplied is None else supplied
+    return Quality(
+        *_native.compare(values, optics._native, _scenes.pixels(picture), region, supplied)
+    )

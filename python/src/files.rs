@@ -1,0 +1,121 @@
+//! The file formats.
+
+use std::path::PathBuf;
+
+use holo_gen::{Complex32, io};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyReadonlyArray3, ToPyArray};
+use pyo3::prelude::*;
+
+use crate::error::Result;
+use crate::field::Optics;
+use crate::job::Job;
+use crate::points::Cloud;
+
+type List<'py, T> = Bound<'py, PyArray1<T>>;
+type Plane<'py, T> = Bound<'py, PyArray2<T>>;
+type Planes<'py, T> = Bound<'py, PyArray3<T>>;
+
+/// The points, how many were dropped, and the warnings.
+#[pyfunction]
+pub(crate) fn read_model(py: Python<'_>, path: PathBuf) -> Result<(Cloud, usize, Vec<String>)> {
+    let model = py.detach(|| io::read_model(path))?;
+    let (dropped, warnings) = (model.dropped(), model.warnings().to_vec());
+    Ok((Cloud::of(model.into_cloud()), dropped, warnings))
+}
+
+/// The positions, the weights and the warnings.
+#[pyfunction]
+pub(crate) fn read_spots(
+    py: Python<'_>,
+    path: PathBuf,
+) -> Result<(List<'_, f64>, List<'_, f64>, Vec<String>)> {
+    let list = py.detach(|| io::read_spots(path))?;
+    let (positions, weights) = (list.spots().positions().as_flattened(), list.spots().weights());
+    Ok((positions.to_pyarray(py), weights.to_pyarray(py), list.warnings().to_vec()))
+}
+
+#[pyfunction]
+pub(crate) fn read_picture(py: Python<'_>, path: PathBuf) -> Result<Planes<'_, f32>> {
+    Ok(py.detach(|| io::read_picture(path))?.view().to_pyarray(py))
+}
+
+#[pyfunction]
+pub(crate) fn read_depth(py: Python<'_>, path: PathBuf) -> Result<Plane<'_, f64>> {
+    Ok(py.detach(|| io::read_depth(path))?.view().to_pyarray(py))
+}
+
+#[pyfunction]
+pub(crate) fn read_lut(py: Python<'_>, path: PathBuf) -> Result<List<'_, u16>> {
+    Ok(py.detach(|| io::read_lut(path))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub(crate) fn read_flatness(
+    py: Python<'_>,
+    path: PathBuf,
+    level: Option<u32>,
+) -> Result<Plane<'_, f32>> {
+    let radians = py.detach(|| {
+        let map = io::read_flatness(path)?;
+        map.radians(level.unwrap_or_else(|| map.likely_two_pi_level()))
+    })?;
+    Ok(radians.into_pyarray(py))
+}
+
+#[pyfunction]
+pub(crate) fn read_field(
+    py: Python<'_>,
+    path: PathBuf,
+    spectrum: bool,
+) -> Result<(Planes<'_, Complex32>, Option<Optics>)> {
+    let stored = py.detach(|| match io::read_field(path)? {
+        stored if spectrum => stored.inverse_transformed(),
+        stored => Ok(stored),
+    })?;
+    let optics = stored.optics().map(Optics);
+    Ok((stored.into_array().into_pyarray(py), optics))
+}
+
+/// The levels, the bits that the file has for one, any optics, and the record as JSON.
+#[pyfunction]
+pub(crate) fn read_fringes(
+    py: Python<'_>,
+    path: PathBuf,
+) -> Result<(Planes<'_, u16>, u32, Option<Optics>, String)> {
+    let stored = py.detach(|| io::read_fringes(path))?;
+    let optics = stored.optics().map(Optics);
+    Ok((stored.levels().to_pyarray(py), stored.bits(), optics, stored.record_json()))
+}
+
+#[pyfunction]
+pub(crate) fn write_field(
+    py: Python<'_>,
+    path: PathBuf,
+    values: PyReadonlyArray3<'_, Complex32>,
+    optics: &Optics,
+) -> Result<()> {
+    let values = values.as_array();
+    Ok(py.detach(|| io::write_field(path, &holo_gen::Field::new(&optics.0, values.to_owned())?))?)
+}
+
+#[pyfunction]
+pub(crate) fn write_fringes(
+    py: Python<'_>,
+    job: &mut Job,
+    path: PathBuf,
+    levels: PyReadonlyArray3<'_, u16>,
+    optics: &Optics,
+) -> Result<()> {
+    let levels = levels.as_array();
+    job.setup(py, |setup, _| setup.write_fringes(&path, levels, &optics.0))
+}
+
+#[pyfunction]
+pub(crate) fn write_picture(
+    py: Python<'_>,
+    path: PathBuf,
+    srgb: PyReadonlyArray3<'_, u8>,
+) -> Result<()> {
+    let srgb = srgb.as_array();
+    Ok(py.detach(|| io::write_picture(path, srgb))?)
+}

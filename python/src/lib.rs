@@ -1,0 +1,50 @@
+//! `holo_gen._native`: the library's plans and values as Python objects.
+//!
+//! The package's Python modules are the only callers. They turn keywords into a job's settings and
+//! arrays into the exact types that are taken here. `_native.pyi` describes this module to them.
+
+mod call;
+mod engine;
+mod error;
+mod field;
+mod files;
+mod job;
+mod light_field;
+mod operators;
+mod pictures;
+mod points;
+mod spots;
+mod viewing;
+
+/// The compiled part of holo_gen. It is private.
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::engine::{configure, devices, is_running, release};
+    #[pymodule_export]
+    use crate::error::{DeviceError, FormatError};
+    #[pymodule_export]
+    use crate::field::{Field, Optics};
+    #[pymodule_export]
+    use crate::files::{
+        read_depth, read_field, read_flatness, read_fringes, read_lut, read_model, read_picture,
+        read_spots, write_field, write_fringes, write_picture,
+    };
+    #[pymodule_export]
+    use crate::job::{Job, settings};
+    #[pymodule_export]
+    use crate::light_field::{LightFieldPlan, read_light_field};
+    #[pymodule_export]
+    use crate::operators::{EncodePlan, FftPlan, PropagatePlan};
+    #[pymodule_export]
+    use crate::pictures::PicturePlan;
+    #[pymodule_export]
+    use crate::points::{Cloud, PointsPlan, PointsStream};
+    #[pymodule_export]
+    use crate::spots::SpotsPlan;
+    #[pymodule_export]
+    use crate::viewing::{Decoder, ReconstructPlan, compare, expose};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,59 @@
+//! Spot arrays.
+
+use holo_gen::spots::{Plan, Spots};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::call::{Exclusive, Progress, watched};
+use crate::error::Result;
+use crate::field::{Field, Optics};
+use crate::job::Job;
+use crate::points::flat;
+
+type List<'py> = Bound<'py, PyArray1<f64>>;
+
+#[pyclass(frozen, module = "holo_gen._native")]
+pub(crate) struct SpotsPlan(Exclusive<Plan>);
+
+#[pymethods]
+impl SpotsPlan {
+    #[new]
+    fn new(py: Python<'_>, job: &mut Job, optics: &Optics) -> Result<Self> {
+        job.plan(py, optics, |setup, measured, device| {
+            let options = setup.spots()?.beam(measured.beam(setup)?).device(device);
+            Ok(Self(Exclusive::new(Plan::new(&optics.0, &options)?)))
+        })
+    }
+
+    /// Starts afresh, or follows the last frame in so many iterations. Returns the uniformity, the
+    /// efficiency, the iterations, the intensities and the phases.
+    fn run<'py>(
+        &self,
+        py: Python<'py>,
+        positions: PyReadonlyArray1<'_, f64>,
+        weights: Option<PyReadonlyArray1<'_, f64>>,
+        follow: Option<usize>,
+        out: &Field,
+        progress: Progress,
+    ) -> Result<(f64, f64, usize, List<'py>, List<'py>)> {
+        let mut spots = Spots::new(flat(&positions)?.as_chunks().0.to_vec())?;
+        if let Some(weights) = &weights {
+            spots = spots.with_weights(flat(weights)?.to_vec())?;
+        }
+        let report = watched(py, progress, |monitor| {
+            let (mut plan, mut out) = (self.0.get()?, out.get_mut()?);
+            let report = match follow {
+                Some(iterations) => plan.follow(&spots, iterations, &mut out, monitor),
+                None => plan.run(&spots, &mut out, monitor),
+            };
+            Ok(report?.clone())
+        })?;
+        let [intensities, phases] =
+            [report.intensities(), report.phases()].map(|list| list.to_vec().into_pyarray(py));
+        Ok((report.uniformity(), report.efficiency(), report.iterations(), intensities, phases))
+    }
+
+    fn feed_back(&self, measured: PyReadonlyArray1<'_, f64>, gain: f64) -> Result<()> {
+        Ok(self.0.get()?.feed_back(flat(&measured)?, gain)?)
+    }
+}

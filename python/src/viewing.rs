@@ -1,0 +1,142 @@
+//! What a hologram shows.
+
+use holo_gen::ndarray::ArrayView3;
+use holo_gen::panel::{Beam, Iris};
+use holo_gen::reconstruct::{Intensity, Plan};
+use holo_gen::{Complex32, Device, DeviceField, encode};
+use numpy::{IntoPyArray, PyArray3, PyReadonlyArray3, PyReadwriteArray3};
+use pyo3::prelude::*;
+
+use crate::call::Exclusive;
+use crate::error::Result;
+use crate::field::{Field, Optics};
+use crate::job::Job;
+use crate::pictures::Pixels;
+
+/// From grey levels to the light that an evenly lit panel sends on.
+#[pyclass(frozen, module = "holo_gen._native")]
+pub(crate) struct Decoder {
+    optics: holo_gen::Optics,
+    options: encode::Options,
+    powers: Vec<f64>,
+}
+
+#[pymethods]
+impl Decoder {
+    #[new]
+    fn new(py: Python<'_>, job: &mut Job, optics: &Optics) -> Result<Self> {
+        job.plan(py, optics, |setup, measured, device| {
+            let (options, powers) = setup.decoder(&optics.0)?;
+            let options = measured.calibrate(options).device(device);
+            Ok(Self { optics: optics.0.clone(), options, powers })
+        })
+    }
+
+    fn run<'py>(
+        &self,
+        py: Python<'py>,
+        levels: PyReadonlyArray3<'_, u16>,
+        powers: Option<Vec<f64>>,
+    ) -> Result<Bound<'py, PyArray3<Complex32>>> {
+        let (levels, powers) = (levels.as_array(), powers.as_ref().unwrap_or(&self.powers));
+        let light = py.detach(|| encode::decode(levels, &self.optics, powers, &self.options))?;
+        Ok(light.into_array().into_pyarray(py))
+    }
+}
+
+#[pyclass(frozen, module = "holo_gen._native")]
+pub(crate) struct ReconstructPlan {
+    plan: Exclusive<Plan>,
+    beam: Beam,
+    iris: Option<Iris>,
+    device: Device,
+    #[pyo3(get)]
+    planes: Vec<f64>,
+}
+
+#[pymethods]
+impl ReconstructPlan {
+    #[new]
+    fn new(py: Python<'_>, job: &mut Job, optics: &Optics) -> Result<Self> {
+        job.plan(py, optics, |setup, measured, device| {
+            let (planes, options) = setup.reconstruct()?;
+            let plan = Exclusive::new(Plan::new(&optics.0, planes[0], &options.device(device))?);
+            let (beam, iris) = (measured.beam(setup)?, setup.iris(&optics.0)?);
+            Ok(Self { plan, beam, iris, device, planes })
+        })
+    }
+
+    fn output(&self) -> Result<Optics> {
+        Ok(Optics(self.plan.get()?.output().clone()))
+    }
+
+    fn set_z(&self, py: Python<'_>, z: f64) -> Result<()> {
+        py.detach(|| Ok(self.plan.get()?.set_z(z)?))
+    }
+
+    /// What the beam and the iris make of a field, unless there is neither.
+    fn shine(&self, py: Python<'_>, field: &Field) -> Result<Option<Field>> {
+        if self.beam.is_flat() && self.iris.is_none() {
+            return Ok(None);
+        }
+        py.detach(|| {
+            let mut light = field.get()?.to_field()?;
+            self.beam.illuminate(&mut light)?;
+            let light = self.iris.iter().try_fold(light, |it, iris| iris.pass(&it, self.device))?;
+            Ok(Some(Field::of(DeviceField::from_field(&light, self.device)?)))
+        })
+    }
+
+    fn run(
+        &self,
+        py: Python<'_>,
+        light: &Field,
+        mut out: PyReadwriteArray3<'_, f32>,
+    ) -> Result<()> {
+        let out = out.as_array_mut();
+        py.detach(|| {
+            let mut plan = self.plan.get()?;
+            plan.run(&*light.get()?)?;
+            Ok(plan.read_array(out)?)
+        })
+    }
+}
+
+fn intensity(values: ArrayView3<f32>, optics: &Optics) -> holo_gen::Result<Intensity> {
+    Intensity::new(&optics.0, values.to_owned())
+}
+
+/// An sRGB picture of the region.
+#[pyfunction]
+pub(crate) fn expose<'py>(
+    py: Python<'py>,
+    values: PyReadonlyArray3<'_, f32>,
+    optics: &Optics,
+    region: Option<[usize; 2]>,
+    bin: f64,
+    exposure: f32,
+) -> Result<Bound<'py, PyArray3<u8>>> {
+    let values = values.as_array();
+    let srgb = py.detach(|| {
+        let seen = region.into_iter().try_fold(intensity(values, optics)?, |it, to| it.cropped(to));
+        seen?.binned(bin).map(|seen| seen.to_srgb(seen.white() / exposure))
+    })?;
+    Ok(srgb.into_pyarray(py))
+}
+
+/// The PSNR, the efficiency and the scale.
+#[pyfunction]
+pub(crate) fn compare(
+    py: Python<'_>,
+    values: PyReadonlyArray3<'_, f32>,
+    optics: &Optics,
+    picture: Pixels<'_>,
+    region: Option<[usize; 2]>,
+    supplied: f64,
+) -> Result<[f64; 3]> {
+    let (values, picture) = (values.as_array(), picture.to_picture(py)?);
+    let quality = py.detach(|| {
+        intensity(values, optics)?.compare(&picture.target(&optics.0, region)?, supplied)
+    })?;
+    Ok([quality.psnr(), quality.efficiency(), quality.scale()])
+}

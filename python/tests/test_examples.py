@@ -1,0 +1,31 @@
+import re
+from pathlib import Path
+
+from scenes import DATA
+
+import holo_gen as hg
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def test_feedback_evens_out_the_tweezers(python):
+    printed = python(EXAMPLES / "tweezers.py", "256x192")
+    first, *_, last = map(float, re.findall(r"uniformity (\S+)", printed))
+    assert first < 0.8 and last > 0.99
+
+
+def test_the_picture_is_optimised_and_plotted(python):
+    printed = python(
+        EXAMPLES / "picture.py", DATA / "card.png", "256x144", "a.png", MPLBACKEND="agg"
+    )
+    assert float(re.search(r"PSNR (\S+) dB", printed)[1]) > 25
+    assert hg.read_picture("a.png").std() > 0.1
+
+
+def test_the_manual_runs_and_names_everything():
+    manual = (DATA.parent / "docs" / "python.md").read_text(encoding="utf-8")
+    assert [name for name in hg.__all__ if not re.search(rf"(`|hg\.){name}\b", manual)] == []
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+        exec(block.replace("(1920, 1080)", "(256, 192)"), names)  # noqa: S102
+    assert names["frame"].any()
