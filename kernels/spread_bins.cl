@@ -62,7 +62,7 @@ KERNEL_OF(TEAM) survey_points(BATCH_ARGS, VIEW_ARGS, global uint *bins, global f
         Place place = PLACE(MEMBER(n));
         float2 foot = (float2)(place.column.x, place.row.x);
         float depth = fabs(place.depth.x);
-        float2 lit = fmin(foot + VIEW_LIT * depth, VIEW_LAST) - fmax(foot - VIEW_LIT * depth, 0.0f);
+        float2 lit = fmin(foot + VIEW_LIT * depth, VIEW_LAST) - fmax(foot - VIEW_LIT * depth, (float2)(0.0f));
         int alive = is_live(place, view), is_lit = alive && all(lit >= 0.0f);
         if (depth < VIEW_LEAST) in_plane += 1.0f;
         else if (depth < VIEW_NEAR) near += 1.0f;
