@@ -19,11 +19,12 @@ int2 tile_corner(uint tile, uint8 planes) {
 }
 
 // The cells whose points may touch a tile: (first column, first row, end column, end row).
-// NVIDIA's compiler miscompiles max() of a vector and a scalar.
 int4 cells_around(uint tile, uint8 planes) {
-    int2 corner = tile_corner(tile, planes), radius = as_int2(PLANE_TAPS) / 2;
-    int2 last = (corner + (int2)(SPREAD_WIDTH, SPREAD_HEIGHT) - 2 + radius) / CELL;
-    return (int4)(max(corner - radius, (int2)(0)) / CELL, min(last + 1, as_int2(planes.s45)));
+    // In unsigned scalars: NVIDIA's compiler gets max(corner - radius, 0) / CELL wrong for an int2.
+    uint2 corner = as_uint2(tile_corner(tile, planes)), radius = PLANE_TAPS / 2;
+    uint left = (max(corner.x, radius.x) - radius.x) / CELL, top = (max(corner.y, radius.y) - radius.y) / CELL;
+    uint right = (corner.x + SPREAD_WIDTH - 2 + radius.x) / CELL, bottom = (corner.y + SPREAD_HEIGHT - 2 + radius.y) / CELL;
+    return (int4)(left, top, min(right + 1, planes.s4), min(bottom + 1, planes.s5));
 }
 
 // The first and the end point of a row of those cells.

@@ -4,6 +4,7 @@
 //! copy to and from there faster than the driver's one.
 
 use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ocl::ffi;
@@ -22,7 +23,7 @@ const THRESHOLD: usize = 1 << 20;
 /// Bytes that one core copies at a time. Waking another takes longer than copying less.
 const SHARE: usize = 4 << 20;
 /// Bytes that one core makes at a time for a write.
-const WRITTEN_SHARE: usize = 256 << 10;
+const PIECE: usize = 1 << 20;
 
 /// Makes the bytes of a write from a given one on. Its parts are aligned for any element.
 pub(super) type Fill<'a> = &'a (dyn Fn(usize, &mut [u8]) + Sync);
@@ -124,40 +125,37 @@ impl Staging {
     }
 }
 
-/// Fills one half of `room` while the other is on its way.
-#[track_caller]
+/// Each thread fills one of two pieces of `room` while its other is on its way. No thread waits for
+/// another, since waking one takes longer than filling a piece.
 fn upload(memory: &Memory, len: usize, fill: Fill, room: &mut [u8]) -> Result<()> {
-    let (queue, piece) = (memory.engine().transfer_queue().as_ptr(), (room.len() / 2).max(1));
-    let (mut halves, mut moving) =
-        (<[_; 2]>::from(room.split_at_mut(room.len() / 2)), None::<Event>);
-    for start in (0..len).step_by(piece) {
-        halves.swap(0, 1);
-        let part = &mut halves[0][..piece.min(len - start)];
-        let shares = part.par_chunks_mut(WRITTEN_SHARE).enumerate();
-        shares.for_each(|(index, share)| fill(start + index * WRITTEN_SHARE, share));
-        moving.take().map_or(Ok(()), |write| write.wait())?;
-        let (to, bytes, from) = (memory.raw(), part.len(), part.as_ptr().cast());
-        // SAFETY: `part` holds `bytes` bytes, and is neither written nor given back until the
-        // event has been awaited.
-        moving =
-            Some(Event::of(format_args!("write {bytes} bytes to a buffer"), |event| unsafe {
-                let wait = ffi::CL_FALSE;
-                let status = ffi::clEnqueueWriteBuffer(
-                    queue,
-                    to,
-                    wait,
-                    start,
-                    bytes,
-                    from,
-                    0,
-                    null(),
-                    event,
-                );
-                ffi::clFlush(queue);
-                status
-            })?);
-    }
-    moving.map_or(Ok(()), |write| write.wait())
+    let (piece, next) = (PIECE.min(room.len() / 2).max(1), AtomicUsize::new(0));
+    let threads = len.div_ceil(piece).min(rayon::current_num_threads());
+    room.par_chunks_exact_mut(2 * piece).take(threads).try_for_each(|room| {
+        let (mut pieces, mut moving) = (<[_; 2]>::from(room.split_at_mut(piece)), None::<Event>);
+        let starts = std::iter::repeat_with(|| next.fetch_add(piece, Relaxed));
+        for start in starts.take_while(|&start| start < len) {
+            pieces.swap(0, 1);
+            let part = &mut pieces[0][..piece.min(len - start)];
+            fill(start, part);
+            moving.take().map_or(Ok(()), |write| write.wait())?;
+            // SAFETY: `part` is neither written nor given back until the event has been awaited.
+            moving = Some(unsafe { start_upload(memory, start, part) }?);
+        }
+        moving.map_or(Ok(()), |write| write.wait())
+    })
+}
+
+/// # Safety
+/// `bytes` must stay as they are until the event is complete.
+unsafe fn start_upload(memory: &Memory, start: usize, bytes: &[u8]) -> Result<Event> {
+    let (queue, to) = (memory.engine().transfer_queue().as_ptr(), memory.raw());
+    let (wait, len, from) = (ffi::CL_FALSE, bytes.len(), bytes.as_ptr().cast());
+    // SAFETY: the caller's promise. The driver checks the range.
+    Event::of(format_args!("write {len} bytes to a buffer"), |event| unsafe {
+        let status = ffi::clEnqueueWriteBuffer(queue, to, wait, start, len, from, 0, null(), event);
+        ffi::clFlush(queue);
+        status
+    })
 }
 
 #[track_caller]
