@@ -149,3 +149,23 @@ fn the_report_has_every_stage_and_info_has_the_box() {
     assert_eq!(info["bbox_max"], json!([2.0, 1.0, 0.5]));
     assert!(bench.run("info scene.xyz")[0].contains("bbox_max       2.0, 1.0, 0.5"));
 }
+
+#[test]
+fn the_method_is_told_and_a_tolerance_keeps_a_large_scan_from_rolling_off() {
+    let (bench, mut rng) = (Bench::new(), fastrand::Rng::with_seed(1));
+    let row = |_| format!("{} {} {}\n", rng.f64(), rng.f64(), rng.f64());
+    bench.write("scan.xyz", (0..20_000).map(row).collect::<String>());
+    let line = |flags| format!("points scan.xyz --size 64x48 --device cpu -o a.npy {flags}");
+    let cases = [
+        ("", "wrp", true),
+        ("--tolerance 1e-3", "sum", false),
+        ("--tolerance 1e-3 --method wrp", "wrp", true),
+        ("--tolerance 1e-3 --z 300mm", "wrp", false),
+    ];
+    for (flags, method, is_rolled_off) in cases {
+        let told = bench.json(&line(flags));
+        assert_eq!([&told["method"], &told["rolled_off"]], [&json!(method), &json!(is_rolled_off)]);
+        assert_eq!(told["planes"] == 0, method == "sum", "{flags}");
+    }
+    assert!(bench.run(&line(""))[1].contains("(--method wrp), which fade the steepest rays"));
+}

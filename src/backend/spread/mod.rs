@@ -147,7 +147,7 @@ pub(crate) fn spreader(backend: &Backend) -> Result<Box<dyn Spreader>> {
 impl Costs {
     /// As measured on two cores.
     pub(crate) const CPU: Self =
-        Self { tap: 8e-11, overhang: 16.0, layer: [1e-4, 2.2e-8], wave: [2e-7, 4.5e-11] };
+        Self { tap: 3e-10, overhang: 16.0, layer: [1e-4, 2.2e-8], wave: [2e-7, 4.5e-11] };
     /// As measured on an H100.
     const GPU: Self =
         Self { tap: 7.5e-13, overhang: 32.0, layer: [1e-5, 5e-11], wave: [3e-8, 4e-14] };

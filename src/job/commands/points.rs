@@ -15,7 +15,7 @@ use crate::job::setup::Setup;
 use crate::job::sink::{self, Order, Sink};
 use crate::job::units::show_count;
 use crate::job::values::{Distance, Input};
-use crate::point_cloud::{Method, Model, Options, Plan, PointCloud};
+use crate::point_cloud::{Method, Model, Options, Plan, PointCloud, Report};
 use crate::{Lamp, Optics, Phase, Result};
 
 pub(super) const COMMAND: Command = Command {
@@ -54,7 +54,8 @@ settings! {
     struct Waves under "Computing" {
         /// A point's wave: spherical (Rayleigh-Sommerfeld) or paraxial
         model: Model = "rs",
-        /// How the waves are added; `auto` is the fastest way that meets the tolerance
+        /// How the waves are added: on every pixel, or through recording planes. `auto` is the
+        /// fastest way that meets the tolerance; if none is given, a large scene may roll off
         method: Method = "auto",
         /// The points' phases; `auto` is the file's if it has any, else random
         phase: Phase = "auto",
@@ -92,7 +93,7 @@ fn run(run: &mut Run) -> Result<()> {
 
         run.enter(Stage::Compute)?;
         let report = plan.run(&cloud, &mut hologram, run.monitor())?;
-        run.fact("method", report.method().record());
+        tell_of_method(run, &report);
         run.fact("hidden", report.hidden());
         warn_of_lost_points(run, &report, &cloud, &placement, &optics);
         Ok(hologram)
@@ -124,6 +125,22 @@ impl Setup<'_> {
 fn take(run: &mut Run, file: ModelFile, optics: &Optics) -> Result<PointCloud> {
     tell_of_model(run, &file);
     run.settings::<Coloring>()?.cloud(file.into_cloud(), optics)
+}
+
+/// Reports how the waves were added up.
+pub(super) fn tell_of_method(run: &mut Run, report: &Report) {
+    run.fact("method", report.method().record());
+    run.fact("planes", report.planes());
+    run.fact("rolled_off", report.is_rolled_off());
+    let planes = show_count(report.planes(), "recording plane");
+    run.note(match (report.method(), report.is_rolled_off()) {
+        (Method::Sum, _) => "summed every wave on every pixel (--method sum)".into(),
+        (_, false) => format!("summed through {planes} (--method wrp)"),
+        (_, true) => format!(
+            "summed through {planes} (--method wrp), which fade the steepest rays out where \
+             --method sum cuts them off"
+        ),
+    });
 }
 
 /// Reports a model's count, and what was odd about its file.
