@@ -28,6 +28,7 @@ pub mod io;
 #[cfg(feature = "files")]
 pub mod job;
 pub mod light_field;
+pub mod mesh;
 mod optics;
 pub mod optimize;
 pub mod panel;

@@ -64,9 +64,14 @@ impl<T: Element> Buffer<T> {
 
     /// Queues a copy of a buffer of the same length, on the same back end.
     pub(crate) fn copy_from(&mut self, source: &Self) -> Result<()> {
+        self.copy_part(0, source)
+    }
+
+    /// Queues a copy of all of a buffer on the same back end, to `offset`.
+    pub(crate) fn copy_part(&mut self, offset: usize, source: &Self) -> Result<()> {
         match self {
-            Self::Host(data) => data.copy_from_slice(source.host()),
-            Self::Device(data) => data.copy_from(0, source.device(), 0, source.len())?,
+            Self::Host(data) => data[offset..][..source.len()].copy_from_slice(source.host()),
+            Self::Device(data) => data.copy_from(offset, source.device(), 0, source.len())?,
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ mod fringes;
 #[cfg_attr(not(feature = "hdf5"), path = "h5_absent.rs")]
 mod h5;
 mod light_field;
+mod mesh;
 mod model;
 mod npy;
 mod npz;
@@ -42,6 +43,7 @@ pub use field::{StoredField, read_field, write_field};
 pub(crate) use fringes::{ImageFormat, interleave, is_image};
 pub use fringes::{StoredFringes, read_fringes};
 pub use light_field::{ViewFolder, read_light_field};
+pub use mesh::{MeshFile, read_mesh};
 pub(crate) use model::is_model;
 pub use model::{Model, read_model};
 pub use picture::read_picture;

@@ -24,7 +24,8 @@ const READERS: [(&str, Reader); 9] = [
 #[derive(Debug, Clone)]
 pub struct Model {
     pub(super) cloud: PointCloud,
-    pub(super) dropped: usize,
+    /// The indices in the file of the points that were dropped, in order.
+    pub(super) gaps: Vec<u32>,
     pub(super) format: String,
     pub(super) warnings: Vec<String>,
 }
@@ -45,7 +46,7 @@ impl Model {
 
     /// How many points were left out because a value of theirs is missing, NaN or infinite.
     pub fn dropped(&self) -> usize {
-        self.dropped
+        self.gaps.len()
     }
 
     /// The format in words, such as "PLY, binary little-endian".

@@ -1,9 +1,11 @@
-//! The vertices of a Wavefront OBJ file.
+//! Wavefront OBJ: its vertices and, for a mesh, its faces.
 
 use std::path::Path;
 
 use super::Model;
-use super::text::{Lines, count, words};
+use super::mesh::faces::{ABSENT, Corner, Faces};
+use super::mesh::mtl::Library;
+use super::text::{Lines, count, first_word, quoted, words};
 use super::vertices::{AMPLITUDE, RED, Sources, Vertex, Vertices};
 use crate::{Error, Place, Result};
 
@@ -11,33 +13,99 @@ use crate::{Error, Place, Result};
 const NO_COLOR: [f32; 3] = [f32::MIN; 3];
 /// The longest statement, in bytes, once continued lines are joined.
 const MAX_STATEMENT: usize = 1 << 20;
+/// What each index of a corner counts.
+const LISTS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
 
 pub(super) fn read(path: &Path) -> Result<Model> {
+    read_with(path, None)
+}
+
+/// With `faces`, also reads those and their materials.
+pub(super) fn read_with(path: &Path, mut faces: Option<&mut Faces>) -> Result<Model> {
     let mut lines = Lines::open(path)?;
     let mut vertices = Vertices::new(&Sources::default());
-    // The highest vertex that a face uses, and the line of that face.
-    let mut highest = (0, 0);
-    let mut statement = Vec::new();
+    // For each list, the highest number that a face uses, and the line of that face.
+    let mut highest = [(0, 0); 3];
+    let (mut library, mut material) = (Library::default(), 0);
+    let (mut statement, mut corners) = (Vec::new(), Vec::new());
     while next_statement(&mut lines, &mut statement)? {
-        let mut words = words(&statement);
-        match words.next() {
-            Some(b"v" | b"V") => read_vertex(words, &lines, &mut vertices)?,
-            Some(b"f" | b"F") => {
-                highest = highest.max((check_face(words, &lines)?, lines.number()))
+        let (keyword, rest) = first_word(&statement);
+        let is = |name: &str| keyword.eq_ignore_ascii_case(name.as_bytes());
+        match &mut faces {
+            _ if is("v") => read_vertex(words(rest), &lines, &mut vertices)?,
+            None if is("f") => {
+                highest[0] = highest[0].max((check_face(rest, &lines)?, lines.number()))
             }
+            Some(faces) if is("f") => {
+                check_face(rest, &lines)?;
+                corners.clear();
+                for word in words(rest) {
+                    corners.push(read_corner(word, counts(&vertices, faces), &lines)?);
+                }
+                for (at, &index) in corners.as_flattened().iter().enumerate() {
+                    let number = u64::from(index.wrapping_add(1));
+                    highest[at % 3] = highest[at % 3].max((number, lines.number()));
+                }
+                faces.push(&corners, material).map_err(|fault| lines.error(fault))?;
+            }
+            Some(faces) if is("vt") => faces.coordinates.push(read_vector(rest, &lines)?),
+            Some(faces) if is("vn") => faces.normals.push(read_vector(rest, &lines)?),
+            Some(_) if is("mtllib") => library.include(rest),
+            Some(_) if is("usemtl") => material = library.select(rest),
             _ => {}
         }
     }
-    let ((used, line), found) = (highest, vertices.count());
-    if used > found {
-        let reason = format!("a face uses vertex {used}, but the file has {found}");
+    let found = faces.as_ref().map_or([vertices.count(); 3], |faces| counts(&vertices, faces));
+    // Writers that leave out the normals or the texture often keep the corners' form.
+    let is_lacking =
+        |&list: &usize| highest[list].0 > found[list] && (list == 0 || found[list] > 0);
+    if let Some(list) = (0..3).find(is_lacking) {
+        let (used, line) = highest[list];
+        let reason =
+            format!("a face uses {} {used}, but the file has {}", LISTS[list], found[list]);
         return Err(Error::format(path, Some(Place::Line(line)), reason));
     }
-    if found == 0 {
+    if found[0] == 0 {
         return Err(Error::format(path, None, "the file holds no points: it has no `v` lines"));
+    }
+    if let Some(faces) = faces {
+        faces.materials = library.read(path, &mut faces.files, &mut vertices.warnings)?;
     }
     fill_colors(&mut vertices);
     vertices.finish(path, "OBJ")
+}
+
+/// The lengths so far of the [`LISTS`].
+fn counts(vertices: &Vertices, faces: &Faces) -> [u64; 3] {
+    [vertices.count(), faces.coordinates.len() as u64, faces.normals.len() as u64]
+}
+
+/// `v`, `v/vt`, `v//vn` or `v/vt/vn`. Numbers count from 1, or back from the end of a list so far.
+fn read_corner(word: &[u8], counts: [u64; 3], lines: &Lines) -> Result<Corner> {
+    let mut corner = [ABSENT; 3];
+    for (list, part) in word.split(|&byte| byte == b'/').enumerate() {
+        let index = match part {
+            _ if list > 2 => None,
+            b"" | b"0" if list > 0 => continue,
+            [b'-', back @ ..] => {
+                count(back).filter(|&n| n > 0).and_then(|n| counts[list].checked_sub(n))
+            }
+            _ => count(part).and_then(|number| number.checked_sub(1)),
+        };
+        corner[list] = index.filter(|&index| index < ABSENT.into()).ok_or_else(|| {
+            lines.error(format!("the corner {} names no {}", quoted(word), LISTS[list.min(2)]))
+        })? as u32;
+    }
+    Ok(corner)
+}
+
+/// The first numbers of a `vt` or a `vn`. Those that are left out, or are not finite, are 0.
+fn read_vector<const N: usize>(text: &[u8], lines: &Lines) -> Result<[f32; N]> {
+    let mut vector = [0.0; N];
+    for (value, word) in vector.iter_mut().zip(words(text)) {
+        *value = Some(lines.parse(word)? as f32).filter(|value| value.is_finite()).unwrap_or(0.0);
+    }
+    Ok(vector)
 }
 
 /// Reads a line without its comment, joined to the next for as long as it ends in a backslash.
@@ -85,9 +153,9 @@ fn read_vertex<'a>(
 }
 
 /// The highest vertex number in a face, which must be whole.
-fn check_face<'a>(corners: impl Iterator<Item = &'a [u8]>, lines: &Lines) -> Result<u64> {
+fn check_face(corners: &[u8], lines: &Lines) -> Result<u64> {
     let (mut found, mut highest) = (0, 0);
-    for corner in corners {
+    for corner in words(corners) {
         let vertex = corner.split(|&byte| byte == b'/').next().and_then(count);
         highest = highest.max(vertex.unwrap_or(0));
         found += 1;

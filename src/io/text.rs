@@ -164,6 +164,13 @@ pub(super) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
+/// A line's first word, and the rest without the space around it.
+pub(super) fn first_word(line: &[u8]) -> (&[u8], &[u8]) {
+    let line = line.trim_ascii();
+    let (word, rest) = line.split_at(words(line).next().map_or(0, <[u8]>::len));
+    (word, rest.trim_ascii())
+}
+
 /// A number as programs print it, with a decimal point or a decimal comma.
 pub(super) fn number(word: &[u8]) -> Option<f64> {
     let word = str::from_utf8(word).ok()?;

@@ -18,6 +18,8 @@ pub(super) const PHASE: usize = 7;
 pub(super) const NORMAL: usize = 8;
 const VALUES: usize = 11;
 
+pub(super) const ALL_BLACK: &str = "every point is black, and so gives no light";
+
 /// The names of each value of a [`Vertex`], the preferred one first.
 const NAMES: [&[&str]; VALUES] = [
     &["x"],
@@ -38,14 +40,7 @@ pub(super) type Checked<T> = std::result::Result<T, String>;
 
 /// Finds the values of a vertex among lower-case names.
 pub(super) fn sources(names: &[&str], warnings: &mut Vec<String>) -> Checked<Sources> {
-    let mut sources = Sources::default();
-    for (source, aliases) in sources.iter_mut().zip(NAMES) {
-        let Some(name) = aliases.iter().find(|alias| names.contains(alias)) else { continue };
-        *source = names.iter().position(|other| other == name);
-        if *source != names.iter().rposition(|other| other == name) {
-            return Err(format!("`{name}` is named twice"));
-        }
-    }
+    let mut sources = named(names)?;
     if let Some(axis) = sources[..RED].iter().position(Option::is_none) {
         return Err(format!("a point needs x, y and z, and `{}` is missing", NAMES[axis][0]));
     }
@@ -60,6 +55,19 @@ pub(super) fn sources(names: &[&str], warnings: &mut Vec<String>) -> Checked<Sou
     }
     if sources[NORMAL..].contains(&None) {
         sources[NORMAL..].fill(None);
+    }
+    Ok(sources)
+}
+
+/// Whichever values of a vertex are among lower-case names.
+pub(super) fn named(names: &[&str]) -> Checked<Sources> {
+    let mut sources = Sources::default();
+    for (source, aliases) in sources.iter_mut().zip(NAMES) {
+        let Some(name) = aliases.iter().find(|alias| names.contains(alias)) else { continue };
+        *source = names.iter().position(|other| other == name);
+        if *source != names.iter().rposition(|other| other == name) {
+            return Err(format!("`{name}` is named twice"));
+        }
     }
     Ok(sources)
 }
@@ -79,7 +87,7 @@ pub(super) struct Vertices {
     amplitudes: Option<Vec<f32>>,
     phases: Option<Vec<f64>>,
     normals: Option<Vec<[f32; 3]>>,
-    dropped: usize,
+    gaps: Vec<u32>,
     /// For each value before the normal, whether it was finite in any dropped one.
     seen: [bool; NORMAL],
     pub(super) color_range: ColorRange,
@@ -95,7 +103,7 @@ impl Vertices {
             amplitudes: sources[AMPLITUDE].map(|_| Vec::new()),
             phases: sources[PHASE].map(|_| Vec::new()),
             normals: sources[NORMAL].map(|_| Vec::new()),
-            dropped: 0,
+            gaps: Vec::new(),
             seen: [false; NORMAL],
             color_range: ColorRange::Unstated,
             warnings: Vec::new(),
@@ -118,14 +126,14 @@ impl Vertices {
 
     /// How many vertices were pushed, dropped ones included.
     pub(super) fn count(&self) -> u64 {
-        (self.positions.len() + self.dropped) as u64
+        (self.positions.len() + self.gaps.len()) as u64
     }
 
     #[inline]
     pub(super) fn push(&mut self, vertex: Vertex) -> Checked<()> {
         check_count(self.count() + 1)?;
         if !vertex[..NORMAL].iter().all(|value| value.is_finite()) {
-            self.dropped += 1;
+            self.gaps.push(self.count() as u32);
             self.seen.iter_mut().zip(vertex).for_each(|(seen, value)| *seen |= value.is_finite());
             return Ok(());
         }
@@ -169,10 +177,10 @@ impl Vertices {
     }
 
     pub(super) fn finish(self, path: &Path, format: impl Into<String>) -> Result<Model> {
-        let Self { positions, dropped, mut warnings, .. } = self;
+        let Self { positions, gaps, mut warnings, .. } = self;
         if positions.is_empty() {
             let reason = match self.seen.iter().position(|seen| !seen) {
-                _ if dropped == 0 => "the file holds no points".into(),
+                _ if gaps.is_empty() => "the file holds no points".into(),
                 Some(at) => {
                     format!("`{}` is missing, NaN or infinite in every point", NAMES[at][0])
                 }
@@ -184,7 +192,7 @@ impl Vertices {
         if let Some(mut colors) = self.colors {
             normalize(colors.as_flattened_mut(), self.color_range, &mut warnings);
             if self.amplitudes.is_none() && colors.iter().all(|color| *color == [0.0; 3]) {
-                warnings.push("every point is black, and so gives no light".into());
+                warnings.push(ALL_BLACK.into());
             }
             cloud = cloud.with_colors(colors)?;
         }
@@ -197,7 +205,7 @@ impl Vertices {
         if let Some(normals) = self.normals.filter(|all| all.iter().any(|n| *n != [0.0; 3])) {
             cloud = cloud.with_normals(normals)?;
         }
-        Ok(Model { cloud, dropped, format: format.into(), warnings })
+        Ok(Model { cloud, gaps, format: format.into(), warnings })
     }
 }
 
@@ -210,7 +218,7 @@ fn check_count(count: u64) -> Checked<()> {
 }
 
 /// Divides colour components by their full scale, and clips them.
-fn normalize(values: &mut [f32], range: ColorRange, warnings: &mut Vec<String>) {
+pub(super) fn normalize(values: &mut [f32], range: ColorRange, warnings: &mut Vec<String>) {
     let largest = values.iter().copied().fold(0.0, f32::max);
     let fractions = || values.iter().any(|value| value.fract() != 0.0);
     let full = match range {

@@ -63,6 +63,8 @@ pub(super) struct Placer {
     grid: Grid,
     /// After any fit.
     transform: Transform,
+    /// With any fit.
+    whole: Transform,
 }
 
 impl Placer {
@@ -76,6 +78,7 @@ impl Placer {
         read: impl Fn(&Path) -> Result<PointCloud>,
     ) -> Result<Self> {
         let (rotation, grid) = (placement.rotate.0, optics.grid());
+        let mut fitted = None;
         let (body, transform, default_z) = match placement.scale {
             Some(Scale(factors)) => (None, Transform::new().scale(factors).rotate(rotation), 0.0),
             None => {
@@ -86,6 +89,7 @@ impl Placer {
                     None => point_cloud::fit(cloud, grid, rotation)?,
                 };
                 tell_of_fit(run, &fit, sequence);
+                fitted = Some(fit.transform(rotation));
                 (body, Transform::new(), point_cloud::default_distance(optics))
             }
         };
@@ -98,12 +102,18 @@ impl Placer {
         }
         run.record("z", z);
         run.fact("z", z);
-        let transform = transform.shift([0.0, 0.0, z]).shift(placement.shift.0);
+        let [transform, whole] = [transform, fitted.unwrap_or(transform)]
+            .map(|first| first.shift([0.0, 0.0, z]).shift(placement.shift.0));
         cloud.transform(&transform)?;
         if let Some(focus) = middle_if_apart(cloud, z).filter(|_| placement.focus.is_none()) {
             run.record("focus", focus);
         }
-        Ok(Self { body, grid, transform })
+        Ok(Self { body, grid, transform, whole })
+    }
+
+    /// The map from any of the models to its place, for one that is more than its points.
+    pub(super) fn whole(&self) -> &Transform {
+        &self.whole
     }
 
     /// Places a further model.
@@ -171,7 +181,7 @@ fn tell_of_fit(run: &mut Run, fit: &Fit, sequence: &Sequence) {
 pub(super) fn warn_of_lost_points(
     run: &mut Run,
     report: &Report,
-    cloud: &PointCloud,
+    points: usize,
     placement: &Placement,
     optics: &Optics,
 ) {
@@ -195,6 +205,6 @@ pub(super) fn warn_of_lost_points(
         ),
     ];
     for (count, fault) in faults.into_iter().filter(|&(count, _)| count > 0) {
-        run.warn(format!("{count} of {} {fault}", show_count(cloud.len(), "point")));
+        run.warn(format!("{count} of {} {fault}", show_count(points, "point")));
     }
 }

@@ -181,6 +181,11 @@ impl PointCloud {
         Ok(())
     }
 
+    #[cfg(feature = "files")]
+    pub(crate) fn clear_colors(&mut self) {
+        self.changed().colors = None;
+    }
+
     /// Removes the points whose flag is false.
     pub(crate) fn retain(&mut self, keep: &[bool]) {
         fn filter<T>(values: Option<&mut Vec<T>>, keep: &[bool]) {

@@ -41,6 +41,11 @@ impl Fit {
     pub fn outliers(&self) -> usize {
         self.outliers
     }
+
+    /// The map of a fit that was made with this rotation.
+    pub(crate) fn transform(&self, rotation: [f64; 3]) -> Transform {
+        Transform::new().shift(self.center.map(|at| -at)).rotate(rotation).scale([self.scale; 3])
+    }
 }
 
 /// Rotates a model as [`Transform::rotate`] does, centres its box on the origin, and scales it

@@ -38,6 +38,7 @@ pub use plan::Plan;
 pub use report::Report;
 pub use stream::Stream;
 pub use transform::Transform;
+pub(crate) use transform::{cross, dot};
 
 use crate::{Field, Monitor, Optics, Result};
 

@@ -45,6 +45,7 @@ pub struct Options {
     pub(super) occlusion: bool,
     pub(super) lamp: Option<Lamp>,
     pub(super) spacing: Option<f64>,
+    pub(super) is_lattice: bool,
 }
 
 impl Options {
@@ -101,6 +102,16 @@ impl Options {
     /// and after any transform. With it and the cloud's normals, no neighbours need be found.
     pub fn spacing(self, spacing: f64) -> Self {
         Self { spacing: Some(spacing), ..self }
+    }
+
+    /// For surfaces that are sampled once a pixel. Where the formula cuts their waves off, the edges
+    /// add up to ripples, so [`Method::Auto`] rolls off however few they are.
+    pub(crate) fn lattice(self) -> Self {
+        Self { is_lattice: true, ..self }
+    }
+
+    pub(super) fn prefers_planes(&self) -> bool {
+        self.is_lattice && self.tolerance.is_none()
     }
 
     pub(super) fn checked_tolerance(&self) -> crate::Result<Tolerance> {

@@ -113,6 +113,7 @@ impl Summation {
     fn may_record(&self, scene: &Scene) -> bool {
         let (costs, pixels) = (Costs::of(&self.backend), self.optics.grid().pixels() as f64);
         match self.options.method {
+            Method::Auto if self.options.prefers_planes() => true,
             Method::Auto => {
                 let plane = costs.layer[0] + costs.layer[1] * pixels;
                 let sum = scene.len() as f64 * (costs.wave[0] + costs.wave[1] * pixels);
@@ -131,6 +132,7 @@ impl Summation {
         };
         let costs = Costs::of(&self.backend);
         recorder.layout(survey, costs).filter(|&layout| match self.options.method {
+            Method::Auto if self.options.prefers_planes() => true,
             Method::Auto if !layout.is_rolled_off => is_quicker(layout, costs),
             // Rolling off changes the result, so every device must decide alike.
             Method::Auto => {

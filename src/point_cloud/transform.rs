@@ -53,7 +53,7 @@ impl Transform {
         [0, 1, 2].map(|i| [self.matrix[i][0], self.matrix[i][1], self.matrix[i][2], self.offset[i]])
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         match self.matrix.as_flattened().iter().chain(&self.offset).all(|value| value.is_finite()) {
             true => Ok(()),
             false => Err(Error::invalid("transform", "it has a step that is not finite")),
@@ -93,11 +93,11 @@ fn unit_entries(matrix: [[f64; 3]; 3]) -> [[f64; 3]; 3] {
     matrix.map(|row| row.map(|entry| entry / largest))
 }
 
-pub(super) fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
+pub(crate) fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
     [0, 1, 2].map(|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3])
 }
 
-pub(super) fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
+pub(crate) fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 

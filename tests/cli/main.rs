@@ -5,6 +5,7 @@
 mod common;
 mod formats;
 mod lightfield;
+mod mesh;
 mod ohc;
 mod openholo;
 mod panels;

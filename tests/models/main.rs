@@ -2,6 +2,7 @@
 #![cfg(feature = "files")]
 
 mod damage;
+mod faces;
 mod meshes;
 mod ply;
 mod tables;

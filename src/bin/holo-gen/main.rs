@@ -8,6 +8,7 @@ mod image;
 mod info;
 mod job;
 mod lightfield;
+mod mesh;
 mod openholo;
 mod points;
 mod propagate;
@@ -28,6 +29,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
     (image::command, job::run),
     (depth::command, job::run),
     (spots::command, job::run),
+    (mesh::command, job::run),
     (lightfield::command, job::run),
     (propagate::command, job::run),
     (encode::command, job::run),

@@ -30,21 +30,24 @@ struct Run {
     bytes: Range<usize>,
     /// The types of the list length that ends the run, and of the items that follow it.
     list: Option<(Scalar, Scalar)>,
+    /// Whether those items are wanted.
+    is_kept: bool,
 }
 
 impl Layout {
-    fn of(element: &Element) -> Self {
+    fn of(element: &Element, kept: Option<usize>) -> Self {
         let (mut offsets, mut runs, mut start, mut size) = (Vec::new(), Vec::new(), 0, 0);
-        for property in &element.properties {
+        for (at, property) in element.properties.iter().enumerate() {
             offsets.push(size);
             size += property.scalar.size();
             if let Some(items) = property.items {
-                runs.push(Run { bytes: start..size, list: Some((property.scalar, items)) });
+                let (list, is_kept) = (Some((property.scalar, items)), kept == Some(at));
+                runs.push(Run { bytes: start..size, list, is_kept });
                 start = size;
             }
         }
         if start < size {
-            runs.push(Run { bytes: start..size, list: None });
+            runs.push(Run { bytes: start..size, list: None, is_kept: false });
         }
         Self { offsets, runs, size }
     }
@@ -58,16 +61,34 @@ impl<'a, const BIG: bool> Bytes<'a, BIG> {
     }
 
     #[inline]
-    fn record(&mut self, layout: &Layout, record: &mut [u8]) -> io::Result<()> {
-        for Run { bytes, list } in &layout.runs {
+    fn record(
+        &mut self,
+        layout: &Layout,
+        record: &mut [u8],
+        kept: &mut Vec<f64>,
+    ) -> io::Result<()> {
+        for Run { bytes, list, is_kept } in &layout.runs {
             self.input.read_exact(&mut record[bytes.clone()])?;
             self.offset += bytes.len() as u64;
             if let Some((length, items)) = *list {
                 let length = Self::decode(length, &record[bytes.end - length.size()..]);
                 let length = list_length(length)
                     .map_err(|fault| io::Error::new(io::ErrorKind::InvalidData, fault))?;
-                self.skip(length * items.size() as u64)?;
+                match is_kept {
+                    true => self.keep(length, items, kept)?,
+                    false => self.skip(length * items.size() as u64)?,
+                }
             }
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, length: u64, scalar: Scalar, kept: &mut Vec<f64>) -> io::Result<()> {
+        let item = &mut [0; 8][..scalar.size()];
+        for _ in 0..length {
+            self.input.read_exact(item)?;
+            self.offset += item.len() as u64;
+            kept.push(Self::decode(scalar, item));
         }
         Ok(())
     }
@@ -115,14 +136,17 @@ impl<const BIG: bool> Body for Bytes<'_, BIG> {
         &mut self,
         element: &Element,
         sources: &Sources,
-        mut visit: impl FnMut(Vertex) -> Checked<()>,
+        list: Option<usize>,
+        mut visit: impl FnMut(Vertex, &[f64]) -> Checked<()>,
     ) -> Result<()> {
-        let (layout, path) = (Layout::of(element), self.path);
+        let (layout, path) = (Layout::of(element, list), self.path);
         let fields = sources.map(|s| s.map(|i| (element.properties[i].scalar, layout.offsets[i])));
         let mut record = vec![0; layout.size];
+        let mut items = Vec::new();
         for index in 0..element.count {
+            items.clear();
             let place = Some(Place::Byte(self.offset));
-            self.record(&layout, &mut record).map_err(|cause| match cause.kind() {
+            self.record(&layout, &mut record, &mut items).map_err(|cause| match cause.kind() {
                 io::ErrorKind::UnexpectedEof => {
                     let reason = format!("the file is cut short in {}", element.record(index));
                     Error::format(path, place, reason)
@@ -136,7 +160,7 @@ impl<const BIG: bool> Body for Bytes<'_, BIG> {
                     *value = Self::decode(scalar, &record[offset..]);
                 }
             }
-            visit(vertex).map_err(|fault| Error::format(path, place, fault))?;
+            visit(vertex, &items).map_err(|fault| Error::format(path, place, fault))?;
         }
         Ok(())
     }

@@ -1,28 +1,33 @@
 //! PLY, as text and in both byte orders.
 //!
-//! Every element is walked, so that a file cut short in its faces is noticed, and only the
+//! Every element is walked, so that a file cut short in its faces is noticed, even where only the
 //! vertices are kept.
 
 mod ascii;
 mod binary;
+mod faces;
 mod header;
 
 use std::path::Path;
 
+use self::faces::FaceReader;
 use self::header::{Element, Encoding, Header, Scalar};
 use super::Model;
+use super::mesh::faces::Faces;
 use super::text::{Lines, quoted};
 use super::vertices::{self, Checked, ColorRange, RED, Sources, Vertex, Vertices};
 use crate::{Error, Place, Result};
 
 /// The data after the header.
 trait Body {
-    /// Reads an element's records, and hands `visit` the properties that `sources` picks.
+    /// Reads an element's records, and hands `visit` the properties that `sources` picks and
+    /// the items of the property `list`.
     fn element(
         &mut self,
         element: &Element,
         sources: &Sources,
-        visit: impl FnMut(Vertex) -> Checked<()>,
+        list: Option<usize>,
+        visit: impl FnMut(Vertex, &[f64]) -> Checked<()>,
     ) -> Result<()>;
 
     /// Where data starts that no element accounts for, if there is any.
@@ -30,6 +35,11 @@ trait Body {
 }
 
 pub(super) fn read(path: &Path) -> Result<Model> {
+    read_with(path, None)
+}
+
+/// With `faces`, also reads those.
+pub(super) fn read_with(path: &Path, faces: Option<&mut Faces>) -> Result<Model> {
     let mut lines = Lines::open(path)?;
     let header = Header::read(&mut lines)?;
     let Some(index) = header.elements.iter().position(is_vertex) else {
@@ -45,17 +55,21 @@ pub(super) fn read(path: &Path) -> Result<Model> {
     }
     let element = &header.elements[index];
     let (sources, mut vertices) = prepare(element).map_err(|reason| fault(element, reason))?;
+    let faces = faces.map(|faces| FaceReader::new(&header, element, faces)).transpose();
+    let faces = faces
+        .map_err(|(line, reason)| Error::format(path, Some(Place::Line(line)), reason))?
+        .flatten();
     let format = match header.encoding {
         Encoding::Text => {
-            walk(lines, &header, &sources, &mut vertices)?;
+            walk(lines, &header, &sources, &mut vertices, faces)?;
             "PLY, text"
         }
         Encoding::LittleEndian => {
-            walk(binary::Bytes::<false>::after(lines)?, &header, &sources, &mut vertices)?;
+            walk(binary::Bytes::<false>::after(lines)?, &header, &sources, &mut vertices, faces)?;
             "PLY, binary little-endian"
         }
         Encoding::BigEndian => {
-            walk(binary::Bytes::<true>::after(lines)?, &header, &sources, &mut vertices)?;
+            walk(binary::Bytes::<true>::after(lines)?, &header, &sources, &mut vertices, faces)?;
             "PLY, binary big-endian"
         }
     };
@@ -85,18 +99,26 @@ fn check_size(element: &Element, encoding: Encoding, size: u64) -> Checked<()> {
 }
 
 fn prepare(element: &Element) -> Checked<(Sources, Vertices)> {
-    let scalars = element.properties.iter().map(|p| if p.items.is_none() { &*p.name } else { "" });
     let mut warnings = Vec::new();
-    let sources = vertices::sources(&scalars.collect::<Vec<_>>(), &mut warnings)?;
+    let sources = vertices::sources(&scalar_names(element), &mut warnings)?;
     let mut vertices = Vertices::new(&sources);
     vertices.warnings = warnings;
-    vertices.color_range = match sources[RED].map(|index| element.properties[index].scalar) {
+    vertices.color_range = color_range(element, &sources);
+    vertices.reserve(element.count)?;
+    Ok((sources, vertices))
+}
+
+/// Each property's name, or nothing for a list.
+fn scalar_names(element: &Element) -> Vec<&str> {
+    element.properties.iter().map(|p| if p.items.is_none() { &*p.name } else { "" }).collect()
+}
+
+fn color_range(element: &Element, sources: &Sources) -> ColorRange {
+    match sources[RED].map(|index| element.properties[index].scalar) {
         Some(Scalar::U8 | Scalar::I8) => ColorRange::Bits8,
         Some(Scalar::U16) => ColorRange::Bits16,
         _ => ColorRange::Unstated,
-    };
-    vertices.reserve(element.count)?;
-    Ok((sources, vertices))
+    }
 }
 
 fn walk(
@@ -104,13 +126,16 @@ fn walk(
     header: &Header,
     sources: &Sources,
     vertices: &mut Vertices,
+    mut faces: Option<FaceReader>,
 ) -> Result<()> {
     // An element without properties takes no room, whatever its count.
     for element in header.elements.iter().filter(|element| !element.properties.is_empty()) {
         if is_vertex(element) {
-            body.element(element, sources, |vertex| vertices.push(vertex))?;
+            body.element(element, sources, None, |vertex, _| vertices.push(vertex))?;
+        } else if let Some(faces) = faces.take_if(|faces| faces.reads(element)) {
+            faces.read(&mut body, &mut vertices.warnings)?;
         } else {
-            body.element(element, &Sources::default(), |_| Ok(()))?;
+            body.element(element, &Sources::default(), None, |_, _| Ok(()))?;
         }
     }
     if let Some(place) = body.surplus()? {

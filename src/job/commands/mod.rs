@@ -9,6 +9,7 @@ mod encode;
 mod image;
 mod info;
 mod lightfield;
+mod mesh;
 mod points;
 mod propagate;
 mod reconstruct;
@@ -25,6 +26,7 @@ const COMMANDS: &[&Command] = &[
     &image::COMMAND,
     &depth::COMMAND,
     &spots::COMMAND,
+    &mesh::COMMAND,
     &lightfield::COMMAND,
     &propagate::COMMAND,
     &encode::COMMAND,

@@ -95,7 +95,7 @@ fn run(run: &mut Run) -> Result<()> {
         let report = plan.run(&cloud, &mut hologram, run.monitor())?;
         tell_of_method(run, &report);
         run.fact("hidden", report.hidden());
-        warn_of_lost_points(run, &report, &cloud, &placement, &optics);
+        warn_of_lost_points(run, &report, cloud.len(), &placement, &optics);
         Ok(hologram)
     })
 }

@@ -1,0 +1,158 @@
+//! `mesh`: the hologram of solid surfaces.
+
+use std::path::Path;
+
+use serde_json::Value as Json;
+
+use super::Command;
+use crate::encode::Encoding;
+use crate::io::{self, MeshFile};
+use crate::job::groups::{Encoder, Numerics, Panel};
+use crate::job::placement::{Placement, Placer, warn_of_lost_points};
+use crate::job::report::Stage;
+use crate::job::run::Run;
+use crate::job::sequence::{Animation, Sequence};
+use crate::job::settings::{Parsed, Text, choices, settings};
+use crate::job::sink::{self, Order, Sink};
+use crate::job::units::show_count;
+use crate::job::values::{Input, Share, choose};
+use crate::mesh::{Mesh, Occlusion, Options, Plan, Report, Shading};
+use crate::point_cloud::{Method, Model};
+use crate::{Lamp, Optics, Phase, Result};
+
+pub(super) const COMMAND: Command = Command {
+    name: "mesh",
+    groups: sink::groups![Scene, Placement, Surfaces, Animation, Panel, Waves, Numerics; subframes],
+    run,
+};
+
+settings! {
+    /// The model.
+    struct Scene under "Scene" {
+        /// The surfaces: OBJ, PLY or STL
+        scene: Input,
+    }
+}
+
+settings! {
+    /// How the surfaces look.
+    struct Surfaces under "Surfaces" {
+        /// The normals that the lamp lights: blended across each triangle, or each triangle's own;
+        /// with `none` every surface has its full colour
+        shading: Shading = "smooth",
+        /// The direction towards the lamp; the default is at the upper left, on the viewer's side
+        lamp: Lamp = "-1,1,2",
+        /// How bright a surface is where the lamp does not reach
+        ambient: Share = "0.05",
+        /// Leave out the model's colours and textures, and make it white
+        no_color: bool,
+        /// How near surfaces hide far ones: differently from each side, or as from straight ahead,
+        /// which is quicker
+        occlusion: Occlusion = "views",
+        /// `random` (or `diffuse`) surfaces scatter their light; `zero` (or `smooth`) ones send it
+        /// straight ahead, without speckle. `auto` is zero for `double-phase`, and else random
+        phase: Finish = "auto",
+    }
+}
+
+settings! {
+    /// The samples' waves.
+    struct Waves under "Computing" {
+        /// A sample's wave: spherical (Rayleigh-Sommerfeld) or paraxial
+        model: Model = "rs",
+        /// How the waves are added: `sum` is exact and slow, and `wrp` takes recording planes; `auto`
+        /// is `wrp` unless --tolerance is given
+        method: Method = "auto",
+    }
+}
+
+choices!(Shading { "smooth" => Shading::Smooth, "flat" => Shading::Flat, "none" => Shading::None });
+choices!(Occlusion { "views" => Occlusion::Views, "front" => Occlusion::Front });
+
+/// A phase, by its own name or by the look that it gives.
+#[derive(Debug, Clone, Copy)]
+struct Finish(Phase);
+
+impl Text for Finish {
+    const HINT: &'static str = "auto|random|zero";
+
+    fn parse(text: &str) -> Parsed<Self> {
+        let (rough, even) = (Phase::Random, Phase::Zero);
+        let names = [("random", rough), ("diffuse", rough), ("zero", even), ("smooth", even)];
+        choose(text, &[&[("auto", Phase::Auto)], &names[..]].concat()).map(Self)
+    }
+
+    fn record(&self) -> Json {
+        self.0.record()
+    }
+}
+
+fn run(run: &mut Run) -> Result<()> {
+    let Scene { scene: Input(path) } = run.settings()?;
+    let sequence = Sequence::new(run, "scene", &path)?;
+    let placement: Placement = run.settings()?;
+    let optics = run.settings::<Panel>()?.optics()?;
+    let options = options(run)?;
+    let (sink, file) = Sink::open_for(run, &optics, &sequence, || io::read_mesh(&path))?;
+
+    sink.spare(file.files())?;
+    run.note(format!("read {}", show_count(file.mesh().triangles().len(), "triangle")));
+    let name = sequence.label(0).filter(|_| sequence.files().len() > 1);
+    let mut mesh = run.about(name, false, |run| take(run, file));
+    let outline = |mesh: &Mesh, path: &Path| mesh.outline().map_err(|error| error.in_file(path));
+    let read = |path: &Path| outline(io::read_mesh(path)?.mesh(), path);
+    let placer =
+        Placer::new(run, &mut outline(&mesh, &path)?, (&placement, &optics), &sequence, read)?;
+    mesh.transform(placer.whole())?;
+    let (mut plan, mut loaded) = (Plan::new(&optics, &options.device(sink.device()))?, 0);
+    sink.write_frames(run, |run, Order { frame, seed, spare }| {
+        let mut hologram = spare.map_or_else(|| plan.field(), Ok)?;
+        let index = sequence.file_of(frame);
+        if std::mem::replace(&mut loaded, index) != index {
+            run.enter(Stage::Read)?;
+            let path = &sequence.files()[index];
+            mesh = take(run, io::read_mesh(path)?);
+            mesh.transform(placer.whole()).map_err(|error| error.in_file(path))?;
+        }
+        sequence.angle(frame).map(|angle| plan.set_transform(&placer.turn(angle))).transpose()?;
+        plan.set_seed(seed);
+
+        run.enter(Stage::Compute)?;
+        let report = plan.run(&mesh, &mut hologram, run.monitor())?;
+        tell_of_samples(run, &report, &placement, &optics);
+        Ok(hologram)
+    })
+}
+
+fn options(run: &mut Run) -> Result<Options> {
+    let Surfaces { shading, lamp, ambient, no_color, occlusion, phase } = run.settings()?;
+    let Waves { model, method } = run.settings()?;
+    let Numerics { tolerance, .. } = run.settings()?;
+    // Double phase carries only a smooth field.
+    let phase = match (phase.0, run.unrecorded::<Encoder>()?.encoding) {
+        (Phase::Auto, Encoding::DoublePhase) => Phase::Zero,
+        (phase, _) => phase,
+    };
+    let options = Options::new().shading(shading).lamp(lamp.with_ambient(ambient.0)?);
+    let options = options.color(!no_color).occlusion(occlusion).phase(phase);
+    let options = options.model(model).method(method);
+    Ok(tolerance.into_iter().fold(options, |options, it| options.tolerance(it.get())))
+}
+
+fn take(run: &mut Run, file: MeshFile) -> Mesh {
+    run.fact("triangles", file.mesh().triangles().len());
+    file.warnings().iter().for_each(|warning| run.warn(warning));
+    file.into_mesh()
+}
+
+fn tell_of_samples(run: &mut Run, report: &Report, placement: &Placement, optics: &Optics) {
+    run.note(format!("the surfaces in view became {}", show_count(report.samples(), "point")));
+    run.fact("samples", report.samples());
+    run.fact("method", report.points().method().record());
+    warn_of_lost_points(run, report.points(), report.samples(), placement, optics);
+    if report.is_cropped() && report.points().unreached() == 0 {
+        run.warn("some of the model is too far to the side to be shown; check --scale and --shift");
+    } else if report.samples() == 0 {
+        run.warn("no surface covers a pixel, so the hologram is dark; check --scale and --rotate");
+    }
+}

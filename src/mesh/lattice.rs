@@ -1,0 +1,114 @@
+//! The places at which surfaces are sampled.
+//!
+//! Across, they are the panel's pixels, continued as far as light can come from. In depth, a step
+//! is what the steepest direction of view turns into one pixel. In these units no direction has a
+//! slope above 1, so a surface that is sampled along its steepest axis shows no holes from any.
+
+use std::ops::Range;
+
+use crate::{Error, Optics, Result};
+
+/// The steepest direction that is allowed for, as a sine.
+const STEEPEST: f64 = 0.9;
+/// The most pixels in a depth buffer: twice an 8K panel, each way.
+const MAX_PIXELS: f64 = (1 << 27) as f64;
+
+#[derive(Debug, Clone)]
+pub(super) struct Lattice {
+    /// In metres. y counts upwards.
+    steps: [f64; 3],
+    /// Where point (0, 0, 0) is, in steps.
+    origin: [f64; 3],
+    /// The steps in x and in y that the steepest views take for one in z.
+    slopes: [f64; 2],
+    /// The points that are sampled, along each axis. Along x and y there is a margin around them.
+    pub sampled: [Range<usize>; 3],
+    /// The `[width, height]` with the margins, which hold what any view shifts there.
+    pub size: [usize; 2],
+    /// Whether some of the scene is too far to the side to be sampled.
+    pub is_cropped: bool,
+}
+
+impl Lattice {
+    /// For a scene in this box.
+    pub(super) fn new([low, high]: [[f64; 3]; 2], optics: &Optics) -> Result<Self> {
+        let (grid, longest) =
+            (optics.grid(), optics.wavelengths().iter().fold(0.0, |a, &b| b.max(a)));
+        let (nearest, furthest) = (low[2].max(-high[2]).max(0.0), high[2].max(-low[2]));
+        let pitch = grid.pitch();
+        let half = [0, 1].map(|i| grid.size()[i] as f64 * pitch[i] / 2.0);
+        let widest = pitch.map(|pitch| (longest / (2.0 * pitch)).min(STEEPEST).asin().tan());
+        let reach = [0, 1].map(|i| half[i] + furthest * widest[i]);
+        // From afar, the panel spans less than the angles that its pixels could serve.
+        let tangents = [0, 1].map(|i| widest[i].min((half[i] + high[i].max(-low[i])) / nearest));
+        let rise = (pitch[0] / tangents[0]).min(pitch[1] / tangents[1]);
+        let slopes = [0, 1].map(|i| tangents[i] * rise / pitch[i]);
+
+        let depth = ((high[2] - low[2]) / rise).ceil() + 1.0;
+        let margins = slopes.map(|slope| (slope * depth / 2.0).ceil() + 2.0);
+        let ends = [0, 1].map(|i| [low[i], high[i]].map(|at| at.clamp(-reach[i], reach[i])));
+        let first = [0, 1].map(|i| (ends[i][0] / pitch[i]).floor());
+        let counts = [0, 1].map(|i| (ends[i][1] / pitch[i]).ceil() + 1.0 - first[i]);
+        let size @ [width, height] = [0, 1].map(|i| counts[i] + 2.0 * margins[i]);
+        if !(..=MAX_PIXELS).contains(&(width * height)) {
+            let reason = format!(
+                "seen from the panel, the mesh spans {width:.3e} by {height:.3e} pixels, and the \
+                 limit is {MAX_PIXELS:.3e} in all; make it smaller, in metres"
+            );
+            return Err(Error::invalid("scale", reason));
+        }
+        let inner = |i: usize| margins[i] as usize..(margins[i] + counts[i]) as usize;
+        Ok(Self {
+            steps: [pitch[0], pitch[1], rise],
+            // Half a step keeps the samples of a wall off its ends.
+            origin: [first[0] - margins[0], first[1] - margins[1], low[2] / rise - 0.5],
+            slopes,
+            sampled: [inner(0), inner(1), 0..depth as usize + 1],
+            size: size.map(|side| side as usize),
+            is_cropped: (0..2).any(|i| ends[i] != [low[i], high[i]]),
+        })
+    }
+
+    /// A position in metres as a point of the lattice.
+    pub(super) fn point(&self, position: [f64; 3]) -> [f64; 3] {
+        [0, 1, 2].map(|i| position[i] / self.steps[i] - self.origin[i])
+    }
+
+    /// The inverse of [`Self::point`].
+    pub(super) fn position(&self, point: [f64; 3]) -> [f64; 3] {
+        [0, 1, 2].map(|i| (point[i] + self.origin[i]) * self.steps[i])
+    }
+
+    /// A normal in the lattice as one in metres, up to its length.
+    pub(super) fn normal(&self, normal: [f64; 3]) -> [f64; 3] {
+        [0, 1, 2].map(|i| normal[i] / self.steps[i])
+    }
+
+    /// Straight ahead, and then the edges and the corners of the panel's directions.
+    pub(super) fn views(&self) -> [View; 9] {
+        let middle = (self.sampled[2].end - 1) as f64 / 2.0;
+        std::array::from_fn(|n| {
+            let sides = [n % 3, n / 3].map(|side| [0.0, -1.0, 1.0][side]);
+            View { slopes: [0, 1].map(|i| sides[i] * self.slopes[i]), middle }
+        })
+    }
+}
+
+/// A parallel projection, which leaves the scene's middle plane in place.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct View {
+    slopes: [f64; 2],
+    middle: f64,
+}
+
+impl View {
+    #[inline]
+    pub(super) fn project(self, point: [f64; 3]) -> [f64; 2] {
+        [0, 1].map(|i| point[i] - self.slopes[i] * (point[2] - self.middle))
+    }
+
+    /// Towards the viewer.
+    pub(super) fn direction(self) -> [f64; 3] {
+        [self.slopes[0], self.slopes[1], 1.0]
+    }
+}

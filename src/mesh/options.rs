@@ -1,0 +1,106 @@
+//! How a mesh is lit, and how its hologram is computed.
+
+use crate::point_cloud::{self, Method, Model};
+use crate::{Device, Lamp, Phase};
+
+/// The normals that a [`Lamp`] lights.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Shading {
+    /// The vertices', blended across each triangle. Where a mesh has none they are found, and faces
+    /// that meet at more than 40° keep their edge.
+    #[default]
+    Smooth,
+    /// Each triangle's own.
+    Flat,
+    /// There is no lamp: every surface has its full colour.
+    None,
+}
+
+/// How near surfaces hide far ones.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Occlusion {
+    /// Differently in each direction, so that a moving eye sees round edges.
+    #[default]
+    Views,
+    /// As from straight ahead, which is quicker. From the side, a gap shows behind each edge.
+    Front,
+}
+
+/// How a mesh is lit, and how its hologram is computed.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[must_use]
+pub struct Options {
+    pub(super) device: Device,
+    pub(super) points: point_cloud::Options,
+    pub(super) phase: Phase,
+    pub(super) shading: Shading,
+    pub(super) lamp: Lamp,
+    pub(super) is_white: bool,
+    occlusion: Occlusion,
+}
+
+impl Options {
+    /// Diffuse surfaces, smoothly shaded by the default lamp, on the best device.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Where to compute.
+    pub fn device(self, device: Device) -> Self {
+        Self { device, points: self.points.device(device), ..self }
+    }
+
+    /// As [`point_cloud::Options::tolerance`], for the samples. Without one, [`Method::Auto`] takes
+    /// recording planes wherever they fit. With one it may need the sum, which is far slower.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { points: self.points.tolerance(tolerance), ..self }
+    }
+
+    /// The wave that a sample sends out.
+    pub fn model(self, model: Model) -> Self {
+        Self { points: self.points.model(model), ..self }
+    }
+
+    /// The way that the waves are added up.
+    pub fn method(self, method: Method) -> Self {
+        Self { points: self.points.method(method), ..self }
+    }
+
+    /// [`Phase::Random`], the default, makes the surfaces diffuse. [`Phase::Zero`] makes them
+    /// smooth: a sample has the phase kz of a plane wave along z, so that at any tilt the light goes
+    /// straight ahead, without speckle, and only what is seen from there takes part.
+    pub fn phase(self, phase: Phase) -> Self {
+        Self { phase, ..self }
+    }
+
+    /// Which random phases.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { points: self.points.seed(seed), ..self }
+    }
+
+    /// The normals that the lamp lights.
+    pub fn shading(self, shading: Shading) -> Self {
+        Self { shading, ..self }
+    }
+
+    /// The lamp. It casts no shadows.
+    pub fn lamp(self, lamp: Lamp) -> Self {
+        Self { lamp, ..self }
+    }
+
+    /// Whether the mesh's colours and textures are used, as they are by default. If not, it is white.
+    pub fn color(self, color: bool) -> Self {
+        Self { is_white: !color, ..self }
+    }
+
+    /// How near surfaces hide far ones.
+    pub fn occlusion(self, occlusion: Occlusion) -> Self {
+        Self { occlusion, ..self }
+    }
+
+    pub(super) fn has_side_views(&self) -> bool {
+        self.occlusion == Occlusion::Views && self.phase != Phase::Zero
+    }
+}
