@@ -51,11 +51,12 @@ fn main() -> Result<()> {
             .layers(LAYERS);
 
         let begun = Instant::now();
-        let mut plan = Plan::new(&picture, &DepthMap::new(depth)?, &optics, &options)?;
+        let (mut plan, depth) = (Plan::new(&optics, &options)?, DepthMap::new(depth)?);
+        let report = plan.prepare(&picture, &depth)?;
         let note = format!("planned in {:.0} ms", 1e3 * begun.elapsed().as_secs_f64());
-        assert_eq!(plan.layers().len(), LAYERS);
+        assert_eq!(report.layers().len(), LAYERS);
         let mut field = plan.field()?;
-        let mut run = || plan.run(&mut field, &Monitor::new());
+        let mut run = || plan.run(&picture, &depth, &mut field, &Monitor::new()).map(drop);
         // On a CPU one run takes seconds, and needs no warming up.
         let begun = Instant::now();
         let seconds = match is_cpu {

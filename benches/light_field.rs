@@ -47,10 +47,10 @@ fn main() -> Result<()> {
             continue;
         }
         let (options, begun) = (Options::new().phase(phase), Instant::now());
-        let mut plan = Plan::new(views.views(), &optics, &options.clone().device(bench.device))?;
+        let mut plan = Plan::new(&optics, views.views(), &options.clone().device(bench.device))?;
         let planned = 1e3 * begun.elapsed().as_secs_f64();
         let mut field = plan.field()?;
-        let seconds = harness::median(|| plan.run(&views, &mut field, &Monitor::new()))?;
+        let seconds = harness::median(|| plan.run(&views, &mut field, &Monitor::new()).map(drop))?;
         // The work is the same for any phase, and only zero phase has a closed formula.
         let (want, against) = if phase == Phase::Zero {
             let back = propagate::Options::new().device(Device::Cpu);

@@ -77,7 +77,7 @@ fn main() -> Result<()> {
             rig.time(&format!("400 spots, {name}, {effort}"), &mut spots, |plan, spots, field| {
                 let pairs = positions.as_flattened_mut().iter_mut().zip(moves.as_flattened());
                 pairs.for_each(|(position, step)| *position += step);
-                spots.move_to(&positions)?;
+                spots.set_positions(&positions)?;
                 Ok(plan.follow(spots, most, field, &Monitor::new())?.iterations())
             })?;
         }

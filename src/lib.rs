@@ -39,6 +39,7 @@ pub mod reconstruct;
 pub mod spots;
 
 pub use backend::DeviceField;
+pub use bytemuck;
 pub use engine::Device;
 pub use ndarray;
 pub use num_complex::Complex32;

@@ -48,8 +48,8 @@ fn millimetres(depth: DepthMap, options: Options) -> Vec<f64> {
     let [width, height] = depth.size();
     let white = Picture::from_linear(Array3::ones((1, height, width))).unwrap();
     let options = options.z(0.05).thickness(0.1).layers(101);
-    let plan = Plan::new(&white, &depth, &optics([37, 37], &[GREEN]), &options).unwrap();
-    plan.layers().iter().map(|z| (z * 1e6).round() / 1e3).collect()
+    let mut plan = Plan::new(&optics([37, 37], &[GREEN]), &options).unwrap();
+    plan.prepare(&white, &depth).unwrap().layers().iter().map(|z| (z * 1e6).round() / 1e3).collect()
 }
 
 #[test]
@@ -199,17 +199,19 @@ fn the_back_ends_agree_and_a_plan_survives_cancelling_and_new_scenes() {
     assert!(expected.view().iter().map(|&u| widen(u).norm_sqr()).sum::<f64>() > 1e4);
     for device in common::devices() {
         let other = scene([9, 9], |row, _| (1.0, row as f64));
-        let mut plan =
-            Plan::new(&other.0, &other.1, &panel, &options.clone().device(device)).unwrap();
+        let mut plan = Plan::new(&panel, &options.clone().device(device)).unwrap();
         let mut field = plan.field().unwrap();
-        plan.set_scene(&picture, &depth).unwrap();
+        plan.run(&other.0, &other.1, &mut field, &Monitor::new()).unwrap();
+        // A map that has been changed is another scene.
+        let layers = plan.prepare(&picture, &depth).unwrap();
+        assert_ne!(plan.prepare(&picture, &depth.clone().with_no_reading(0.0)).unwrap(), layers);
         let stop =
             |share| if share > 0.1 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         assert!(matches!(
-            plan.run(&mut field, &Monitor::with_callback(stop)),
+            plan.run(&picture, &depth, &mut field, &Monitor::with_callback(stop)),
             Err(Error::Cancelled)
         ));
-        plan.run(&mut field, &Monitor::new()).unwrap();
+        plan.run(&picture, &depth, &mut field, &Monitor::new()).unwrap();
         assert!(error(&field.into_field().unwrap(), &expected) < 1e-4, "{device}");
     }
 }
@@ -218,7 +220,7 @@ fn the_back_ends_agree_and_a_plan_survives_cancelling_and_new_scenes() {
 fn impossible_scenes_and_options_are_refused() {
     let (picture, depth) = scene([40, 30], |_, col| (1.0, col as f64));
     let plan = |depth: &DepthMap, options: Options| {
-        Plan::new(&picture, depth, &optics([8, 8], &[GREEN]), &options)
+        Plan::new(&optics([8, 8], &[GREEN]), &options)?.prepare(&picture, depth)
     };
     refused(plan(&depth, cpu().layers(0)), "layers: 0 is not between 1 and 4096");
     refused(plan(&depth, cpu().thickness(-1.0)), "thickness");

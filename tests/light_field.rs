@@ -94,7 +94,7 @@ fn square(nearness: isize) -> LightField {
 fn a_shifted_pupil_shows_the_matching_view_in_every_colour() {
     let optics = optics([280, 220], &RGB);
     for z in [4e-3, -4e-3] {
-        let step = Plan::new([7, 5], &optics, &cpu()).unwrap().view_step();
+        let step = Plan::new(&optics, [7, 5], &cpu()).unwrap().view_step();
         let field = hologram(&square(3), &optics, &cpu().z(z)).unwrap();
         for [right, up] in [[0.0, 0.0], [2.0, 0.0], [0.0, 1.0], [-2.0, -1.0]] {
             let pupil = Pupil::angular(step[0], [right * step[0], up * step[1]]);
@@ -144,7 +144,7 @@ fn views_of_any_size_keep_their_shape_and_their_brightness() {
 #[test]
 fn a_plan_takes_frame_after_frame_and_seeds_repeat() {
     let optics = optics([280, 220], &[520e-9]);
-    let mut plan = Plan::new([7, 5], &optics, &cpu()).unwrap();
+    let mut plan = Plan::new(&optics, [7, 5], &cpu()).unwrap();
     let (mut field, mut frame) = (plan.field().unwrap(), square(1));
     plan.run(&frame, &mut field, &Monitor::new()).unwrap();
     frame.levels_mut().assign(&square(2).levels());
@@ -162,12 +162,12 @@ fn a_plan_takes_frame_after_frame_and_seeds_repeat() {
 #[test]
 fn what_cannot_be_shown_is_refused() {
     let optics = optics([32, 8], &[520e-9]);
-    refused(Plan::new([4, 9], &optics, &cpu()), "too few for 4x9 views");
-    refused(Plan::new([0, 2], &optics, &cpu()), "between 1x1 and 256x256");
-    refused(Plan::new([4, 2], &optics, &cpu().view_step([0.03, 0.01])), "at most 1.2415deg");
-    refused(Plan::new([4, 2], &optics, &cpu().view_step([0.01, f64::NAN])), "2 views down");
-    refused(Plan::new([4, 2], &optics, &cpu().phase(Phase::Given)), "views have none");
-    refused(Plan::new([4, 2], &optics, &cpu().z(f64::NAN)), "distance");
+    refused(Plan::new(&optics, [4, 9], &cpu()), "too few for 4x9 views");
+    refused(Plan::new(&optics, [0, 2], &cpu()), "between 1x1 and 256x256");
+    refused(Plan::new(&optics, [4, 2], &cpu().view_step([0.03, 0.01])), "at most 1.2415deg");
+    refused(Plan::new(&optics, [4, 2], &cpu().view_step([0.01, f64::NAN])), "2 views down");
+    refused(Plan::new(&optics, [4, 2], &cpu().phase(Phase::Given)), "views have none");
+    refused(Plan::new(&optics, [4, 2], &cpu().z(f64::NAN)), "distance");
     refused(LightField::new(Array5::zeros((2, 2, 8, 8, 3))), "1 or 3 channels");
     refused(LightField::from_pictures([2, 1], &[]), "there are 0");
 }

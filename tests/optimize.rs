@@ -10,10 +10,10 @@ use std::sync::Mutex;
 
 use holo_gen::depth_map::{self, DepthMap};
 use holo_gen::engine::{Config, Engine};
-use holo_gen::optimize::{Algorithm, Options, Plan};
+use holo_gen::optimize::{Algorithm, Options, Plan, Report};
 use holo_gen::panel::{Beam, Iris, Levels};
 use holo_gen::picture::{self, Picture};
-use holo_gen::reconstruct::{self, Comparison};
+use holo_gen::reconstruct;
 use holo_gen::{Device, Error, Field, Grid, Monitor, Optics, Phase};
 use ndarray::{Array2, Array3, Axis, s};
 use num_complex::Complex64;
@@ -53,7 +53,7 @@ fn plan(place: &picture::Options, options: &Options) -> Plan {
     Plan::for_picture(&grey(padded::pattern(REGION)), &optics(), place, options).unwrap()
 }
 
-fn solve(mut plan: Plan) -> (Field, Comparison) {
+fn solve(mut plan: Plan) -> (Field, Report) {
     let mut field = plan.field().unwrap();
     let quality = plan.run(&mut field, &Monitor::new()).unwrap();
     (field.into_field().unwrap(), quality)
@@ -72,7 +72,7 @@ fn judge(light: &Array2<Complex64>, z: f64) -> (f64, f64) {
 }
 
 #[track_caller]
-fn assert_reported((psnr, efficiency): (f64, f64), reported: Comparison) {
+fn assert_reported((psnr, efficiency): (f64, f64), reported: Report) {
     // As errors of amplitude, since the two propagators differ by about 1e-2 of the steepest light.
     let [error, claimed] = [psnr, reported.psnr()].map(|psnr| 10f64.powf(-psnr / 20.0));
     let agree = (error - claimed).abs() < 4e-3 && (efficiency - reported.efficiency()).abs() < 5e-3;
@@ -211,7 +211,7 @@ fn the_weight_trades_quality_for_efficiency() {
         let results = [0.0, 0.02, 0.2].map(|weight| {
             solve(plan(&at(Z), &Options::new().algorithm(algorithm).efficiency_weight(weight))).1
         });
-        let trades = |two: &[Comparison]| {
+        let trades = |two: &[Report]| {
             two[1].efficiency() > two[0].efficiency() + 0.02 && two[1].psnr() < two[0].psnr()
         };
         assert!(results.windows(2).all(trades), "{results:?}");

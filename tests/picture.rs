@@ -97,11 +97,15 @@ fn random_phase_follows_the_seed_and_a_plan_takes_new_pictures() {
     );
     assert!(first.view().mean().unwrap().norm() < 0.05 && error(&first, &second) > 1.3);
 
-    let mut plan = Plan::new(&noise([3, 9, 2]), &optics, &options).unwrap();
-    let mut field = plan.field().unwrap();
-    plan.set_picture(&picture).unwrap();
-    plan.run(&mut field, &Monitor::new()).unwrap();
-    assert_eq!((field.into_field().unwrap(), plan.region().size()), (first, [32, 24]));
+    let mut plan = Plan::new(&optics, &options).unwrap();
+    let (mut field, other) = (plan.field().unwrap(), noise([3, 9, 2]));
+    let hologram = picture::hologram(&other, &optics, &options).unwrap();
+    // A picture that is on the device already, and one that has been replaced there.
+    let turns = [(&picture, &first, 32), (&picture, &first, 32), (&other, &hologram, 5)];
+    for (picture, expected, width) in turns.into_iter().cycle().take(4) {
+        let report = plan.run(picture, &mut field, &Monitor::new()).unwrap();
+        assert_eq!((&field.to_field().unwrap(), report.region().size()), (expected, [width, 24]));
+    }
 }
 
 #[test]
@@ -161,7 +165,7 @@ fn impossible_pictures_and_options_are_refused() {
         refused(Picture::from_linear(Array3::from_elem((1, 1, 1), bad)), "is not between 0 and");
     }
     let (optics, cpu) = (optics([8, 8], [8e-6; 2], &[5e-7]), || Options::new().device(Device::Cpu));
-    let plan = |options: Options| Plan::new(&noise([1, 2, 2]), &optics, &options);
+    let plan = |options: Options| Plan::new(&optics, &options);
     refused(plan(cpu().region([9, 8])), "region: 9x8");
     refused(plan(cpu().z(f64::NAN)), "NaN");
     refused(plan(cpu().phase(Phase::Given)), "a picture has none");

@@ -209,7 +209,7 @@ fn moving_spots_stay_even_and_keep_their_phases() {
                 let pairs = spots.positions().iter().zip(moves.positions());
                 let moved: Vec<_> =
                     pairs.map(|(p, step)| [0, 1, 2].map(|i| p[i] + step[i])).collect();
-                spots.move_to(&moved).unwrap();
+                spots.set_positions(&moved).unwrap();
                 assert_eq!(rig.follow(&spots, 1).iterations(), 1);
                 let uniformity = evenness(&rig.intensities(&spots), spots.weights());
                 assert!(uniformity > 0.97, "{count}: {uniformity}");

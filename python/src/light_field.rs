@@ -30,7 +30,7 @@ impl LightFieldPlan {
     #[new]
     fn new(py: Python<'_>, job: &mut Job, optics: &Optics, views: [usize; 2]) -> Result<Self> {
         job.plan(py, optics, |setup, _, device| {
-            let plan = Plan::new(views, &optics.0, &setup.light_field()?.device(device))?;
+            let plan = Plan::new(&optics.0, views, &setup.light_field()?.device(device))?;
             Ok(Self { plan: Exclusive::new(plan), colors: setup.colors(&optics.0)?, views })
         })
     }
@@ -54,7 +54,7 @@ impl LightFieldPlan {
         };
         watched(py, progress, |monitor| {
             let light_field = self.colors.light_field(light_field)?;
-            Ok(self.plan.get()?.run(&light_field, &mut *out.get_mut()?, monitor)?)
+            Ok(self.plan.get()?.run(&light_field, &mut *out.get_mut()?, monitor).map(drop)?)
         })
     }
 }

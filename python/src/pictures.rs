@@ -28,36 +28,44 @@ impl Pixels<'_> {
 
 #[expect(clippy::large_enum_variant, reason = "it is made once, and lives on Python's heap")]
 enum Plan {
-    Flat(picture::Plan),
-    Layered(depth_map::Plan),
+    Flat(picture::Plan, Picture),
+    Layered(depth_map::Plan, Picture, DepthMap),
     Optimized(optimize::Plan),
 }
 
 impl Plan {
     fn flat(
-        picture: &Picture,
+        picture: Picture,
         optics: &holo_gen::Optics,
         place: &picture::Options,
         search: Option<optimize::Options>,
     ) -> holo_gen::Result<Self> {
         Ok(match &search {
-            Some(it) => Self::Optimized(optimize::Plan::for_picture(picture, optics, place, it)?),
-            None => Self::Flat(picture::Plan::new(picture, optics, place)?),
+            Some(it) => Self::Optimized(optimize::Plan::for_picture(&picture, optics, place, it)?),
+            None => {
+                let mut plan = picture::Plan::new(optics, place)?;
+                plan.prepare(&picture)?;
+                Self::Flat(plan, picture)
+            }
         })
     }
 
     fn layered(
-        picture: &Picture,
-        depth: &DepthMap,
+        picture: Picture,
+        depth: DepthMap,
         optics: &holo_gen::Optics,
         scene: &depth_map::Options,
         search: Option<optimize::Options>,
     ) -> holo_gen::Result<Self> {
         Ok(match &search {
             Some(it) => {
-                Self::Optimized(optimize::Plan::for_depth_map(picture, depth, optics, scene, it)?)
+                Self::Optimized(optimize::Plan::for_depth_map(&picture, &depth, optics, scene, it)?)
             }
-            None => Self::Layered(depth_map::Plan::new(picture, depth, optics, scene)?),
+            None => {
+                let mut plan = depth_map::Plan::new(optics, scene)?;
+                plan.prepare(&picture, &depth)?;
+                Self::Layered(plan, picture, depth)
+            }
         })
     }
 }
@@ -99,12 +107,12 @@ impl PicturePlan {
         job.plan(py, optics, |setup, measured, device| {
             let (colors, optics) = (setup.colors(&optics.0)?, &optics.0);
             let search = search(setup, measured, optics, is_encoded)?;
-            let picture = &colors.picture(picture)?;
+            let picture = colors.picture(picture)?;
             let plan = match depth {
                 Some(depth) => {
                     let (depth, scene) =
                         setup.depth_map(DepthMap::new(depth.to_owned())?, optics)?;
-                    Plan::layered(picture, &depth, optics, &scene.device(device), search)?
+                    Plan::layered(picture, depth, optics, &scene.device(device), search)?
                 }
                 None => {
                     Plan::flat(picture, optics, &setup.picture(optics)?.device(device), search)?
@@ -117,9 +125,12 @@ impl PicturePlan {
     fn set_picture(&self, py: Python<'_>, picture: Pixels<'_>) -> Result<()> {
         let picture = picture.to_picture(py)?;
         py.detach(|| match &mut *self.plan.get()? {
-            Plan::Flat(plan) => Ok(plan.set_picture(&self.colors.picture(picture)?)?),
+            Plan::Flat(plan, held) => {
+                let picture = self.colors.picture(picture)?;
+                Ok(plan.prepare(&picture).map(|_| *held = picture)?)
+            }
             Plan::Optimized(plan) => Ok(plan.set_picture(&self.colors.picture(picture)?)?),
-            Plan::Layered(_) => refuse("this plan is for a scene with depth"),
+            Plan::Layered(..) => refuse("this plan is for a scene with depth"),
         })
     }
 
@@ -135,7 +146,12 @@ impl PicturePlan {
             let depth = DepthMap::new(depth.to_owned())?;
             let depth = no_reading.into_iter().fold(depth, DepthMap::with_no_reading);
             match &mut *self.plan.get()? {
-                Plan::Layered(plan) => Ok(plan.set_scene(&self.colors.picture(picture)?, &depth)?),
+                Plan::Layered(plan, held, held_depth) => {
+                    let picture = self.colors.picture(picture)?;
+                    plan.prepare(&picture, &depth)?;
+                    (*held, *held_depth) = (picture, depth);
+                    Ok(())
+                }
                 _ => refuse("an optimised scene is part of its plan; make a new one"),
             }
         })
@@ -143,18 +159,18 @@ impl PicturePlan {
 
     /// The first row and column of the picture, and its width and height.
     fn region(&self) -> Result<[usize; 4]> {
-        let region = match &*self.plan.get()? {
-            Plan::Flat(plan) => plan.region(),
-            Plan::Layered(plan) => plan.region(),
+        let region = match &mut *self.plan.get()? {
+            Plan::Flat(plan, picture) => plan.prepare(picture)?.region(),
+            Plan::Layered(plan, picture, depth) => plan.prepare(picture, depth)?.region(),
             Plan::Optimized(plan) => plan.region(),
         };
         Ok([region.rows().start, region.cols().start, region.size()[0], region.size()[1]])
     }
 
     fn layers(&self) -> Result<Vec<f64>> {
-        Ok(match &*self.plan.get()? {
-            Plan::Flat(_) => Vec::new(),
-            Plan::Layered(plan) => plan.layers().into(),
+        Ok(match &mut *self.plan.get()? {
+            Plan::Flat(..) => Vec::new(),
+            Plan::Layered(plan, picture, depth) => plan.prepare(picture, depth)?.layers().into(),
             Plan::Optimized(plan) => plan.planes().into(),
         })
     }
@@ -175,8 +191,10 @@ impl PicturePlan {
                 (_, true) => {
                     return refuse("start: it is for an optimised hologram; give optimize");
                 }
-                (Plan::Flat(plan), _) => plan.run(out, monitor).map(|()| None)?,
-                (Plan::Layered(plan), _) => plan.run(out, monitor).map(|()| None)?,
+                (Plan::Flat(plan, picture), _) => plan.run(picture, out, monitor).map(|_| None)?,
+                (Plan::Layered(plan, picture, depth), _) => {
+                    plan.run(picture, depth, out, monitor).map(|_| None)?
+                }
             };
             Ok(quality.map(|it| [it.psnr(), it.efficiency(), it.scale()]))
         })

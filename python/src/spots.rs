@@ -46,7 +46,7 @@ impl SpotsPlan {
                 Some(iterations) => plan.follow(&spots, iterations, &mut out, monitor),
                 None => plan.run(&spots, &mut out, monitor),
             };
-            Ok(report?.clone())
+            Ok(report?)
         })?;
         let [intensities, phases] =
             [report.intensities(), report.phases()].map(|list| list.to_vec().into_pyarray(py));

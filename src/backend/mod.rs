@@ -38,6 +38,9 @@ pub(crate) enum Backend {
 }
 
 impl Backend {
+    /// For work on the host's own arrays, such as a plan's tables, whatever the plan runs on.
+    pub(crate) const HOST: Self = Self::Cpu;
+
     pub(crate) fn open(device: Device) -> Result<Self> {
         fork::check()?;
         Ok(Engine::select(device)?.map_or(Self::Cpu, Self::OpenCl))

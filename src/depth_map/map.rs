@@ -2,6 +2,7 @@
 
 use ndarray::{Array2, ArrayView2};
 
+use crate::optics::Stamp;
 use crate::{Error, Grid, Result};
 
 /// Renderers give the empty sky a huge depth. A largest value this many times the others is such.
@@ -11,12 +12,13 @@ const SKY: f64 = 1e3;
 #[derive(Debug, Clone, PartialEq)]
 pub struct DepthMap {
     values: Array2<f64>,
+    stamp: Stamp,
 }
 
 impl DepthMap {
     /// A map of these values.
     pub fn new(values: Array2<f64>) -> Result<Self> {
-        let map = Self { values };
+        let map = Self { values, stamp: Stamp::default() };
         Grid::check_size(map.size()).map_err(|reason| Error::invalid("depth", reason))?;
         Ok(map)
     }
@@ -27,7 +29,7 @@ impl DepthMap {
         // A file of single precision holds the marker rounded.
         let markers = [marker, f64::from(marker as f32)];
         self.values.mapv_inplace(|value| if markers.contains(&value) { f64::NAN } else { value });
-        self
+        Self { stamp: Stamp::default(), ..self }
     }
 
     /// `[width, height]` in pixels.
@@ -38,6 +40,11 @@ impl DepthMap {
     /// The values.
     pub fn view(&self) -> ArrayView2<'_, f64> {
         self.values.view()
+    }
+
+    /// A number that no map with other values has.
+    pub(super) fn stamp(&self) -> u64 {
+        self.stamp.get()
     }
 
     /// The number of pixels with no reading.

@@ -29,8 +29,8 @@ mod plan;
 pub(crate) use layers::Layers;
 pub use map::DepthMap;
 pub use options::{Options, Spacing, White};
-pub use plan::Plan;
 pub(crate) use plan::hops;
+pub use plan::{Plan, Report};
 
 use crate::picture::Picture;
 use crate::{Field, Monitor, Optics, Result};
@@ -42,9 +42,9 @@ pub fn hologram(
     optics: &Optics,
     options: &Options,
 ) -> Result<Field> {
-    let mut plan = Plan::new(picture, depth, optics, options)?;
+    let mut plan = Plan::new(optics, options)?;
     let mut field = plan.field()?;
-    plan.run(&mut field, &Monitor::new())?;
+    plan.run(picture, depth, &mut field, &Monitor::new())?;
     field.into_field()
 }
 

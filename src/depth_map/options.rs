@@ -5,6 +5,7 @@ use crate::{Device, Error, Optics, Phase, Result, picture};
 
 /// What a depth map's large values mean.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum White {
     /// Near the viewer, at larger z: a disparity, or a map drawn for the eye.
     #[default]

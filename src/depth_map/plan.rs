@@ -1,4 +1,6 @@
-//! Layered holograms, planned for one panel and one scene at a time.
+//! Layered holograms, planned once for one panel.
+
+use std::sync::Arc;
 
 use num_complex::Complex32;
 use rayon::prelude::*;
@@ -17,8 +19,9 @@ use crate::{DeviceField, Monitor, Optics, Result};
 /// The layers between two reports of progress, each of which waits for the device.
 const LAYERS_A_REPORT: usize = 16;
 
-/// Holds a scene on the device, and computes its hologram. A layer takes two lines of memory rather
-/// than a plane, and an empty one takes neither memory nor time.
+/// Computes the holograms of any number of scenes. The last one stays on the device, and another
+/// run with it allocates nothing. A layer takes two lines of memory rather than a plane, and an
+/// empty one takes neither memory nor time.
 #[derive(Debug)]
 pub struct Plan {
     optics: Optics,
@@ -28,8 +31,28 @@ pub struct Plan {
     light: Buffer<Complex32>,
     /// `[sheet][pixel]`.
     labels: Buffer<u16>,
+    /// The stamps of the picture and the depth map that `light` and `labels` are of.
+    loaded: Option<([u64; 2], Report)>,
+    route: Option<Route>,
+}
+
+/// Where a scene was put.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Report {
     region: Region,
-    route: Route,
+    layers: Arc<[f64]>,
+}
+
+impl Report {
+    /// The pixels that the scene occupies.
+    pub fn region(&self) -> Region {
+        self.region
+    }
+
+    /// The z of each layer that has any pixel, in metres, from the one furthest from the viewer.
+    pub fn layers(&self) -> &[f64] {
+        &self.layers
+    }
 }
 
 /// The ways from layers at given z to the hologram.
@@ -42,44 +65,15 @@ struct Route {
 }
 
 impl Plan {
-    /// Plans for holograms with these optics, and takes the first scene. The depth map may have
-    /// another size than the picture, but not another shape.
-    pub fn new(
-        picture: &Picture,
-        depth: &DepthMap,
-        optics: &Optics,
-        options: &Options,
-    ) -> Result<Self> {
+    /// Plans for holograms with these optics.
+    pub fn new(optics: &Optics, options: &Options) -> Result<Self> {
+        options.check().and(options.picture.check(optics.grid()))?;
         let backend = Backend::open(options.picture.device)?;
         let sheets = if options.occlusion { SHEETS } else { 1 };
         let light = Buffer::zeros(&backend, sheets * optics.samples())?;
         let labels = Buffer::zeros(&backend, sheets * optics.grid().pixels())?;
-        let layers = Layers::new(picture, depth, optics, options)?;
-        let route = Route::new(&backend, optics, options, &layers.z)?;
-        let (optics, options, region) = (optics.clone(), options.clone(), layers.target.region());
-        let mut plan = Self { optics, options, backend, light, labels, region, route };
-        plan.load(&layers, picture)?;
-        Ok(plan)
-    }
-
-    /// Takes another scene, of any size. If it occupies other layers, their ways are planned anew.
-    pub fn set_scene(&mut self, picture: &Picture, depth: &DepthMap) -> Result<()> {
-        let layers = Layers::new(picture, depth, &self.optics, &self.options)?;
-        if layers.z != self.route.z {
-            self.route = Route::new(&self.backend, &self.optics, &self.options, &layers.z)?;
-        }
-        self.region = layers.target.region();
-        self.load(&layers, picture)
-    }
-
-    /// The pixels that the scene occupies.
-    pub fn region(&self) -> Region {
-        self.region
-    }
-
-    /// The z of each layer that has any pixel, in metres, from the one furthest from the viewer.
-    pub fn layers(&self) -> &[f64] {
-        &self.route.z
+        let (optics, options) = (optics.clone(), options.clone());
+        Ok(Self { optics, options, backend, light, labels, loaded: None, route: None })
     }
 
     /// A dark field that suits this plan.
@@ -87,15 +81,42 @@ impl Plan {
         DeviceField::zeros_on(&self.optics, &self.backend)
     }
 
-    /// Replaces `field` by the scene's hologram.
-    pub fn run(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<()> {
-        let queued = self.queue(field, monitor);
+    /// Does now what a [run](Self::run) with this scene would begin with: divides it into layers on
+    /// the host, and sends it to the device. If it occupies other layers than the last, their ways
+    /// are planned anew.
+    pub fn prepare(&mut self, picture: &Picture, depth: &DepthMap) -> Result<Report> {
+        let stamps = [picture.stamp(), depth.stamp()];
+        if let Some((_, report)) = self.loaded.as_ref().filter(|it| it.0 == stamps) {
+            return Ok(report.clone());
+        }
+        let layers = Layers::new(picture, depth, &self.optics, &self.options)?;
+        self.loaded = None;
+        let kept = self.route.take().filter(|route| route.z == layers.z);
+        let plan_anew = || Route::new(&self.backend, &self.optics, &self.options, &layers.z);
+        let occludes = self.route.insert(kept.map_or_else(plan_anew, Ok)?).occlusion.is_some();
+        self.load(&layers, picture, occludes)?;
+        let report = Report { region: layers.target.region(), layers: layers.z.into() };
+        self.loaded = Some((stamps, report.clone()));
+        Ok(report)
+    }
+
+    /// Replaces `field` by the hologram of a scene of any size. The depth map may have another size
+    /// than the picture, but not another shape.
+    pub fn run(
+        &mut self,
+        picture: &Picture,
+        depth: &DepthMap,
+        field: &mut DeviceField,
+        monitor: &Monitor,
+    ) -> Result<Report> {
+        let values = field.values_mut(&self.optics, &self.backend)?;
+        let prepared = self.prepare(picture, depth);
+        let queued = prepared.and_then(|report| self.queue(values, monitor).map(|()| report));
         self.backend.finish_after(queued)
     }
 
-    fn queue(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<()> {
-        let values = field.values_mut(&self.optics, &self.backend)?;
-        let Route { z, stack, occlusion } = &mut self.route;
+    fn queue(&mut self, values: &mut Buffer<Complex32>, monitor: &Monitor) -> Result<()> {
+        let Route { z, stack, occlusion } = self.route.as_mut().expect("a scene is prepared");
         let (channels, count) = (self.optics.channels(), z.len());
         // A cancelled run leaves part of a sum.
         stack.clear_layers();
@@ -123,11 +144,11 @@ impl Plan {
         monitor.report(1.0)
     }
 
-    fn load(&mut self, layers: &Layers, picture: &Picture) -> Result<()> {
+    fn load(&mut self, layers: &Layers, picture: &Picture, occludes: bool) -> Result<()> {
         self.load_sheet(0, &hidden::visible(layers), layers)?;
-        if self.route.occlusion.is_some() {
+        if occludes {
             // Enlarging mixes colours over one of the picture's pixels, and its own edges over more.
-            let blur = 2 * self.region.size()[0].div_ceil(picture.size()[0]);
+            let blur = 2 * layers.target.region().size()[0].div_ceil(picture.size()[0]);
             let sheets: [_; SHEETS - 1] = hidden::behind(layers, &self.optics, blur);
             for (index, sheet) in (1..).zip(&sheets) {
                 self.load_sheet(index, sheet, layers)?;
@@ -139,7 +160,8 @@ impl Plan {
     /// Gives a sheet's samples their light, and writes them to the device.
     fn load_sheet(&mut self, index: usize, sheet: &Sheet, layers: &Layers) -> Result<()> {
         let (width, pixels) = (self.optics.grid().width(), self.optics.grid().pixels());
-        let corner = self.region.rows().start * width + self.region.cols().start;
+        let region = layers.target.region();
+        let corner = region.rows().start * width + region.cols().start;
         let mut labels = vec![NO_LAYER; pixels];
         for (labels, sites) in labels[corner..].chunks_mut(width).zip(sheet.rows()) {
             labels.iter_mut().zip(sites).for_each(|(label, site)| *label = site.label);

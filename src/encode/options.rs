@@ -56,6 +56,7 @@ impl Encoding {
 
 /// The side to which a single-sideband hologram sends its light.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Sideband {
     /// Towards +y.
     #[default]

@@ -198,6 +198,7 @@ pub fn structure<'a>(type_name: &str, value: &impl bytemuck::NoUninit) -> Arg<'a
 /// An argument's index, from 0, or its name in the source.
 pub trait ArgKey: Copy + std::fmt::Display + Sealed {
     /// The index that it stands for among `args`.
+    #[doc(hidden)]
     fn find(self, args: &[ArgInfo]) -> Option<usize>;
 }
 
@@ -218,9 +219,11 @@ impl ArgKey for &str {
 /// All of a kernel's arguments, as a tuple of up to 20, for [`Kernel::set_all`].
 pub trait ArgList<'a>: Sealed {
     /// How many there are.
+    #[doc(hidden)]
     const LEN: usize;
 
     /// Sets them in order.
+    #[doc(hidden)]
     #[track_caller]
     fn set_on(self, kernel: &mut Kernel<'a>) -> Result<()>;
 }

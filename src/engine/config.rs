@@ -3,7 +3,7 @@
 use super::Device;
 
 /// The engine's settings, for [`Engine::configure`](super::Engine::configure).
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 #[must_use]
 pub struct Config {
     pub(super) device: Device,

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use ndarray::{ArrayBase, ArrayView, ArrayViewMut, Data, DataMut, Dimension, Ix1, RawArrayViewMut};
 
 use super::arg::Value;
+use super::element::sealed::Sealed;
 use super::{Buffer, Element, Engine};
 use crate::Result;
 
 /// A view of host memory, or a reference to a slice, an array, a vector or an `ndarray` array.
 ///
 /// Unlike `ndarray`'s own conversions, this has one meaning for `&[[f32; 4]]`: a row of `float4`.
-pub trait Host {
+pub trait Host: Sealed {
     /// The view, which is mutable if the reference is.
     type View;
 
@@ -21,6 +22,7 @@ pub trait Host {
 
 macro_rules! hosts {
     ($([$($generics:tt)*] $type:ty => $view:ident, $dim:ty;)*) => {$(
+        impl<'a, T: Element, $($generics)*> Sealed for $type {}
         impl<'a, T: Element, $($generics)*> Host for $type {
             type View = $view<'a, T, $dim>;
 

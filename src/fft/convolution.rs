@@ -10,7 +10,7 @@ use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
 use rustfft::FftPlanner;
 
-use super::{Along, Direction, Io, Transform, frequency_at, halved_spectrum};
+use super::{Along, Direction, Io, frequency_at, halved_spectrum, on_host};
 use crate::Result;
 use crate::backend::lines::{self, Kind, Lines, Pass, fast_length};
 use crate::backend::{Backend, Buffer, host_zeros};
@@ -119,10 +119,8 @@ impl Convolution {
     /// as by [`lag`](super::lag).
     pub(crate) fn tabulated(&self, response: Vec<Complex32>) -> Result<Transfer> {
         let [width, height] = self.period();
-        let (mut spectrum, scale) = (Buffer::Host(response), 1.0 / (width * height) as f64);
-        let mut transform = Transform::new(&Backend::Cpu, [width, height])?;
-        transform.apply(Direction::Forward, 1, scale, Io::InPlace(&mut spectrum, 0))?;
-        let spectrum = spectrum.into_vec()?;
+        let scale = 1.0 / (width * height) as f64;
+        let spectrum = on_host(response, [width, height], Direction::Forward, scale)?;
         let mut table = host_zeros(width * height)?;
         table.par_chunks_mut(width).enumerate().for_each(|(row, values)| {
             let source = &spectrum[frequency_at(row, height) * width..][..width];

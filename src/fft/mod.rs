@@ -20,11 +20,11 @@ mod transform;
 pub(crate) use alternation::Alternation;
 pub(crate) use convolution::{Convolution, Factored, Transfer};
 pub(crate) use line_filter::{LineFilter, Taps};
-use num_complex::Complex64;
+use num_complex::{Complex32, Complex64};
 pub(crate) use transform::Transform;
 
-use crate::backend::Backend;
 pub(crate) use crate::backend::lines::{Along, Io};
+use crate::backend::{Backend, Buffer};
 use crate::{Device, DeviceField, Optics, Result};
 
 /// An operator, or its conjugate transpose.
@@ -68,6 +68,20 @@ impl Plan {
         let values = field.values_mut(&self.optics, &self.backend)?;
         self.transform.apply(direction, self.optics.channels(), scale, Io::InPlace(values, 0))
     }
+}
+
+/// Transforms planes of `[width, height]` that are in the host's memory, and scales them.
+pub(crate) fn on_host(
+    values: Vec<Complex32>,
+    size: [usize; 2],
+    direction: Direction,
+    scale: f64,
+) -> Result<Vec<Complex32>> {
+    let planes = values.len() / (size[0] * size[1]);
+    let mut values = Buffer::from_vec(&Backend::HOST, values)?;
+    let mut transform = Transform::new(&Backend::HOST, size)?;
+    transform.apply(direction, planes, scale, Io::InPlace(&mut values, 0))?;
+    values.into_vec()
 }
 
 /// The lag that index `i` stands for in a response of this period: 0, 1, … and then … −2, −1.

@@ -9,7 +9,7 @@ use super::atomic::Batch;
 use super::record::Record;
 use super::text::open;
 use super::{h5, npy, npz, ohc};
-use crate::{Complex32, Device, DeviceField, Error, Field, Grid, Optics, Result, fft};
+use crate::{Complex32, Error, Field, Grid, Optics, Result, fft};
 
 /// Deflate cannot shrink data further than this, so a file that claims more is false.
 pub(super) const MAX_COMPRESSION: u64 = 1032;
@@ -110,14 +110,12 @@ impl StoredField {
     /// ⌊H/2⌋, column ⌊W/2⌋.
     pub fn inverse_transformed(self) -> Result<Self> {
         let (channels, height, width) = self.values.dim();
-        // No length enters a DFT.
-        let optics = Optics::new(Grid::new([width, height], [1e-6; 2])?, &vec![1e-6; channels])?;
-        let spectrum = Field::new(&optics, rolled(self.values, [height / 2, width / 2]))?;
-        let mut field = DeviceField::from_field(&spectrum, Device::Cpu)?;
-        drop(spectrum);
-        fft::Plan::new(&optics, Device::Cpu)?.inverse(&mut field)?;
+        let spectrum = rolled(self.values, [height / 2, width / 2]).into_iter().collect();
+        let scale = 1.0 / (width * height) as f64;
+        let field = fft::on_host(spectrum, [width, height], fft::Direction::Adjoint, scale)?;
+        let field = Array3::from_shape_vec((channels, height, width), field);
         let back = [height, width].map(|side| side.div_ceil(2));
-        let values = rolled(field.into_field()?.into_array(), back);
+        let values = rolled(field.expect("one value a sample"), back);
         check_finite(values.view()).map_err(|reason| Error::invalid("field", reason))?;
         Ok(Self { values, record: self.record })
     }

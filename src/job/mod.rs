@@ -48,6 +48,7 @@ use layers::{Layers, Origin};
 pub use report::{Message, Report};
 use run::Run;
 pub use settings::{Setting, SettingKind};
+#[doc(hidden)]
 pub use setup::{Colors, Setup};
 use values::Outputs;
 

@@ -1,4 +1,7 @@
-//! A job's settings as the library's values, for an application that runs the plans itself.
+//! A job's settings as the library's values, for the Python package, which runs the plans itself.
+//!
+//! None of this is part of the stable API: it follows the commands' insides, and is hidden from the
+//! reference.
 
 use super::coloring::Coloring;
 use super::groups::{Encoder, Hardware, Panel};
@@ -21,6 +24,7 @@ use crate::{Device, Monitor, Optics, Result, encode, optimize};
 ///
 /// Each method fails unless the job's command has the settings that it reads. Options leave the
 /// device to the caller, who gets it from [`start`](Self::start).
+#[doc(hidden)]
 pub struct Setup<'a> {
     pub(super) run: Run<'a>,
     command: &'static str,
@@ -43,6 +47,7 @@ impl Job {
     /// assert!(job.setup(|_| (), |setup| setup.point_cloud()).is_err()); // another command's
     /// # Ok::<(), holo_gen::Error>(())
     /// ```
+    #[doc(hidden)]
     pub fn setup<T>(
         &self,
         mut listener: impl FnMut(Message),
@@ -139,6 +144,7 @@ impl std::fmt::Debug for Setup<'_> {
 /// Changes the colours of any number of scenes as `colors` and `gray` ask, from [`Setup::colors`].
 /// Without those settings a scene stays as it is.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Colors {
     coloring: Coloring,
     optics: Optics,

@@ -30,7 +30,7 @@ mod plan;
 mod views;
 
 pub use options::Options;
-pub use plan::Plan;
+pub use plan::{Plan, Report};
 pub use views::LightField;
 #[cfg(feature = "files")]
 pub(crate) use views::{level, levels};
@@ -39,7 +39,7 @@ use crate::{Field, Monitor, Optics, Result};
 
 /// The hologram of one light field. For many, or to keep the field on the device, use a [`Plan`].
 pub fn hologram(light_field: &LightField, optics: &Optics, options: &Options) -> Result<Field> {
-    let mut plan = Plan::new(light_field.views(), optics, options)?;
+    let mut plan = Plan::new(optics, light_field.views(), options)?;
     let mut field = plan.field()?;
     plan.run(light_field, &mut field, &Monitor::new())?;
     field.into_field()

@@ -33,9 +33,22 @@ pub struct Plan {
     stack: Stack,
 }
 
+/// What a run did.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Report {
+    is_converted: bool,
+}
+
+impl Report {
+    /// Whether the views had to be resized or made grey on the host, which is the slow way.
+    pub fn is_converted(&self) -> bool {
+        self.is_converted
+    }
+}
+
 impl Plan {
     /// Plans for light fields of `[across, down]` views.
-    pub fn new(views: [usize; 2], optics: &Optics, options: &Options) -> Result<Self> {
+    pub fn new(optics: &Optics, views: [usize; 2], options: &Options) -> Result<Self> {
         let (grid, tolerance) = (optics.grid(), options.checked_tolerance()?);
         let (layout, z) = (options.layout(views, grid)?, options.distance(optics));
         let sine_steps = options.sine_steps(views, optics)?;
@@ -84,7 +97,7 @@ impl Plan {
         light_field: &LightField,
         field: &mut DeviceField,
         monitor: &Monitor,
-    ) -> Result<()> {
+    ) -> Result<Report> {
         let queued = self.queue(light_field, field, monitor);
         self.backend.finish_after(queued)
     }
@@ -94,10 +107,10 @@ impl Plan {
         light_field: &LightField,
         field: &mut DeviceField,
         monitor: &Monitor,
-    ) -> Result<()> {
+    ) -> Result<Report> {
         let values = field.values_mut(&self.optics, &self.backend)?;
         monitor.report(0.0)?;
-        let colors = self.load(light_field)?;
+        let (colors, report) = self.load(light_field)?;
         let (channels, pixels) = (self.optics.channels(), self.optics.grid().pixels());
         for channel in 0..channels {
             let rays = Rays { levels: &self.levels, colors, color: channel % colors };
@@ -105,25 +118,27 @@ impl Plan {
             self.stack.apply(channel, Direction::Forward, Io::InPlace(values, channel * pixels))?;
             monitor.report((channel + 1) as f64 / channels as f64)?;
         }
-        Ok(())
+        Ok(report)
     }
 
     /// Takes the views to the device, and says how many colours they have there.
-    fn load(&mut self, light_field: &LightField) -> Result<usize> {
+    fn load(&mut self, light_field: &LightField) -> Result<(usize, Report)> {
         if light_field.views() != self.layout.views {
             let ([cols, rows], [across, down]) = (light_field.views(), self.layout.views);
             let reason = format!("it has {cols}x{rows} views, and the plan {across}x{down}");
             return Err(Error::invalid("light field", reason));
         }
         let colors = if self.optics.channels() == 3 { light_field.channels() } else { 1 };
-        if light_field.size() == self.layout.hogels && colors == light_field.channels() {
-            self.levels.write(0, light_field.as_slice())?;
-        } else {
+        let is_converted =
+            light_field.size() != self.layout.hogels || colors != light_field.channels();
+        if is_converted {
             let fitted = &mut self.fitted[..colors * self.layout.rays()];
             fit(light_field, self.layout, self.optics.grid().pitch(), colors, fitted);
             self.levels.write(0, fitted)?;
+        } else {
+            self.levels.write(0, light_field.as_slice())?;
         }
-        Ok(colors)
+        Ok((colors, Report { is_converted }))
     }
 }
 

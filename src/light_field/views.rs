@@ -36,7 +36,7 @@ pub(crate) fn levels(picture: &Picture) -> Array3<u8> {
 ///
 /// View (0, 0) is seen from the top left. What lies in the plane that the light field is put in has
 /// the same place in every view; what is nearer moves left as the viewer moves right.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct LightField {
     /// Always in standard layout.
     levels: Array5<u8>,

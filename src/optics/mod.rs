@@ -10,6 +10,7 @@ mod lamp;
 mod monitor;
 pub(crate) mod random;
 pub(crate) mod resample;
+mod stamp;
 mod tolerance;
 
 pub use error::{Error, Place, Result};
@@ -19,4 +20,5 @@ pub(crate) use host_memory::host_zeros;
 pub use lamp::Lamp;
 pub use monitor::Monitor;
 pub use random::Phase;
+pub(crate) use stamp::Stamp;
 pub(crate) use tolerance::Tolerance;

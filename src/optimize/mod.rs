@@ -24,10 +24,12 @@ mod lbfgs;
 mod model;
 mod options;
 mod plan;
+mod report;
 mod start;
 
 pub use options::{Algorithm, Options};
 pub use plan::Plan;
+pub use report::Report;
 
 use crate::{Monitor, Result};
 

@@ -7,7 +7,7 @@ use super::ladder::Ladder;
 use super::lbfgs::Lbfgs;
 use super::model::{Fit, Model};
 use super::start::{self, Noise, Throw};
-use super::{Algorithm, Options, Progress, focal_stack, gerchberg_saxton};
+use super::{Algorithm, Options, Progress, Report, focal_stack, gerchberg_saxton};
 use crate::backend::{Backend, Buffer};
 use crate::depth_map::{self, DepthMap, Layers};
 use crate::fft::Alternation;
@@ -123,33 +123,22 @@ impl Plan {
         DeviceField::zeros_on(&self.bench.optics, &self.bench.backend)
     }
 
-    /// Replaces `field` by the hologram. Returns its quality, with the levels, the beam and the
-    /// iris, over all planes.
-    pub fn run(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<Comparison> {
+    /// Replaces `field` by the hologram.
+    pub fn run(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<Report> {
         self.solve(field, false, monitor)
     }
 
     /// As [`Self::run`], but starts from the phase that `field` has: the last frame's, for one.
-    pub fn refine(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<Comparison> {
+    pub fn refine(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<Report> {
         self.solve(field, true, monitor)
     }
 
-    fn solve(
-        &mut self,
-        field: &mut DeviceField,
-        warm: bool,
-        monitor: &Monitor,
-    ) -> Result<Comparison> {
+    fn solve(&mut self, field: &mut DeviceField, warm: bool, monitor: &Monitor) -> Result<Report> {
         let queued = self.queue(field, warm, monitor);
         self.bench.backend.finish_after(queued)
     }
 
-    fn queue(
-        &mut self,
-        field: &mut DeviceField,
-        warm: bool,
-        monitor: &Monitor,
-    ) -> Result<Comparison> {
+    fn queue(&mut self, field: &mut DeviceField, warm: bool, monitor: &Monitor) -> Result<Report> {
         let Self { bench: Bench { optics, options, backend, .. }, goals, search, .. } = self;
         let (values, pixels) = (field.values_mut(optics, backend)?, optics.grid().pixels());
         let lit = goals.iter().filter(|goal| goal.peak > 0.0).count();
@@ -177,7 +166,8 @@ impl Plan {
             steps.write_phase(phase, (carrier, amplitude as f32), (values, start))?;
         }
         monitor.report(1.0)?;
-        Ok(Comparison::from_sums(sums, goals.iter().map(|goal| goal.count).sum(), supplied))
+        let count = goals.iter().map(|goal| goal.count).sum();
+        Ok(Report { quality: Comparison::from_sums(sums, count, supplied) })
     }
 }
 
@@ -188,7 +178,7 @@ impl Bench {
         options: &Options,
         z: Vec<f64>,
     ) -> Result<Self> {
-        place.phases().map(drop)?;
+        place.check(optics.grid())?;
         Ok(Self {
             optics: optics.clone(),
             place: place.clone(),

@@ -36,7 +36,8 @@ impl Levels {
     }
 
     /// How many there are.
-    pub fn count(&self) -> usize {
+    #[expect(clippy::len_without_is_empty, reason = "there are always two")]
+    pub fn len(&self) -> usize {
         self.phases.len()
     }
 

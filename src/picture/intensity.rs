@@ -2,6 +2,7 @@
 
 use ndarray::{Array3, ArrayView3};
 
+use crate::optics::Stamp;
 use crate::optics::color::srgb_to_linear;
 use crate::{Error, Grid, Result};
 
@@ -11,6 +12,7 @@ use crate::{Error, Grid, Result};
 pub struct Picture {
     /// Always in standard layout.
     intensity: Array3<f32>,
+    stamp: Stamp,
 }
 
 impl Picture {
@@ -24,7 +26,7 @@ impl Picture {
             true => intensity,
             false => intensity.as_standard_layout().into_owned(),
         };
-        Ok(Self { intensity })
+        Ok(Self { intensity, stamp: Stamp::default() })
     }
 
     /// A picture from sRGB values between 0 and 1, with one channel or three.
@@ -48,6 +50,11 @@ impl Picture {
     /// The linear intensities.
     pub fn view(&self) -> ArrayView3<'_, f32> {
         self.intensity.view()
+    }
+
+    /// A number that no picture with other values has.
+    pub(crate) fn stamp(&self) -> u64 {
+        self.stamp.get()
     }
 }
 

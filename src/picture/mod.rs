@@ -22,15 +22,15 @@ mod target;
 
 pub use intensity::Picture;
 pub use options::Options;
-pub use plan::Plan;
+pub use plan::{Plan, Report};
 pub use target::{Region, Target};
 
 use crate::{Field, Monitor, Optics, Result};
 
 /// The hologram of one picture. For many, or to keep the field on the device, use a [`Plan`].
 pub fn hologram(picture: &Picture, optics: &Optics, options: &Options) -> Result<Field> {
-    let mut plan = Plan::new(picture, optics, options)?;
+    let mut plan = Plan::new(optics, options)?;
     let mut field = plan.field()?;
-    plan.run(&mut field, &Monitor::new())?;
+    plan.run(picture, &mut field, &Monitor::new())?;
     field.into_field()
 }

@@ -1,9 +1,9 @@
 //! Where a picture is shown, and how its hologram is computed.
 
-use super::{Picture, Target};
+use super::{Picture, Region, Target};
 use crate::optics::{Tolerance, random};
 use crate::point_cloud::default_distance;
-use crate::{Device, Error, Optics, Phase, Result};
+use crate::{Device, Error, Grid, Optics, Phase, Result};
 
 /// Where a picture is shown, and how its hologram is computed.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -65,6 +65,12 @@ impl Options {
     /// Which random phases.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Fails if no picture could be shown with these options.
+    pub(crate) fn check(&self, grid: Grid) -> Result<()> {
+        self.checked_tolerance().and(self.phases().map(drop))?;
+        self.region.map_or(Ok(()), |region| Region::check_bounds(region, grid.size()))
     }
 
     pub(crate) fn checked_tolerance(&self) -> Result<Tolerance> {

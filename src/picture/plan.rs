@@ -10,7 +10,8 @@ use crate::fft::{Direction, Io, Transform};
 use crate::propagate::Stack;
 use crate::{DeviceField, Grid, Monitor, Optics, Result};
 
-/// Holds a picture on the device, and computes its hologram. A run allocates nothing.
+/// Computes the holograms of any number of pictures. The last one stays on the device, and another
+/// run with it allocates nothing.
 #[derive(Debug)]
 pub struct Plan {
     optics: Optics,
@@ -19,7 +20,21 @@ pub struct Plan {
     way: Way,
     /// The picture's light, as `way` takes it.
     source: Buffer<Complex32>,
+    /// The stamp of the picture in `source`.
+    loaded: Option<(u64, Report)>,
+}
+
+/// Where a picture was put.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Report {
     region: Region,
+}
+
+impl Report {
+    /// The pixels that the picture occupies where it is shown.
+    pub fn region(&self) -> Region {
+        self.region
+    }
 }
 
 /// From the picture's plane to the hologram's.
@@ -31,11 +46,12 @@ enum Way {
 }
 
 impl Plan {
-    /// Plans for holograms with these optics, and takes the first picture.
-    pub fn new(picture: &Picture, optics: &Optics, options: &Options) -> Result<Self> {
+    /// Plans for holograms with these optics.
+    pub fn new(optics: &Optics, options: &Options) -> Result<Self> {
         let (grid, tolerance) = (optics.grid(), options.checked_tolerance()?);
+        options.check(grid)?;
         let backend = Backend::open(options.device)?;
-        let mut source = Buffer::zeros(&backend, optics.samples())?;
+        let source = Buffer::zeros(&backend, optics.samples())?;
         let way = if options.far_field {
             Way::Far(Transform::new(&backend, grid.size())?.into())
         } else {
@@ -43,23 +59,8 @@ impl Plan {
             let hops: Vec<_> = optics.wavelengths().iter().map(|&length| (length, back)).collect();
             Way::Near(Stack::new(&backend, grid, &hops, tolerance)?.into())
         };
-        let target = options.target(picture, optics)?;
-        load(&mut source, &target, optics.grid(), options)?;
         let (optics, options) = (optics.clone(), options.clone());
-        Ok(Self { optics, options, backend, way, source, region: target.region() })
-    }
-
-    /// Takes another picture, of any size.
-    pub fn set_picture(&mut self, picture: &Picture) -> Result<()> {
-        let target = self.options.target(picture, &self.optics)?;
-        load(&mut self.source, &target, self.optics.grid(), &self.options)?;
-        self.region = target.region();
-        Ok(())
-    }
-
-    /// The pixels that the picture occupies where it is shown.
-    pub fn region(&self) -> Region {
-        self.region
+        Ok(Self { optics, options, backend, way, source, loaded: None })
     }
 
     /// A dark field that suits this plan.
@@ -67,14 +68,39 @@ impl Plan {
         DeviceField::zeros_on(&self.optics, &self.backend)
     }
 
-    /// Replaces `field` by the picture's hologram.
-    pub fn run(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<()> {
-        let queued = self.queue(field, monitor);
+    /// Does now what a [run](Self::run) with `picture` would begin with: resizes it on the host,
+    /// and sends it to the device.
+    pub fn prepare(&mut self, picture: &Picture) -> Result<Report> {
+        if let Some((_, report)) = self.loaded.as_ref().filter(|it| it.0 == picture.stamp()) {
+            return Ok(report.clone());
+        }
+        let target = self.options.target(picture, &self.optics)?;
+        self.loaded = None;
+        load(&mut self.source, &target, self.optics.grid(), &self.options)?;
+        let report = Report { region: target.region() };
+        self.loaded = Some((picture.stamp(), report.clone()));
+        Ok(report)
+    }
+
+    /// Replaces `field` by the hologram of `picture`, which may have any size.
+    pub fn run(
+        &mut self,
+        picture: &Picture,
+        field: &mut DeviceField,
+        monitor: &Monitor,
+    ) -> Result<Report> {
+        let queued = self.queue(picture, field, monitor);
         self.backend.finish_after(queued)
     }
 
-    fn queue(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<()> {
+    fn queue(
+        &mut self,
+        picture: &Picture,
+        field: &mut DeviceField,
+        monitor: &Monitor,
+    ) -> Result<Report> {
         let values = field.values_mut(&self.optics, &self.backend)?;
+        let report = self.prepare(picture)?;
         let (channels, pixels) = (self.optics.channels(), self.optics.grid().pixels());
         for channel in 0..channels {
             monitor.report(channel as f64 / channels as f64)?;
@@ -86,7 +112,7 @@ impl Plan {
                 }
             }
         }
-        monitor.report(1.0)
+        monitor.report(1.0).map(|()| report)
     }
 }
 

@@ -1,11 +1,10 @@
 //! A scene as points.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use rayon::prelude::*;
 
 use super::Transform;
 use crate::backend::spread::Strength;
+use crate::optics::Stamp;
 use crate::{Error, Result};
 
 /// The values that a thread checks or copies at a time.
@@ -23,24 +22,6 @@ pub struct PointCloud {
     phases: Option<Vec<f64>>,
     normals: Option<Vec<[f32; 3]>>,
     stamp: Stamp,
-}
-
-/// Tells one state of a cloud from any other, so that a device need not be sent the same twice.
-#[derive(Debug, Clone, Copy)]
-struct Stamp(u64);
-
-impl Default for Stamp {
-    fn default() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Relaxed))
-    }
-}
-
-/// Clouds are equal if their points are.
-impl PartialEq for Stamp {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
 }
 
 impl PointCloud {
@@ -216,7 +197,7 @@ impl PointCloud {
 
     /// A number that changes whenever the points do, and that no cloud with other points has.
     pub(super) fn stamp(&self) -> u64 {
-        self.stamp.0
+        self.stamp.get()
     }
 
     /// Every change to the points goes through this.

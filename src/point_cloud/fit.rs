@@ -13,7 +13,7 @@ const FILL: f64 = 0.8;
 const MAX_DEPTH: f64 = 4.0;
 
 /// What [`fit`] did: a point p of the model is now at `scale` · rotation · (p − `center`).
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Fit {
     scale: f64,
     center: [f64; 3],

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 const LEAST_ERROR: f64 = 1e-14;
 
 /// The quality of a reconstruction, within its target's region.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Comparison {
     psnr: f64,
     efficiency: f64,

@@ -75,7 +75,7 @@ impl Drive {
     pub(super) fn aim(&mut self, spots: &Spots, lens: &Lens) {
         let (positions, weights) = (spots.positions(), spots.weights());
         let brightest = weights.iter().copied().fold(0.0, f64::max);
-        let lit = (0..spots.count()).filter(|&index| weights[index] > 0.0).map(|index| {
+        let lit = (0..spots.len()).filter(|&index| weights[index] > 0.0).map(|index| {
             let envelope = lens.envelope(positions[index]);
             let share = (weights[index] / brightest).max(1e-30);
             let target = (share / (envelope * self.spots[index].transmission)).sqrt();

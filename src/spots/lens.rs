@@ -23,7 +23,7 @@ pub fn reach(optics: &Optics, focal_length: f64) -> [f64; 3] {
 impl Spots {
     /// The first lit spot that is past `reach`, and the axis along which it is.
     pub(crate) fn beyond(&self, reach: [f64; 3]) -> Option<(usize, usize)> {
-        let mut lit = (0..self.count()).filter(|&index| self.weights()[index] > 0.0);
+        let mut lit = (0..self.len()).filter(|&index| self.weights()[index] > 0.0);
         lit.find_map(|index| {
             let position = self.positions()[index];
             let axis = (0..3).find(|&i| position[i].abs() > reach[i] * (1.0 + EDGE_SLACK))?;

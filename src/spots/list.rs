@@ -22,7 +22,7 @@ impl Spots {
             return Err(Error::invalid("positions", reason));
         }
         let mut spots = Self { positions: vec![[0.0; 3]; count], weights: vec![1.0; count] };
-        spots.move_to(&positions).map(|()| spots)
+        spots.set_positions(&positions).map(|()| spots)
     }
 
     /// Gives each spot a relative intensity. A weight of 0 switches a spot off.
@@ -40,7 +40,7 @@ impl Spots {
     }
 
     /// Moves every spot. If a position is not finite, none moves.
-    pub fn move_to(&mut self, positions: &[[f64; 3]]) -> Result<()> {
+    pub fn set_positions(&mut self, positions: &[[f64; 3]]) -> Result<()> {
         self.check_count("positions", positions.len())?;
         if let Some(i) = positions.iter().position(|p| !p.iter().all(|value| value.is_finite())) {
             let reason = format!("spot {i} is at {:?}, which is not finite", positions[i]);
@@ -51,7 +51,8 @@ impl Spots {
     }
 
     /// The number of spots, with those that are switched off.
-    pub fn count(&self) -> usize {
+    #[expect(clippy::len_without_is_empty, reason = "there is always a spot")]
+    pub fn len(&self) -> usize {
         self.positions.len()
     }
 
@@ -66,9 +67,9 @@ impl Spots {
     }
 
     fn check_count(&self, name: &str, count: usize) -> Result<()> {
-        if count == self.count() {
+        if count == self.len() {
             return Ok(());
         }
-        Err(Error::invalid(name, format!("{count} values for {} spots", self.count())))
+        Err(Error::invalid(name, format!("{count} values for {} spots", self.len())))
     }
 }

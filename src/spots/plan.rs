@@ -16,7 +16,7 @@ use crate::{DeviceField, Error, Monitor, Optics, Result};
 const FAINTEST: f32 = 1e-9;
 
 /// Computes the holograms of any number of sets of spots, and remembers the last for the next frame.
-/// A run allocates only if it has more spots than any before.
+/// A run allocates only if it has more spots than any before, or the last report is still held.
 ///
 /// A hologram has modulus 1: it is what the panel does to the beam. Each wavelength gets its own,
 /// with the same spots.
@@ -68,7 +68,7 @@ impl Plan {
             backend,
             drives: optics.wavelengths().iter().map(|_| Drive::default()).collect(),
             tuned: None,
-            report: Report::default(),
+            report: Report::empty(),
         })
     }
 
@@ -87,10 +87,10 @@ impl Plan {
         spots: &Spots,
         field: &mut DeviceField,
         monitor: &Monitor,
-    ) -> Result<&Report> {
+    ) -> Result<Report> {
         let values = self.admit(spots, field)?;
         for (channel, drive) in self.drives.iter_mut().enumerate() {
-            drive.start(spots.count(), self.options.seed, channel);
+            drive.start(spots.len(), self.options.seed, channel);
         }
         let most = self.options.iterations;
         // Two spots are as efficient with any phases.
@@ -114,9 +114,9 @@ impl Plan {
         iterations: usize,
         field: &mut DeviceField,
         monitor: &Monitor,
-    ) -> Result<&Report> {
+    ) -> Result<Report> {
         check_iterations(iterations)?;
-        let (count, before) = (spots.count(), self.tuned_count()?);
+        let (count, before) = (spots.len(), self.tuned_count()?);
         if count != before {
             let reason = format!("there are {count}, and the last frame had {before}");
             return Err(Error::invalid("spots", reason));
@@ -130,7 +130,7 @@ impl Plan {
     /// spots that were dim. A `gain` of 1 corrects the whole error; less averages over the noise of
     /// several measurements.
     pub fn feed_back(&mut self, measured: &[f64], gain: f64) -> Result<()> {
-        let (count, needed) = (self.tuned_count()?, self.report.intensities.len());
+        let (count, needed) = (self.tuned_count()?, self.report.intensities().len());
         if !(0.0..=1.0).contains(&gain) {
             return Err(Error::invalid("gain", format!("{gain} is not between 0 and 1")));
         }
@@ -145,7 +145,7 @@ impl Plan {
                 return Err(Error::invalid("measured", reason));
             }
         }
-        let channels = measured.chunks(count).zip(self.report.intensities.chunks_mut(count));
+        let channels = measured.chunks(count).zip(self.report.lists_mut()[0].chunks_mut(count));
         for (drive, (measured, expected)) in self.drives.iter_mut().zip(channels) {
             drive.feed_back(measured, expected, gain);
         }
@@ -173,13 +173,13 @@ impl Plan {
         free: usize,
         most: usize,
         monitor: &Monitor,
-    ) -> Result<&Report> {
+    ) -> Result<Report> {
         self.tuned = None;
         let budget = Budget { free, most, uniformity: self.options.uniformity };
         let queued = self.queue(spots, values, budget, monitor);
         self.backend.finish_after(queued)?;
-        self.tuned = Some(spots.count());
-        Ok(&self.report)
+        self.tuned = Some(spots.len());
+        Ok(self.report.clone())
     }
 
     fn queue(
@@ -190,7 +190,7 @@ impl Plan {
         monitor: &Monitor,
     ) -> Result<()> {
         let Self { bench, report, .. } = self;
-        let (count, channels) = (spots.count(), self.drives.len());
+        let (count, channels) = (spots.len(), self.drives.len());
         monitor.report(0.0)?;
         report.clear(count * channels);
         for (channel, drive) in self.drives.iter_mut().enumerate() {
@@ -199,8 +199,7 @@ impl Plan {
             let progress = |share| monitor.report((channel as f64 + share) / channels as f64);
             let (iterations, uniformity) = bench.tune(drive, values, channel, budget, progress)?;
 
-            let lists = [&mut report.intensities, &mut report.phases];
-            let lists = lists.map(|list| &mut list[channel * count..][..count]);
+            let lists = report.lists_mut().map(|list| &mut list[channel * count..][..count]);
             let efficiency = drive.describe(&bench.received, bench.full, lists);
             report.efficiency = report.efficiency.min(efficiency);
             report.uniformity = report.uniformity.min(uniformity);

@@ -1,15 +1,18 @@
 //! How good a hologram of spots is.
 
+use std::sync::Arc;
+
 /// What the spots receive from a hologram, before its phase is rounded to a panel's levels.
 ///
 /// A list has a value for each spot, channel after channel. It is 0 for a spot that is off.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Report {
     pub(super) uniformity: f64,
     pub(super) efficiency: f64,
     pub(super) iterations: usize,
-    pub(super) intensities: Vec<f64>,
-    pub(super) phases: Vec<f64>,
+    /// The intensities and the phases. The plan shares them, and uses their memory again once the
+    /// caller has let go.
+    lists: Arc<[Vec<f64>; 2]>,
 }
 
 impl Report {
@@ -30,21 +33,30 @@ impl Report {
         self.iterations
     }
 
-    /// Each spot's intensity, where 1 is the whole beam in one perfect focus. After
+    /// Each spot's intensity, where 1 is the whole beam in one perfect focus. In the frames after
     /// [`feed_back`](super::Plan::feed_back), they allow for what was measured.
     pub fn intensities(&self) -> &[f64] {
-        &self.intensities
+        &self.lists[0]
     }
 
     /// Each spot's phase in radians.
     pub fn phases(&self) -> &[f64] {
-        &self.phases
+        &self.lists[1]
+    }
+
+    pub(super) fn empty() -> Self {
+        Self { uniformity: 0.0, efficiency: 0.0, iterations: 0, lists: Arc::default() }
+    }
+
+    /// The intensities and the phases.
+    pub(super) fn lists_mut(&mut self) -> [&mut Vec<f64>; 2] {
+        Arc::make_mut(&mut self.lists).each_mut()
     }
 
     /// Makes ready for the channels' results.
     pub(super) fn clear(&mut self, values: usize) {
         (self.uniformity, self.efficiency, self.iterations) = (1.0, f64::INFINITY, 0);
-        for list in [&mut self.intensities, &mut self.phases] {
+        for list in self.lists_mut() {
             list.clear();
             list.resize(values, 0.0);
         }

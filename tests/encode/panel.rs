@@ -74,7 +74,7 @@ fn a_table_gives_its_nearest_row_and_decodes_to_the_middle_of_a_run() {
             assert_eq!(u16::from(image.levels()[index]), lut[row]);
             assert!(turns(light.view()[index] / u).abs() < 2.001 / 256.0);
         }
-        assert_eq!(options.levels(field.optics()).unwrap().unwrap().count(), 64);
+        assert_eq!(options.levels(field.optics()).unwrap().unwrap().len(), 64);
     }
 }
 

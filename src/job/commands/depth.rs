@@ -158,13 +158,14 @@ fn run(run: &mut Run) -> Result<()> {
             tell_of_layers(run, plan.planes(), layers.min(planes) > 1 && thickness > 0.0);
             return retrieval.solve(run, plan, false);
         }
-        let mut plan = Plan::new(&picture, &depth, &optics, &options).map_err(blame)?;
-        tell_of_region(run, plan.region(), optics.grid().pitch());
-        tell_of_layers(run, plan.layers(), layers > 1 && thickness > 0.0);
+        let mut plan = Plan::new(&optics, &options)?;
+        let report = plan.prepare(&picture, &depth).map_err(blame)?;
+        tell_of_region(run, report.region(), optics.grid().pitch());
+        tell_of_layers(run, report.layers(), layers > 1 && thickness > 0.0);
         let mut hologram = plan.field()?;
 
         run.enter(Stage::Compute)?;
-        plan.run(&mut hologram, run.monitor())?;
+        plan.run(&picture, &depth, &mut hologram, run.monitor())?;
         run.fact("method", "layers");
         Ok(hologram)
     })

@@ -102,12 +102,12 @@ fn run(run: &mut Run) -> Result<()> {
             tell_of_region(run, plan.region(), screen.pitch());
             return retrieval.solve(run, plan, focal_length.is_some());
         }
-        let mut plan = Plan::new(&picture, &optics, &options)?;
-        tell_of_region(run, plan.region(), screen.pitch());
+        let mut plan = Plan::new(&optics, &options)?;
+        tell_of_region(run, plan.prepare(&picture)?.region(), screen.pitch());
         let mut hologram = plan.field()?;
 
         run.enter(Stage::Compute)?;
-        plan.run(&mut hologram, run.monitor())?;
+        plan.run(&picture, &mut hologram, run.monitor())?;
         run.fact("method", if focal_length.is_some() { "fraunhofer" } else { "angular-spectrum" });
         Ok(hologram)
     })

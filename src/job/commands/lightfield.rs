@@ -120,7 +120,7 @@ fn run(run: &mut Run) -> Result<()> {
     tell_of_views(run, &light_field);
     let options = options.device(sink.device());
     sink.write_subframes(run, |run, seed| {
-        let mut plan = Plan::new(light_field.views(), &optics, &options.clone().seed(seed))?;
+        let mut plan = Plan::new(&optics, light_field.views(), &options.clone().seed(seed))?;
         placing.tell(run, &plan);
         let mut hologram = plan.field()?;
 

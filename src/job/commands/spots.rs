@@ -75,9 +75,9 @@ fn run(run: &mut Run) -> Result<()> {
     })?;
 
     let spots = list.spots();
-    run.note(format!("read {}", show_count(spots.count(), "spot")));
+    run.note(format!("read {}", show_count(spots.len(), "spot")));
     list.warnings().iter().for_each(|warning| run.warn(warning));
-    run.fact("spots", spots.count());
+    run.fact("spots", spots.len());
     run.fact("reach", reach);
     run.fact("focal_length", focal_length);
     if focus.is_none() {
@@ -90,7 +90,7 @@ fn run(run: &mut Run) -> Result<()> {
 
         run.enter(Stage::Compute)?;
         let report = plan.run(spots, &mut hologram, run.monitor())?;
-        tell_of_quality(run, report);
+        tell_of_quality(run, &report);
         if report.uniformity() < goal {
             warn_of_unevenness(run, &optics, focal_length, goal);
         }
