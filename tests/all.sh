@@ -40,8 +40,11 @@ install_tools() {
 step_lint() {
     cargo fmt --all --check
     cargo clippy "${everything[@]}" --all-targets -- -D warnings
-    cargo clippy --locked -- -D warnings
-    cargo clippy --locked --no-default-features -- -D warnings
+    # What an application gets as it leaves features out.
+    local features
+    for features in "" runtime-opencl files files,runtime-opencl cli default; do
+        cargo clippy --locked --no-default-features --features "$features" -- -D warnings
+    done
     RUSTDOCFLAGS="-D warnings" cargo doc "${everything[@]}" --no-deps
     ruff check --isolated benches
     ruff format --isolated --check --line-length 100 benches

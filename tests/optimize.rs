@@ -92,7 +92,7 @@ fn a_picture_is_shown_as_well_as_reported_and_a_run_repeats() {
             });
             let seen = judge(&lit(&first.1, &Beam::flat()), Z);
             assert!(seen.0 > least && seen.1 > 0.5, "{device} {algorithm:?}: {seen:?}");
-            assert_reported(seen, first.0);
+            assert_reported(seen, first.0.clone());
             assert!(first == second);
         }
     }

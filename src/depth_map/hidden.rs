@@ -25,7 +25,7 @@ pub(super) fn visible(layers: &Layers) -> Sheet {
 ///
 /// Within `blur` pixels of a layer's edge, its colour may be mixed with its neighbour's.
 pub(super) fn behind(layers: &Layers, optics: &Optics, blur: usize) -> [Sheet; 2] {
-    let longest = optics.wavelengths().iter().copied().fold(0.0, f64::max);
+    let longest = optics.longest_wavelength();
     let [px, py] = optics.grid().pitch();
     let pixels_a_metre = longest / (2.0 * px.min(py).powi(2));
     let sheet = |spread: f64| {

@@ -62,7 +62,7 @@ impl<R: Read> Reader<R> {
             }
         };
         let array = Array3::from_shape_vec(shape, values).map_err(|cause| cause.to_string())?;
-        Ok(if array.is_standard_layout() { array } else { array.as_standard_layout().into_owned() })
+        Ok(crate::optics::in_standard_layout(array))
     }
 
     /// The array as an image of real numbers, which may have further axes of length 1.

@@ -73,7 +73,7 @@ impl Options {
     }
 
     pub(super) fn checked_tolerance(&self) -> Result<Tolerance> {
-        Tolerance::new(self.tolerance.unwrap_or(Tolerance::DEFAULT))
+        Tolerance::or_default(self.tolerance)
     }
 
     pub(super) fn distance(&self, optics: &Optics) -> f64 {

@@ -6,6 +6,7 @@ use ndarray::{Array3, Array5, ArrayView5, ArrayViewMut5, s};
 
 use crate::backend::host_zeros;
 use crate::optics::color::{linear_to_srgb, srgb_to_linear};
+use crate::optics::in_standard_layout;
 use crate::picture::Picture;
 use crate::{Error, Grid, Result};
 
@@ -56,11 +57,7 @@ impl LightField {
             return Err(Error::invalid("light field", reason));
         }
         Grid::check_size([width, height]).map_err(|why| Error::invalid("light field", why))?;
-        let levels = match levels.is_standard_layout() {
-            true => levels,
-            false => levels.as_standard_layout().into_owned(),
-        };
-        Ok(Self { levels })
+        Ok(Self { levels: in_standard_layout(levels) })
     }
 
     /// A light field of `[across, down]` pictures of one size, given row by row. They are rounded

@@ -6,7 +6,7 @@ use super::Mesh;
 use super::lattice::{Lattice, View};
 use super::scan::{Flat, blend, within};
 use crate::Result;
-use crate::backend::host_zeros;
+use crate::optics::room;
 
 /// The rows that a thread takes at a time.
 pub(super) const BAND: usize = 16;
@@ -108,13 +108,4 @@ impl Depths {
         };
         ![0, 1, stride, stride + 1].into_iter().all(is_behind)
     }
-}
-
-/// The first `len` values, in the memory that there is if that will do.
-fn room<T: bytemuck::Zeroable + Send>(values: &mut Vec<T>, len: usize) -> Result<&mut [T]> {
-    if values.len() < len {
-        *values = Vec::new();
-        *values = host_zeros(len)?;
-    }
-    Ok(&mut values[..len])
 }

@@ -32,8 +32,7 @@ pub(super) struct Lattice {
 impl Lattice {
     /// For a scene in this box.
     pub(super) fn new([low, high]: [[f64; 3]; 2], optics: &Optics) -> Result<Self> {
-        let (grid, longest) =
-            (optics.grid(), optics.wavelengths().iter().fold(0.0, |a, &b| b.max(a)));
+        let (grid, longest) = (optics.grid(), optics.longest_wavelength());
         let (nearest, furthest) = (low[2].max(-high[2]).max(0.0), high[2].max(-low[2]));
         let pitch = grid.pitch();
         let half = [0, 1].map(|i| grid.size()[i] as f64 * pitch[i] / 2.0);

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::Mesh;
-use crate::point_cloud::{cross, dot};
+use crate::optics::vector::{cross, dot, unit};
 
 /// A normal at each corner of a triangle.
 pub(super) type Corners = [[f32; 3]; 3];
@@ -18,12 +18,6 @@ const MOST_FACES: usize = 64;
 /// A triangle's normal, as long as twice its area.
 pub(super) fn of_plane([a, b, c]: [[f64; 3]; 3]) -> [f64; 3] {
     cross(step(a, b), step(a, c))
-}
-
-/// Of length 1, or zero.
-pub(super) fn unit(vector: [f64; 3]) -> [f64; 3] {
-    let length = dot(vector, vector).sqrt();
-    vector.map(|value| if length.is_normal() { value / length } else { 0.0 })
 }
 
 fn step(from: [f64; 3], to: [f64; 3]) -> [f64; 3] {

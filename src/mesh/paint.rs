@@ -1,12 +1,13 @@
 //! The light that a triangle gives off.
 
 use super::material::Texture;
-use super::normals::{Corners, unit};
+use super::normals::Corners;
 use super::scan::{Flat, blend};
 use super::{Material, Mesh, Options, Shading};
 use crate::Lamp;
 use crate::optics::color::srgb_to_linear;
-use crate::point_cloud::{Transform, dot};
+use crate::optics::vector::{dot, unit};
+use crate::point_cloud::Transform;
 
 /// What is the same for every triangle of a run.
 pub(super) struct Painter<'a, N> {

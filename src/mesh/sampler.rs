@@ -6,12 +6,13 @@ use rayon::prelude::*;
 
 use super::depths::{BAND, Depths, SLACK};
 use super::lattice::{Lattice, View};
-use super::normals::{Corners, of_plane, unit};
+use super::normals::{Corners, of_plane};
 use super::paint::Painter;
 use super::scan::{Flat, blend, within};
 use super::{Mesh, Options, Shading};
 use crate::backend::host_zeros;
-use crate::point_cloud::{Transform, dot};
+use crate::optics::vector::{dot, unit};
+use crate::point_cloud::Transform;
 use crate::{Error, Optics, Result};
 
 /// A point that stands for one pixel's worth of a surface, as it is seen.

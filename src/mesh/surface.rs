@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 
 use super::Material;
 use super::normals::{self, Corners};
-use crate::point_cloud::{PointCloud, Transform, dot};
+use crate::optics::vector::dot;
+use crate::point_cloud::{PointCloud, Transform};
 use crate::{Error, Result};
 
 /// The places on a mesh that stand for it in a fit.

@@ -3,7 +3,7 @@
 use ndarray::{Array3, ArrayView3, ArrayViewMut3};
 use num_complex::Complex32;
 
-use super::{Error, Optics, Result, host_zeros};
+use super::{Error, Optics, Result, host_zeros, in_standard_layout};
 
 /// A complex field in host memory, indexed `[channel, row, col]`.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,11 +25,7 @@ impl Field {
     /// A field with these values, whose shape must be [`Optics::shape`].
     pub fn new(optics: &Optics, values: Array3<Complex32>) -> Result<Self> {
         optics.check_shape("field", values.shape())?;
-        let values = match values.is_standard_layout() {
-            true => values,
-            false => values.as_standard_layout().into_owned(),
-        };
-        Ok(Self { optics: optics.clone(), values })
+        Ok(Self { optics: optics.clone(), values: in_standard_layout(values) })
     }
 
     /// The grid and the wavelengths.

@@ -131,6 +131,10 @@ impl Optics {
     pub(crate) fn shortest_wavelength(&self) -> f64 {
         self.wavelengths.iter().copied().fold(f64::INFINITY, f64::min)
     }
+
+    pub(crate) fn longest_wavelength(&self) -> f64 {
+        self.wavelengths.iter().copied().fold(0.0, f64::max)
+    }
 }
 
 impl fmt::Display for Optics {

@@ -1,5 +1,6 @@
 //! Large arrays in the host's memory, refused if it cannot hold them.
 
+use ndarray::{Array, Dimension};
 use rayon::prelude::*;
 
 use super::{Error, Result, fork};
@@ -26,6 +27,23 @@ pub(crate) fn host_zeros<T: bytemuck::Zeroable + Send>(len: usize) -> Result<Vec
         pages.for_each(|page| page[0] = std::hint::black_box(T::zeroed()));
     }
     Ok(values)
+}
+
+/// The first `len` of some scratch values. If there are fewer they are replaced, with room to spare.
+pub(crate) fn room<T: bytemuck::Zeroable + Send>(
+    values: &mut Vec<T>,
+    len: usize,
+) -> Result<&mut [T]> {
+    if values.len() < len {
+        *values = Vec::new();
+        *values = host_zeros(len + len / 8)?;
+    }
+    Ok(&mut values[..len])
+}
+
+/// An array in row-major order, which is copied only if it is in another.
+pub(crate) fn in_standard_layout<T: Clone, D: Dimension>(array: Array<T, D>) -> Array<T, D> {
+    if array.is_standard_layout() { array } else { array.as_standard_layout().into_owned() }
 }
 
 /// Free memory and swap on Linux, which grants allocations that it cannot back.

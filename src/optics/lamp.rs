@@ -1,5 +1,6 @@
 //! A distant lamp, and how bright it makes a matt surface.
 
+use super::vector::{dot, length};
 use super::{Error, Result};
 
 /// A distant white lamp, with some light from all around. It is fixed in the hologram's space, and
@@ -58,16 +59,11 @@ impl Lamp {
     /// multiplies an amplitude. A surface without a normal (a zero one) faces the viewer.
     #[inline]
     pub fn intensity(&self, normal: [f64; 3]) -> f64 {
-        let along: f64 = (0..3).map(|i| normal[i] * self.direction[i]).sum();
+        let along = dot(normal, self.direction);
         let cosine = match length(normal) {
             size if size.is_normal() => along / size / self.length,
             _ => self.direction[2] / self.length,
         };
         self.ambient + (1.0 - self.ambient) * cosine.clamp(0.0, 1.0)
     }
-}
-
-#[inline]
-fn length([x, y, z]: [f64; 3]) -> f64 {
-    (x * x + y * y + z * z).sqrt()
 }

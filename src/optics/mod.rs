@@ -12,11 +12,12 @@ pub(crate) mod random;
 pub(crate) mod resample;
 mod stamp;
 mod tolerance;
+pub(crate) mod vector;
 
 pub use error::{Error, Place, Result};
 pub use field::Field;
 pub use grid::{Grid, Optics};
-pub(crate) use host_memory::host_zeros;
+pub(crate) use host_memory::{host_zeros, in_standard_layout, room};
 pub use lamp::Lamp;
 pub use monitor::Monitor;
 pub use random::Phase;

@@ -20,6 +20,11 @@ impl Tolerance {
         Ok(Self(value))
     }
 
+    /// What an options' tolerance stands for, whether or not it was given.
+    pub(crate) fn or_default(given: Option<f64>) -> Result<Self> {
+        Self::new(given.unwrap_or(Self::DEFAULT))
+    }
+
     /// The share of one of `count` steps whose errors add up, as far as f32 allows.
     pub(crate) fn shared(self, count: usize) -> Self {
         Self((self.0 / count as f64).max(Self::TIGHTEST))

@@ -2,8 +2,8 @@
 
 use ndarray::{Array3, ArrayView3};
 
-use crate::optics::Stamp;
 use crate::optics::color::srgb_to_linear;
+use crate::optics::{Stamp, in_standard_layout};
 use crate::{Error, Grid, Result};
 
 /// A grey or RGB picture with square pixels, as linear intensity indexed `[channel, row, col]`.
@@ -22,11 +22,7 @@ impl Picture {
     /// A picture from linear intensities, with one channel or three. They may exceed 1.
     pub fn from_linear(intensity: Array3<f32>) -> Result<Self> {
         check(intensity.view(), Self::MAX_INTENSITY)?;
-        let intensity = match intensity.is_standard_layout() {
-            true => intensity,
-            false => intensity.as_standard_layout().into_owned(),
-        };
-        Ok(Self { intensity, stamp: Stamp::default() })
+        Ok(Self { intensity: in_standard_layout(intensity), stamp: Stamp::default() })
     }
 
     /// A picture from sRGB values between 0 and 1, with one channel or three.

@@ -74,7 +74,7 @@ impl Options {
     }
 
     pub(crate) fn checked_tolerance(&self) -> Result<Tolerance> {
-        Tolerance::new(self.tolerance.unwrap_or(Tolerance::DEFAULT))
+        Tolerance::or_default(self.tolerance)
     }
 
     /// The z of a picture that is not in the far field.

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::Transform;
 use crate::backend::spread::Strength;
 use crate::optics::Stamp;
+use crate::optics::vector::unit;
 use crate::{Error, Result};
 
 /// The values that a thread checks or copies at a time.
@@ -146,9 +147,7 @@ impl PointCloud {
     pub(crate) fn turn_normals(&mut self, transform: &Transform) {
         let turn = transform.of_normals();
         for normal in self.changed().normals.iter_mut().flatten() {
-            let turned = turn.apply(normal.map(f64::from));
-            let length = turned.iter().map(|v| v * v).sum::<f64>().sqrt();
-            *normal = turned.map(|v| if length > 0.0 { (v / length) as f32 } else { 0.0 });
+            *normal = unit(turn.apply(normal.map(f64::from))).map(|v| v as f32);
         }
     }
 

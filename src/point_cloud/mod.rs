@@ -38,7 +38,6 @@ pub use plan::Plan;
 pub use report::Report;
 pub use stream::Stream;
 pub use transform::Transform;
-pub(crate) use transform::{cross, dot};
 
 use crate::{Field, Monitor, Optics, Result};
 

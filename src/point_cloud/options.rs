@@ -115,6 +115,6 @@ impl Options {
     }
 
     pub(super) fn checked_tolerance(&self) -> crate::Result<Tolerance> {
-        Tolerance::new(self.tolerance.unwrap_or(Tolerance::DEFAULT))
+        Tolerance::or_default(self.tolerance)
     }
 }

@@ -1,5 +1,6 @@
 //! Moving a scene into place.
 
+use crate::optics::vector::{cross, dot};
 use crate::{Error, Result};
 
 /// An affine map of space, built step by step: each step acts after the ones before it.
@@ -91,14 +92,6 @@ impl Transform {
 fn unit_entries(matrix: [[f64; 3]; 3]) -> [[f64; 3]; 3] {
     let largest = matrix.as_flattened().iter().fold(f64::MIN_POSITIVE, |a, b| a.max(b.abs()));
     matrix.map(|row| row.map(|entry| entry / largest))
-}
-
-pub(crate) fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
-    [0, 1, 2].map(|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3])
-}
-
-pub(crate) fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
 #[cfg(test)]

@@ -82,6 +82,6 @@ impl Options {
     }
 
     pub(super) fn checked_tolerance(&self) -> Result<Tolerance> {
-        Tolerance::new(self.tolerance.unwrap_or(Tolerance::DEFAULT))
+        Tolerance::or_default(self.tolerance)
     }
 }

@@ -11,9 +11,10 @@ use super::{
     CELL, DEPTH_BINS, INDEX_BITS, Lattice, MOST_TAPS, Points, Survey, TAP_BLOCK, Taps, View,
 };
 use crate::Result;
+use crate::backend::Buffer;
 use crate::backend::lines::narrow;
 use crate::backend::phase::{half_turns, polar, to_phase};
-use crate::backend::{Buffer, host_zeros};
+use crate::optics::room;
 
 /// The rows in a strip. A point that touches two has its taps made twice.
 const STRIP: usize = 4 * CELL;
@@ -177,15 +178,6 @@ fn members<'a>(
     let (selected, first) = (points.selected(batch), batch.start);
     let index = move |n: usize| selected.map_or(first + n, |selected| selected[n] as usize);
     (selected.map_or(batch.len(), <[_]>::len), index)
-}
-
-/// The first `len` values, after growing if there are fewer.
-fn room<T: bytemuck::Zeroable + Send>(values: &mut Vec<T>, len: usize) -> Result<&mut [T]> {
-    if values.len() < len {
-        *values = Vec::new();
-        *values = host_zeros(len + len / 8)?;
-    }
-    Ok(&mut values[..len])
 }
 
 impl View {

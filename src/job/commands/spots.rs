@@ -156,7 +156,7 @@ fn tell_of_quality(run: &mut Run, report: &Report) {
 }
 
 fn warn_of_unevenness(run: &mut Run, optics: &Optics, focal_length: f64, goal: f64) {
-    let (grid, longest) = (optics.grid(), optics.wavelengths().iter().copied().fold(0.0, f64::max));
+    let (grid, longest) = (optics.grid(), optics.longest_wavelength());
     let width = |i: usize| longest * focal_length / (grid.size()[i] as f64 * grid.pitch()[i]);
     let [x, y] = [0, 1].map(width).map(show_length);
     run.warn(format!(

@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::survey::{self, Survey};
+use crate::optics::vector::dot;
 use crate::point_cloud::Transform;
 use crate::point_cloud::scene::Scene;
-use crate::point_cloud::transform::dot;
 
 /// The points that a thread takes at a time.
 pub(super) const SHARE: usize = 1 << 12;

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::neighbors::{FOUND, Nearest, Site, Tree};
-use crate::point_cloud::transform::{cross, dot};
+use crate::optics::vector::{cross, dot};
 
 /// A patch's radius is this share of the distance to its eighth neighbour: 1.06 spacings on a
 /// square lattice, which 0.71 would just cover, and enough to cover 99 % among random points.

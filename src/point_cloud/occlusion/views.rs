@@ -27,7 +27,7 @@ pub(super) struct Views {
 impl Views {
     /// As many as the scene's depth needs, up to `most` along each axis.
     pub(super) fn new(discs: &Discs, optics: &Optics, most: usize) -> Self {
-        let (grid, longest) = (optics.grid(), longest_wavelength(optics));
+        let (grid, longest) = (optics.grid(), optics.longest_wavelength());
         let half = half_size(optics).map(|half| half as f32);
         let limit =
             grid.pitch().map(|pitch| (longest / (2.0 * pitch)).min(STEEPEST).asin().tan() as f32);
@@ -63,7 +63,7 @@ impl Views {
     /// How far from the axis a view's ray may cross z = 0, and its point still light the panel
     /// from a direction that the view has a share in.
     pub(super) fn reach(&self, optics: &Optics) -> [f64; 2] {
-        let diffraction = 4.0 * (longest_wavelength(optics) * self.furthest).sqrt();
+        let diffraction = 4.0 * (optics.longest_wavelength() * self.furthest).sqrt();
         let half = half_size(optics);
         [0, 1].map(|i| half[i] + 2.0 * self.step(i) * self.furthest + diffraction)
     }
@@ -102,10 +102,6 @@ impl Views {
     fn step(&self, axis: usize) -> f64 {
         (self.range[axis][1] - self.range[axis][0]) / self.counts[axis] as f64
     }
-}
-
-fn longest_wavelength(optics: &Optics) -> f64 {
-    optics.wavelengths().iter().copied().fold(0.0, f64::max)
 }
 
 fn half_size(optics: &Optics) -> [f64; 2] {

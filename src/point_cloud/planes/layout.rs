@@ -40,7 +40,7 @@ pub(in crate::point_cloud) struct Layout {
 /// The depth across which the steepest ray that any channel can carry moves by a pixel.
 pub(super) fn bin(optics: &Optics) -> f64 {
     let [px, py] = optics.grid().pitch();
-    2.0 * px.min(py).powi(2) / optics.wavelengths().iter().fold(0.0, |a: f64, &b| a.max(b))
+    2.0 * px.min(py).powi(2) / optics.longest_wavelength()
 }
 
 impl Job<'_> {

@@ -215,8 +215,8 @@ impl Recorder {
     }
 
     fn view(&self, scene: &Scene) -> View {
-        let (grid, wavelengths) = (self.optics.grid(), self.optics.wavelengths());
-        let (pitch, longest) = (grid.pitch(), wavelengths.iter().fold(0.0, |a: f64, &b| a.max(b)));
+        let grid = self.optics.grid();
+        let (pitch, longest) = (grid.pitch(), self.optics.longest_wavelength());
         let to_pixels = scene.transform.shift([-grid.x(0), -grid.y(0), 0.0]);
         let lit = source::spread(grid, longest, self.model);
         // A ray that is steep along both axes lands further out along each.
