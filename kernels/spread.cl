@@ -76,20 +76,30 @@ float4 cubic(float place, uint intervals, uint *first) {
 // A point that touches the tile. Each array has x and y.
 typedef struct {
     float4 by_row, by_column[2];
-    int2 taps[2];   // its first tap's place in the tile, and in the table
+    int4 taps[2];   // its first tap's place in the tile and in the table, and the way to the next
     float4 weight;  // that of the term in hand; the sign of its depth past the plane; what the next term gains
 } Touch;
 
+// Notes where a point's taps are along one axis. Those of a point past its pixel's middle are
+// another's in reverse, so half of the table is read, and more of that stays in the cache.
+void aim(local Touch *touch, uint axis, int first, int count, float fraction, uint row, uint columns, uint4 steps) {
+    uint column;
+    int is_reversed = fraction > 0.5f;
+    touch->by_column[axis] = cubic(is_reversed ? 1.0f - fraction : fraction, columns, &column);
+    int start = steps.x + column * steps.y + row * steps.z;
+    touch->taps[axis] = (int4)(first, start + is_reversed * (count - 1), 1 - 2 * is_reversed, 0);
+}
+
 // One tap of one point, or 0. `steps` is the table's (start, column, row, term).
 float2 make_tap(local const Touch *touch, uint axis, int place, uint count, global const float2 *table, uint4 steps) {
-    int2 first = touch->taps[axis];
+    int4 first = touch->taps[axis];
     uint n = place - first.x;
     if (n >= count) return 0.0f;
     float4 by_column = touch->by_column[axis], by_row = touch->by_row, weight = touch->weight;
     float2 rows[4];
     #pragma unroll
     for (uint r = 0; r < 4; r++) {
-        uint at = first.y + n + r * steps.z;
+        uint at = first.y + n * first.z + r * steps.z;
         rows[r] = by_column.x * table[at] + by_column.y * table[at + steps.y] + by_column.z * table[at + 2 * steps.y] +
                   by_column.w * table[at + 3 * steps.y];
     }
@@ -140,12 +150,10 @@ spread_points(global const uint4 *spots, global const float2 *weights, ulong fir
             if (hits) {
                 local Touch *touch = touches + list.x;
                 float past = as_float(spot.w);
-                uint r, x, y;
+                uint r;
                 touch->by_row = cubic(fabs(past), grid.x, &r);
-                touch->by_column[0] = cubic(as_float(spot.y), grid.y, &x);
-                touch->by_column[1] = cubic(as_float(spot.z), grid.y, &y);
-                touch->taps[0] = (int2)(first.x, layout.s0 + x * layout.s1 + r * layout.s2);
-                touch->taps[1] = (int2)(first.y, layout.s4 + y * layout.s5 + r * layout.s6);
+                aim(touch, 0, first.x, reach.x, as_float(spot.y), r, grid.y, layout.lo);
+                aim(touch, 1, first.y, reach.y, as_float(spot.z), r, grid.y, layout.hi);
                 touch->weight = (float4)(weights[first_weight + n], copysign(1.0f, past), -cross * past);
             }
             for (uint term = 0; term < grid.z; term++) {

@@ -29,7 +29,7 @@ impl Budget {
 
     /// The radians from one entry of a table to the next. A cubic then misses 3θ⁴/128.
     pub(super) fn table_step(self) -> f64 {
-        (0.06 * self.0.get() * 128.0 / 3.0).powf(0.25)
+        (0.15 * self.0.get() * 128.0 / 3.0).powf(0.25)
     }
 
     /// The most by which one axis's transfer function may magnify a frequency, and its rounding.
