@@ -170,10 +170,11 @@ impl Sink {
                 spare: None,
                 preview: None,
                 fingerprints: Vec::new(),
+                finished: 0,
             };
             let skipped = line.make_frames(run, &mut self.sequence);
             run.monitor().enter_part(0, 1);
-            if skipped.is_err() && self.sequence.len() > 1 && files.unrecorded().is_none() {
+            if skipped.is_err() && line.finished > 0 && files.unrecorded().is_none() {
                 run.note("the finished frames are kept; --resume makes the rest");
             }
             let batch = line.writer.finish();
@@ -208,6 +209,8 @@ struct Line<'scope, 'env, G> {
     preview: Option<Preview>,
     /// Of the first two subframes.
     fingerprints: Vec<u64>,
+    /// The frames before the one in hand.
+    finished: usize,
 }
 
 impl<G: FnMut(&mut Run, Order) -> Result<DeviceField>> Line<'_, '_, G> {
@@ -216,6 +219,7 @@ impl<G: FnMut(&mut Run, Order) -> Result<DeviceField>> Line<'_, '_, G> {
         let ([frames, subframes], files) = (self.files.counts, self.files);
         let (mut job, mut skipped) = ((frames > 1).then(|| run.recorded()), 0);
         for frame in (0..frames).take_while(|_| !files.is_abandoned()) {
+            self.finished = frame;
             if let Some(job) = &mut job {
                 run.enter(Stage::Read)?;
                 sequence.record(frame, job)?;

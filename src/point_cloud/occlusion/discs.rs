@@ -9,6 +9,8 @@ use crate::point_cloud::scene::Scene;
 
 /// The points that a thread takes at a time.
 pub(super) const SHARE: usize = 1 << 12;
+/// The discs in a [`Block`], and the bits in a word.
+pub(super) const LANES: usize = 64;
 
 /// In metres.
 #[derive(Debug, Clone, Copy)]
@@ -21,10 +23,36 @@ pub(super) struct Disc {
     pub normal: [f32; 3],
 }
 
+/// Discs with each of their values side by side, for vector instructions.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Block([[f32; LANES]; 7]);
+
+impl Block {
+    fn new(disc: impl Fn(usize) -> Disc) -> Self {
+        let mut block = [[0.0; LANES]; 7];
+        for lane in 0..LANES {
+            let Disc { center: [x, y, z], radius, normal: [nx, ny, nz] } = disc(lane);
+            for (values, value) in block.iter_mut().zip([x, y, z, radius, nx, ny, nz]) {
+                values[lane] = value;
+            }
+        }
+        Self(block)
+    }
+
+    #[inline(always)]
+    pub(super) fn disc(&self, lane: usize) -> Disc {
+        let [x, y, z, radius, nx, ny, nz] = &self.0;
+        let (center, normal) = ([x[lane], y[lane], z[lane]], [nx[lane], ny[lane], nz[lane]]);
+        Disc { center, radius: radius[lane], normal }
+    }
+}
+
 /// One disc for each point of a cloud.
 #[derive(Debug, Default)]
 pub(super) struct Discs {
-    pub all: Vec<Disc>,
+    /// The last is filled up with copies of the last disc.
+    pub blocks: Vec<Block>,
+    pub count: usize,
     /// A place among them.
     pub origin: [f64; 3],
     survey: Survey,
@@ -60,30 +88,33 @@ impl Discs {
                 normal: normal.map(|value| (value * inverse) as f32),
             }
         };
-        (0..cloud.len())
-            .into_par_iter()
-            .with_min_len(SHARE)
-            .map(disc)
-            .collect_into_vec(&mut self.all);
-        self.origin = origin;
+        let block = |n: usize| Block::new(|lane| disc((n * LANES + lane).min(cloud.len() - 1)));
+        let blocks = (0..cloud.len().div_ceil(LANES)).into_par_iter().with_min_len(SHARE / LANES);
+        blocks.map(block).collect_into_vec(&mut self.blocks);
+        (self.count, self.origin) = (cloud.len(), origin);
+    }
+
+    pub(super) fn get(&self, index: usize) -> Disc {
+        self.blocks[index / LANES].disc(index % LANES)
     }
 
     /// The median radius of those that have one.
     pub(super) fn usual_radius(&self) -> f64 {
-        let radius = |index: usize| Some(self.all[index].radius.into()).filter(|&r| r > 0.0);
-        survey::median(self.all.len(), radius)
+        let radius = |index: usize| Some(self.get(index).radius.into()).filter(|&r| r > 0.0);
+        survey::median(self.count, radius)
     }
 
     /// The least and the greatest of some ranges, over the discs that have them.
     pub(super) fn span<const N: usize>(
         &self,
-        ranges: impl Fn(&Disc) -> Option<[[f32; 2]; N]> + Sync,
+        ranges: impl Fn(Disc) -> Option<[[f32; 2]; N]> + Sync,
     ) -> Option<[[f64; 2]; N]> {
         let join = |a: [[f32; 2]; N], b: [[f32; 2]; N]| {
             std::array::from_fn(|i| [a[i][0].min(b[i][0]), a[i][1].max(b[i][1])])
         };
-        let shares = self.all.par_chunks(SHARE);
-        let span = shares.filter_map(|discs| discs.iter().filter_map(&ranges).reduce(join));
+        let span = self.blocks.par_iter().with_min_len(SHARE / LANES).filter_map(|block| {
+            (0..LANES).filter_map(|lane| ranges(block.disc(lane))).reduce(join)
+        });
         span.reduce_with(join).map(|span| span.map(|range| range.map(f64::from)))
     }
 }

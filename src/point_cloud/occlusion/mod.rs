@@ -8,6 +8,7 @@
 
 mod discs;
 mod neighbors;
+mod projection;
 mod shading;
 mod sight;
 mod survey;
@@ -101,7 +102,7 @@ impl Surfaces {
         progress(0.0)?;
         let views = Views::new(discs, optics, if blend.is_some() { views::MOST } else { 1 });
         sight.look(discs, &views, optics);
-        let lit = shading.as_mut().map(|it| it.light(scene.cloud, &discs.all)).transpose()?;
+        let lit = shading.as_mut().map(|it| it.light(scene.cloud, discs)).transpose()?;
         let scene = Scene { cloud: lit.unwrap_or(scene.cloud), ..*scene };
 
         let glimpsed = |view| sight::count(sight.glimpsed(view));

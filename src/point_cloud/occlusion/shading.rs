@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::discs::{Disc, SHARE};
+use super::discs::{Disc, Discs, SHARE};
 use crate::optics::color::{linear_to_srgb, srgb_to_linear};
 use crate::point_cloud::PointCloud;
 use crate::{Lamp, Result};
@@ -24,11 +24,12 @@ impl Shading {
     }
 
     /// The same points, each as bright as the lamp makes its disc.
-    pub(super) fn light(&mut self, cloud: &PointCloud, discs: &[Disc]) -> Result<&PointCloud> {
+    pub(super) fn light(&mut self, cloud: &PointCloud, discs: &Discs) -> Result<&PointCloud> {
         if self.copied.replace(cloud.stamp()) != Some(cloud.stamp()) {
             self.lit = cloud.clone();
         }
-        let shades = discs.par_iter().with_min_len(SHARE).map(|disc| shade(&self.lamp, disc));
+        let indices = (0..cloud.len()).into_par_iter().with_min_len(SHARE);
+        let shades = indices.map(|index| shade(&self.lamp, discs.get(index)));
         if let (None, Some(colors)) = (cloud.amplitudes(), cloud.colors()) {
             let dim = |(shade, color): (f32, &[f32; 3])| {
                 color.map(|value| linear_to_srgb(shade * srgb_to_linear(value)).min(1.0))
@@ -47,7 +48,7 @@ impl Shading {
 /// The share of its intensity that a point keeps. The side that is lit is the one that is seen.
 /// A tilted surface shows 1/|n_z| times as many points in a given area, so each is dimmed by |n_z|
 /// for the surface to look as bright as the lamp makes it.
-fn shade(lamp: &Lamp, disc: &Disc) -> f32 {
+fn shade(lamp: &Lamp, disc: Disc) -> f32 {
     let towards = disc.normal[2];
     let normal = disc.normal.map(|value| f64::from(value * towards.signum()));
     lamp.intensity(normal) as f32 * if disc.normal == [0.0; 3] { 1.0 } else { towards.abs() }

@@ -32,7 +32,7 @@ impl Views {
         let limit =
             grid.pitch().map(|pitch| (longest / (2.0 * pitch)).min(STEEPEST).asin().tan() as f32);
         let origin = discs.origin.map(|value| value as f32);
-        let rays = |disc: &Disc| {
+        let rays = |disc: Disc| {
             let z = disc.center[2] + origin[2];
             let [x, y] = [0, 1].map(|i| {
                 let (middle, spread) = ((disc.center[i] + origin[i]) / z, half[i] / z.abs());
