@@ -22,6 +22,7 @@ from ._files import (
     read_fringes,
     read_light_field,
     read_lut,
+    read_mesh,
     read_model,
     read_picture,
     read_spots,
@@ -30,12 +31,13 @@ from ._files import (
     write_picture,
 )
 from ._light_field import LightFieldPlan, lightfield
+from ._mesh import MeshPlan, MeshReport, mesh
 from ._native import DeviceError, FormatError
 from ._operators import EncodePlan, FftPlan, PropagatePlan, adjoint, encode, fft, ifft, propagate
 from ._optics import Optics, Panel
 from ._pictures import DepthPlan, ImagePlan, depth, image
 from ._points import PointsPlan, PointsReport, PointsStream, place, points
-from ._scenes import PointCloud
+from ._scenes import Mesh, PointCloud
 from ._settings import HoloWarning
 from ._spots import SpotsPlan, SpotsReport, spots
 from ._viewing import Quality, ReconstructPlan, compare, decode, expose, reconstruct
@@ -52,6 +54,9 @@ __all__ = [
     "HoloWarning",
     "ImagePlan",
     "LightFieldPlan",
+    "Mesh",
+    "MeshPlan",
+    "MeshReport",
     "Optics",
     "Panel",
     "Plan",
@@ -77,6 +82,7 @@ __all__ = [
     "image",
     "is_running",
     "lightfield",
+    "mesh",
     "place",
     "points",
     "propagate",
@@ -86,6 +92,7 @@ __all__ = [
     "read_fringes",
     "read_light_field",
     "read_lut",
+    "read_mesh",
     "read_model",
     "read_picture",
     "read_spots",

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _native, _optics, _options, _scenes, _settings
+from ._field import Field
 from ._optics import Optics
 from ._options import Path
-from ._scenes import PointCloud
+from ._scenes import Mesh, PointCloud
 
 
 def read_model(path: Path) -> PointCloud:
@@ -20,6 +21,14 @@ def read_model(path: Path) -> PointCloud:
     for warning in warnings:
         _settings.warn(warning)
     return _scenes.wrap(cloud)
+
+
+def read_mesh(path: Path) -> Mesh:
+    """The faces of an OBJ, PLY or STL file, in its units, with their colours and textures."""
+    mesh, warnings = _native.read_mesh(path)
+    for warning in warnings:
+        _settings.warn(warning)
+    return _scenes.wrap_mesh(mesh)
 
 
 def read_spots(path: Path) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -81,6 +90,8 @@ def read_fringes(path: Path) -> tuple[NDArray[Any], Optics | None, dict[str, Any
 
 def write_field(path: Path, field: ArrayLike, optics: Optics) -> None:
     """Writes a field: as .npy, the bare array, or with its optics as .npz, .h5 or .ohc."""
+    if isinstance(field, Field) and field.optics != optics:
+        raise ValueError(f"field: it has {field.optics}, not {optics}")
     values = _arrays.planes("field", field, np.complex64, _optics.checked(optics).shape)
     _native.write_field(path, values, optics._native)
 

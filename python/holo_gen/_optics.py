@@ -124,7 +124,7 @@ class Panel(Optics):
 
     def __repr__(self) -> str:
         shown = (
-            f"{name}=<array {value.shape}>" if np.ndim(value) > 1 else f"{name}={value!r}"
+            f"{name}=<array {np.shape(value)}>" if np.size(value) > 64 else f"{name}={value!r}"
             for name, value in self._inherited.items()
         )
         return f"Panel({', '.join(shown)})"

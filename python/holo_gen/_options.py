@@ -73,17 +73,36 @@ class Coloring(TypedDict, total=False):
     gray: str | None
 
 
-class Placement(Coloring, total=False):
+class Placement(TypedDict, total=False):
     z: Quantity | None
     scale: Quantities | None
     rotate: Quantities | None
     shift: Quantities | None
 
 
-class Waves(Numerics, total=False):
+class Place(Placement, Coloring, total=False):
+    pass
+
+
+class Summing(Numerics, total=False):
     model: str | None
     method: str | None
     phase: str | None
+
+
+class Surfaces(Summing, total=False):
+    shading: str | None
+    lamp: Quantities | None
+    ambient: Quantity | None
+    no_color: bool | None
+    occlusion: str | None
+
+
+class Mesh(Placement, Surfaces, total=False):
+    pass
+
+
+class Waves(Summing, total=False):
     occlusion: bool | None
     shade: bool | None
     lamp: Quantities | None
@@ -94,7 +113,7 @@ class Stream(Waves, Encoder, total=False):
     pass
 
 
-class Points(Placement, Waves, total=False):
+class Points(Place, Waves, total=False):
     pass
 
 

@@ -26,7 +26,11 @@ class _PicturePlan(Plan):
     quality: Quality | None = None
 
     def _plan(
-        self, picture: Source, depth: Source | None, optics: Optics, options: Mapping[str, Any]
+        self,
+        picture: Source,
+        depth: NDArray[Any] | None,
+        optics: Optics,
+        options: Mapping[str, Any],
     ) -> None:
         command, known = ("image", _options.Image) if depth is None else ("depth", _options.Depth)
         with _optics.job(command, optics, options, known) as job:
@@ -35,9 +39,13 @@ class _PicturePlan(Plan):
                 optics._native,
                 isinstance(optics, Panel),
                 _scenes.pixels(picture),
-                None if depth is None else _depths(depth),
+                depth,
             )
         self._adopt(job, optics)
+        if self.settings["optimize"] == "none" and _settings.is_measured(
+            "beam", options.get("beam")
+        ):
+            _settings.warn("beam only affects an optimised hologram; give optimize, or a Panel")
 
     @property
     def region(self) -> tuple[slice, slice]:
@@ -88,7 +96,7 @@ class DepthPlan(_PicturePlan):
     def __init__(
         self, color: Source, depth: Source, optics: Optics, **options: Unpack[_options.Depth]
     ) -> None:
-        self._plan(color, depth, optics, options)
+        self._plan(color, _depths(depth), optics, options)
 
     @property
     def layers(self) -> list[float]:

@@ -1,8 +1,9 @@
 """Holograms of point clouds."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Any, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +12,7 @@ from . import _arrays, _native, _optics, _options, _scenes, _settings
 from ._field import Out, Plan, beside, exclusive
 from ._files import read_model
 from ._optics import Optics
-from ._scenes import PointCloud
+from ._scenes import Mesh, PointCloud
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,8 @@ class PointsReport:
     unreached: int
 
 
-class _Moving(Plan):
-    _native: _native.PointsPlan | _native.PointsStream
-    report: PointsReport | None = None
+class Moving(Plan):
+    _native: _native.PointsPlan | _native.PointsStream | _native.MeshPlan
 
     def set_transform(
         self, *, scale: ArrayLike = 1, rotate: ArrayLike = (0, 0, 0), shift: ArrayLike = (0, 0, 0)
@@ -58,10 +58,11 @@ class _Moving(Plan):
 
 
 @_settings.takes(_options.Waves, "points")
-class PointsPlan(_Moving):
+class PointsPlan(Moving):
     """Computes the holograms of any number of clouds. `report` describes the last."""
 
     _native: _native.PointsPlan
+    report: PointsReport | None = None
 
     def __init__(self, optics: Optics, **options: Unpack[_options.Waves]) -> None:
         with _optics.job("points", optics, options, _options.Waves) as job:
@@ -84,7 +85,7 @@ class PointsPlan(_Moving):
 
 
 @_settings.takes(_options.Stream, "points")
-class PointsStream(_Moving):
+class PointsStream(Moving):
     """Turns moving points into 8-bit frames, with two under way at once.
 
     Submit the next frame before receiving the last, and the device computes while that is shown.
@@ -92,10 +93,13 @@ class PointsStream(_Moving):
     """
 
     _native: _native.PointsStream
+    report: PointsReport | None = None
     powers: tuple[float, ...] = ()
 
     def __init__(self, optics: Optics, **options: Unpack[_options.Stream]) -> None:
         with _optics.job("points", optics, options, _options.Stream) as job:
+            if (bits := job.bits(optics._native)) > 8:
+                raise ValueError(f"bits: a stream has 8, not {bits}; use an EncodePlan")
             self._native = _native.PointsStream(job, optics._native)
         self._adopt(job, optics)
 
@@ -118,16 +122,43 @@ class PointsStream(_Moving):
         return out
 
 
-@_settings.takes(_options.Placement, "points")
+@overload
+def place(model: Mesh, optics: Optics, **options: Unpack[_options.Placement]) -> Mesh: ...
+@overload
 def place(
-    model: PointCloud | ArrayLike | _options.Path,
-    optics: Optics,
-    **options: Unpack[_options.Placement],
-) -> PointCloud:
-    """A model's points in metres, where the command would put them: fitted, unless `scale` is given."""
+    model: PointCloud | ArrayLike | _options.Path, optics: Optics, **options: Unpack[_options.Place]
+) -> PointCloud: ...
+@_settings.takes(_options.Place, "points")
+def place(model: Any, optics: Optics, **options: Any) -> PointCloud | Mesh:
+    """Points or a `Mesh` in metres, where the command puts them: fitted, unless `scale` is given."""
+    if isinstance(model, Mesh):
+        with _optics.job("mesh", optics, options, _options.Placement) as job:
+            return _scenes.wrap_mesh(model._native.placed(job, optics._native))
     cloud = read_model(model) if isinstance(model, str | os.PathLike) else _scenes.cloud_of(model)
-    with _optics.job("points", optics, options, _options.Placement) as job:
+    with _optics.job("points", optics, options, _options.Place) as job:
         return _scenes.wrap(cloud._native.placed(job, optics._native))
+
+
+def split_placement(
+    scene: object, out: object, options: Mapping[str, Any], known: Any
+) -> tuple[Any, Any]:
+    """The keywords for `place`, and those for the plan. Only a file is fitted by default."""
+    _settings.check_names(options, _settings.keys(known))
+    rest = beside(options, out)
+    placement = {name: rest.pop(name) for name in _settings.keys(_options.Place) if name in rest}
+    if placement.get("scale") is None and not isinstance(scene, str | os.PathLike):
+        placement["scale"] = 1
+    return placement, rest
+
+
+def warn_of_losses(report: PointsReport, total: int) -> None:
+    for count, fault in [
+        (report.in_plane, "lie in the hologram's plane, z = 0, and were dropped"),
+        (report.too_near, f"are nearer than {report.near_limit:.3g} m, and cannot focus"),
+        (report.unreached, "are too far to the side to reach any pixel"),
+    ]:
+        if count:
+            _settings.warn(f"{count} of {total} points {fault}; give z, or use place()")
 
 
 @_settings.takes(_options.Points, "points")
@@ -144,19 +175,9 @@ def points(
     A file is fitted to the panel, as by the command. Arrays are metres already, so for them `scale`
     defaults to 1; `place` fits them.
     """
-    _settings.check_names(options, _settings.keys(_options.Points))
-    waves = beside(options, out)
-    placement: Any = {name: waves.pop(name, None) for name in _settings.keys(_options.Placement)}
-    if placement["scale"] is None and not isinstance(scene, str | os.PathLike):
-        placement["scale"] = 1
-    cloud, plan = place(scene, optics, **placement), PointsPlan(optics, **waves)
+    placement, rest = split_placement(scene, out, options, _options.Points)
+    cloud, plan = place(scene, optics, **placement), PointsPlan(optics, **rest)
     hologram = plan.run(cloud, out=out, progress=progress)
-    if report := plan.report:
-        for count, fault in [
-            (report.in_plane, "lie in the hologram's plane, z = 0, and were dropped"),
-            (report.too_near, f"are nearer than {report.near_limit:.3g} m, and cannot focus"),
-            (report.unreached, "are too far to the side to reach any pixel"),
-        ]:
-            if count:
-                _settings.warn(f"{count} of {len(cloud)} points {fault}; give z, or use place()")
+    if plan.report:
+        warn_of_losses(plan.report, len(cloud))
     return hologram

@@ -128,3 +128,45 @@ def wrap(native: _native.Cloud) -> PointCloud:
 
 def cloud_of(cloud: PointCloud | ArrayLike) -> PointCloud:
     return cloud if isinstance(cloud, PointCloud) else PointCloud(cloud)
+
+
+class Mesh:
+    """Opaque, matt `triangles`: an (M, 3) array of indices into `vertices`.
+
+    `vertices` is (N, 3) positions, or a `PointCloud` with their colours and normals. A `texture` is
+    a picture, and `uv` each vertex's (N, 2) place in it, from (0, 0) at the bottom left to (1, 1).
+    """
+
+    _native: _native.Mesh
+
+    def __init__(
+        self,
+        vertices: PointCloud | ArrayLike,
+        triangles: ArrayLike,
+        *,
+        texture: ArrayLike | _options.Path | None = None,
+        uv: ArrayLike | None = None,
+    ) -> None:
+        cloud, mapped = cloud_of(vertices), None
+        if texture is not None and uv is not None:
+            mapped = pixels(texture), _arrays.shaped("uv", uv, np.float32, len(cloud), 2).ravel()
+        elif texture is not None or uv is not None:
+            raise TypeError("texture and uv: give both, or neither")
+        corners = _arrays.shaped("triangles", triangles, np.uint32, "M", 3)
+        self._native = _native.Mesh(cloud._native, corners.ravel(), mapped)
+
+    @property
+    def vertices(self) -> PointCloud:
+        """A copy of the vertices."""
+        return wrap(self._native.vertices())
+
+    @property
+    def triangles(self) -> NDArray[np.uint32]:
+        """A read-only copy of each triangle's three indices."""
+        return _frozen(self._native.triangles().reshape(-1, 3))
+
+
+def wrap_mesh(native: _native.Mesh) -> Mesh:
+    mesh = Mesh.__new__(Mesh)
+    mesh._native = native
+    return mesh

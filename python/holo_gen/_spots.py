@@ -44,7 +44,7 @@ class SpotsPlan(Plan):
     intensities, and 0 switches a spot off.
     """
 
-    _report: SpotsReport | None = None
+    _last: tuple[float, float, int, NDArray[np.float64], NDArray[np.float64]] | None = None
 
     def __init__(self, optics: Optics, **options: Unpack[_options.Spots]) -> None:
         with _optics.job("spots", optics, options, _options.Spots) as job:
@@ -54,9 +54,11 @@ class SpotsPlan(Plan):
     @property
     def report(self) -> SpotsReport:
         """The figures of the last frame."""
-        if self._report is None:
+        if self._last is None:
             raise ValueError("plan: there is no last frame: call `run` first")
-        return self._report
+        uniformity, efficiency, iterations, *lists = self._last
+        intensities, phases = (values.reshape(self.optics.shape[0], -1) for values in lists)
+        return SpotsReport(uniformity, efficiency, iterations, intensities, phases)
 
     def run(
         self,
@@ -111,11 +113,7 @@ class SpotsPlan(Plan):
         if weights is not None:
             weights = _arrays.shaped("weights", weights, np.float64, len(places))
         with self._output(out, self.optics) as (field, result):
-            uniformity, efficiency, iterations, *lists = self._native.run(
-                places.ravel(), weights, follow, field._native, progress
-            )
-        intensities, phases = (values.reshape(-1, len(places)) for values in lists)
-        self._report = SpotsReport(uniformity, efficiency, iterations, intensities, phases)
+            self._last = self._native.run(places.ravel(), weights, follow, field._native, progress)
         return result
 
 

@@ -63,6 +63,10 @@ class ReconstructPlan(Plan):
         self.output = _optics.wrap(self._native.output())
         self._planes = self._native.planes
         self._focus = self._planes[0]
+        decoding = set(_settings.keys(_options.Decode)) - {"device"}
+        self._decoding = [
+            name for name, it in options.items() if name in decoding and it is not None
+        ]
 
     @property
     def planes(self) -> list[float]:
@@ -90,8 +94,10 @@ class ReconstructPlan(Plan):
         out = _arrays.result(out, np.float32, shape, is_flat(hologram))
         if not isinstance(hologram, Field) and np.asarray(hologram).dtype.kind in "iu":
             hologram = _decoded(self._decoder, hologram, self.optics, powers)
-        elif powers is not None:
-            raise ValueError("powers: they are for grey levels, and a field has its own")
+        elif idle := self._decoding + ["powers"] * (powers is not None):
+            raise ValueError(
+                f"{idle[0]}: it is for grey levels, not for a field; `encode` it first"
+            )
         light = self._input(hologram, self.optics)
         light = self._native.shine(light) or light
         with _arrays.filling(out, np.float32, stack) as intensities:
@@ -130,6 +136,10 @@ def _intensity(values: ArrayLike, optics: Optics) -> NDArray[np.float32]:
     return _arrays.planes("intensity", values, np.float32, _optics.checked(optics).shape)
 
 
+def _size(region: Sequence[int] | None) -> list[int] | None:
+    return None if region is None else _arrays.shaped("region", region, np.uint16, 2).tolist()
+
+
 def expose(
     intensity: ArrayLike,
     optics: Optics,
@@ -145,7 +155,9 @@ def expose(
     """
     if not 0 < exposure < np.inf:
         raise ValueError(f"exposure: it must be above 0, not {exposure}")
-    srgb = _native.expose(_intensity(intensity, optics), optics._native, region, bin, exposure)
+    srgb = _native.expose(
+        _intensity(intensity, optics), optics._native, _size(region), bin, exposure
+    )
     return srgb[0] if len(srgb) == 1 else np.ascontiguousarray(srgb.transpose(1, 2, 0))
 
 
@@ -164,5 +176,5 @@ def compare(
     values = _intensity(intensity, optics)
     supplied = float(values.sum(dtype=np.float64)) if supplied is None else supplied
     return Quality(
-        *_native.compare(values, optics._native, _scenes.pixels(picture), region, supplied)
+        *_native.compare(values, optics._native, _scenes.pixels(picture), _size(region), supplied)
     )

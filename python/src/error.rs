@@ -41,10 +41,13 @@ impl From<Failure> for PyErr {
     }
 }
 
-/// A message with `focal_length` where it had `--focal-length`.
+/// A message with `focal_length` where it had `--focal-length`, and `depth:` for `DEPTH:`.
 pub(crate) fn with_keywords(message: &str) -> String {
+    let is_input =
+        |name: &str| message.starts_with(name) && name.bytes().all(|c| c.is_ascii_uppercase());
     let word = |word: &str| match word.strip_prefix("--") {
         Some(flag) => flag.replace('-', "_"),
+        None if word.strip_suffix(':').is_some_and(is_input) => word.to_lowercase(),
         None => word.to_owned(),
     };
     message.split(' ').map(word).collect::<Vec<_>>().join(" ")

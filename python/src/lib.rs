@@ -10,6 +10,7 @@ mod field;
 mod files;
 mod job;
 mod light_field;
+mod mesh;
 mod operators;
 mod pictures;
 mod points;
@@ -34,6 +35,8 @@ mod _native {
     use crate::job::{Job, settings};
     #[pymodule_export]
     use crate::light_field::{LightFieldPlan, read_light_field};
+    #[pymodule_export]
+    use crate::mesh::{Mesh, MeshPlan, read_mesh};
     #[pymodule_export]
     use crate::operators::{EncodePlan, FftPlan, PropagatePlan};
     #[pymodule_export]

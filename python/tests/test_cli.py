@@ -24,6 +24,8 @@ GENERATORS = [
     ("image", [DATA / "card.png"], PANEL, {"stretch": True, "gray": "blue"}),
     ("image", [DATA / "card.png"], COLOR, {"region": "50x30", "seed": 3}),
     ("image", [DATA / "card.png"], PANEL, {"far_field": True, "optimize": "gs", "iterations": 4}),
+    ("mesh", [DATA / "shapes.obj"], PANEL, {}),
+    ("mesh", [DATA / "shapes.obj"], COLOR, {"shading": "flat", "occlusion": "front", "seed": 4}),
     ("depth", BALLS, PANEL, {}),
     ("depth", BALLS, COLOR, {"white": "far", "layers": 5, "no_occlusion": True, "z": "-5mm"}),
     ("spots", [DATA / "spots.csv"], {"size": "256x192"}, {}),

@@ -49,6 +49,21 @@ def test_a_stream_gives_the_frames_in_order(device):
         stream.receive()
 
 
+def test_a_textured_square_shows_its_texture():
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    vertices = np.column_stack([(corners - 0.5) * 32 * 8e-6, np.full(4, 2e-3)])
+    texture = np.kron([[1.0, 0], [0, 0]], np.ones((16, 16)))
+    square = hg.Mesh(vertices, [[0, 1, 2], [0, 2, 3]], texture=texture, uv=corners)
+    plan = hg.MeshPlan(SMALL, phase="zero", shading="none")
+    field = plan.run(square)
+    assert_array_equal(hg.mesh(square, SMALL, phase="zero", shading="none"), field)
+    seen = hg.reconstruct(field, SMALL, z=2e-3)[0]
+    assert seen[8:25, 16:33].sum() > 0.9 * seen.sum() and plan.report.samples > 200
+    assert np.ptp(hg.place(square, SMALL).vertices.positions[:, 1]) == pytest.approx(
+        0.8 * 48 * 8e-6, rel=0.02
+    )
+
+
 def test_a_model_is_fitted_to_the_panel_and_lost_points_are_told():
     placed = hg.place([[10, 0, 0], [30, 0, 0]], SMALL).positions
     edge, z = 0.4 * 64 * 8e-6, 64 * 8e-6**2 / 520e-9

@@ -156,6 +156,7 @@ def test_after_a_fork_every_call_fails_and_none_hangs(python, device):
         image, depth = hg.ImagePlan(grey, SMALL), hg.DepthPlan(grey, grey, SMALL)
         way, camera = hg.PropagatePlan(SMALL, 0.01), hg.ReconstructPlan(SMALL, z=0.01)
         stream, views = hg.PointsStream(SMALL), hg.LightFieldPlan((2, 2), SMALL)
+        surfaces, solid = hg.MeshPlan(SMALL), hg.Mesh(cloud, [[0, 1, 2]])
         spots.run(SPOTS, out=field), field.finish()
         calls = '''
             spots.follow(SPOTS, out=field); points.run(cloud, out=field); encoder.run(field)
@@ -166,7 +167,9 @@ def test_after_a_fork_every_call_fails_and_none_hangs(python, device):
             hg.spots(SPOTS, SMALL); hg.Field(SMALL); hg.compare(grey, SMALL, grey)
             hg.read_picture(DATA / "card.png"); hg.run("points", scene=DATA / "knot.ply")
             field.numpy(); field.write(grey); stream.submit(cloud)
-            views.run(np.ones((2, 2, 8, 8), "u1"), out=field)
+            views.run(np.ones((2, 2, 8, 8), "u1"), out=field); surfaces.run(solid, out=field)
+            hg.place(solid, SMALL); hg.read_mesh(DATA / "shapes.obj")
+            hg.read_light_field(DATA / "views")
         '''
 
         def refused():

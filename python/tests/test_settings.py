@@ -24,6 +24,7 @@ NOT_KEYWORDS = {
     ("command", "groups", "others"),
     [
         ("points", [_options.Points], {"scene", "more", "frames", "resume"}),
+        ("mesh", [_options.Mesh], {"scene", "more", "frames", "resume"}),
         ("image", [_options.Image], {"image", "start"}),
         ("depth", [_options.Depth], {"color", "depth", "start"}),
         ("spots", [_options.Spots], {"spots", "tolerance"}),
@@ -64,6 +65,15 @@ def test_numbers_are_metres_and_radians():
         (lambda: hg.spots(SPOTS * 100, SMALL), ValueError, "reach"),
         (lambda: hg.encode(speckle(), SMALL, encoding="phse"), ValueError, "did you mean `phase`"),
         (lambda: hg.reconstruct(speckle(), SMALL), ValueError, "^z: .*far_field"),
+        (lambda: hg.reconstruct(speckle(), SMALL, z=1, encoding="lee"), ValueError, "^encoding"),
+        (lambda: hg.depth(np.ones((4, 4)), np.full((4, 4), np.nan), SMALL), ValueError, "^depth"),
+        (lambda: hg.Mesh(SPOTS, [[0, 1, 4]]), ValueError, "^triangles"),
+        (lambda: hg.PointsStream(SMALL, bits=10), ValueError, "EncodePlan"),
+        (
+            lambda: hg.write_field("a.npz", hg.Field(SMALL), hg.Optics("64x48", "4um")),
+            ValueError,
+            "it has",
+        ),
         (lambda: hg.Panel("hamamatsu"), ValueError, "hamamatsu-x15213"),
         (lambda: hg.Field(SMALL, device="opencl:99"), hg.DeviceError, "device"),
         (lambda: hg.read_model("none.ply"), FileNotFoundError, "none.ply"),

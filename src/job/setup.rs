@@ -13,6 +13,7 @@ use super::sequence::Sequence;
 use super::settings::Group;
 use super::{Job, Message, Report, slm};
 use crate::light_field::LightField;
+use crate::mesh::Mesh;
 use crate::optics::fork;
 use crate::panel::{Beam, Iris, require};
 use crate::picture::Picture;
@@ -100,9 +101,18 @@ impl Setup<'_> {
 
     /// Fits or scales a model, and turns and moves it to its place in metres.
     pub fn place(&mut self, cloud: &mut PointCloud, optics: &Optics) -> Result<()> {
+        self.placer(cloud, optics).map(drop)
+    }
+
+    /// The same for a mesh, which is fitted by its surfaces rather than its vertices.
+    pub fn place_mesh(&mut self, mesh: &mut Mesh, optics: &Optics) -> Result<()> {
+        mesh.transform(self.placer(&mut mesh.outline()?, optics)?.whole())
+    }
+
+    fn placer(&mut self, cloud: &mut PointCloud, optics: &Optics) -> Result<Placer> {
         let placement = self.read::<Placement>()?;
         let (lone, read) = (Sequence::default(), |_: &_| Ok(PointCloud::default()));
-        Placer::new(&mut self.run, cloud, (&placement, optics), &lone, read).map(drop)
+        Placer::new(&mut self.run, cloud, (&placement, optics), &lone, read)
     }
 
     /// For `image` and `depth`, the search for a phase that is to be shown through `encoder`, or

@@ -13,6 +13,7 @@ use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::sequence::{Animation, Sequence};
 use crate::job::settings::{Parsed, Text, choices, settings};
+use crate::job::setup::Setup;
 use crate::job::sink::{self, Order, Sink};
 use crate::job::units::show_count;
 use crate::job::values::{Input, Share, choose};
@@ -127,7 +128,7 @@ fn run(run: &mut Run) -> Result<()> {
 fn options(run: &mut Run) -> Result<Options> {
     let Surfaces { shading, lamp, ambient, no_color, occlusion, phase } = run.settings()?;
     let Waves { model, method } = run.settings()?;
-    let Numerics { tolerance, .. } = run.settings()?;
+    let Numerics { tolerance, seed } = run.settings()?;
     // Double phase carries only a smooth field.
     let phase = match (phase.0, run.unrecorded::<Encoder>()?.encoding) {
         (Phase::Auto, Encoding::DoublePhase) => Phase::Zero,
@@ -135,8 +136,16 @@ fn options(run: &mut Run) -> Result<Options> {
     };
     let options = Options::new().shading(shading).lamp(lamp.with_ambient(ambient.0)?);
     let options = options.color(!no_color).occlusion(occlusion).phase(phase);
-    let options = options.model(model).method(method);
+    let options = options.model(model).method(method).seed(seed);
     Ok(tolerance.into_iter().fold(options, |options, it| options.tolerance(it.get())))
+}
+
+impl Setup<'_> {
+    /// For `mesh`, how the surfaces look, and their waves.
+    pub fn mesh(&mut self) -> Result<Options> {
+        self.require_command("mesh")?;
+        options(&mut self.run)
+    }
 }
 
 fn take(run: &mut Run, file: MeshFile) -> Mesh {
