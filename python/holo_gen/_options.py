@@ -94,6 +94,8 @@ class Surfaces(Summing, total=False):
     shading: str | None
     lamp: Quantities | None
     ambient: Quantity | None
+    shade_amplitude: bool | None
+    faces: str | None
     no_color: bool | None
     occlusion: str | None
 

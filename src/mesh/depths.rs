@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::Mesh;
 use super::lattice::{Lattice, View};
+use super::normals::of_plane;
 use super::scan::{Flat, blend, within};
+use super::{Faces, Mesh};
 use crate::Result;
 use crate::optics::room;
 
@@ -34,10 +35,11 @@ impl Depths {
         points: &[[f64; 3]],
         lattice: &Lattice,
         views: &[View],
+        faces: Faces,
     ) -> Result<()> {
         let [width, height] = lattice.size;
         (self.width, self.views) = (width, views.len());
-        self.sort(mesh, points, height, views);
+        self.sort(mesh, points, height, views, faces);
         let depths = room(&mut self.depths, width * height * views.len())?;
         let owners = room(&mut self.owners, width * height)?;
         let bands = depths.par_chunks_mut(BAND * width * views.len()).zip(&self.bands).enumerate();
@@ -71,11 +73,21 @@ impl Depths {
         Ok(())
     }
 
-    fn sort(&mut self, mesh: &Mesh, points: &[[f64; 3]], height: usize, views: &[View]) {
+    fn sort(
+        &mut self,
+        mesh: &Mesh,
+        points: &[[f64; 3]],
+        height: usize,
+        views: &[View],
+        faces: Faces,
+    ) {
         self.bands.resize_with(height.div_ceil(BAND), Vec::new);
         self.bands.iter_mut().for_each(Vec::clear);
         let rows = |triangle: usize| {
             let corners = mesh.corners(triangle, points);
+            if faces != Faces::All && !faces.shows(of_plane(corners)[2]) {
+                return 0..0;
+            }
             // Views come in threes that have one slope in y.
             let places =
                 views.iter().step_by(3).flat_map(|view| corners.map(|c| view.project(c)[1]));

@@ -31,7 +31,7 @@ mod scan;
 mod surface;
 
 pub use material::Material;
-pub use options::{Occlusion, Options, Shading};
+pub use options::{Faces, Occlusion, Options, Shading};
 pub use plan::{Plan, Report};
 pub use surface::Mesh;
 

@@ -28,6 +28,29 @@ pub enum Occlusion {
     Front,
 }
 
+/// Which triangles are shown, by the way that their corners run as seen from +z.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Faces {
+    /// Both kinds.
+    #[default]
+    All,
+    /// Those that run anticlockwise, which in most files are the outside.
+    Front,
+    /// Those that run clockwise.
+    Back,
+}
+
+impl Faces {
+    /// Whether a triangle is shown whose right-handed normal has this z.
+    pub(super) fn shows(self, z: f64) -> bool {
+        match self {
+            Self::All => true,
+            Self::Front => z >= 0.0,
+            Self::Back => z <= 0.0,
+        }
+    }
+}
+
 /// How a mesh is lit, and how its hologram is computed.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[must_use]
@@ -37,7 +60,9 @@ pub struct Options {
     pub(super) phase: Phase,
     pub(super) shading: Shading,
     pub(super) lamp: Lamp,
+    pub(super) shades_amplitude: bool,
     pub(super) is_white: bool,
+    pub(super) faces: Faces,
     occlusion: Occlusion,
 }
 
@@ -88,6 +113,16 @@ impl Options {
     /// The lamp. It casts no shadows.
     pub fn lamp(self, lamp: Lamp) -> Self {
         Self { lamp, ..self }
+    }
+
+    /// Whether the lamp's factor multiplies a surface's amplitude, rather than its intensity.
+    pub fn shade_amplitude(self, shades_amplitude: bool) -> Self {
+        Self { shades_amplitude, ..self }
+    }
+
+    /// Which triangles are shown. The others hide nothing.
+    pub fn faces(self, faces: Faces) -> Self {
+        Self { faces, ..self }
     }
 
     /// Whether the mesh's colours and textures are used, as they are by default. If not, it is white.

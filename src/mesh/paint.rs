@@ -22,6 +22,7 @@ pub(super) struct Painter<'a, N> {
 pub(super) struct Paint<'a> {
     color: Color<'a>,
     lamp: Option<Lamp>,
+    shades_amplitude: bool,
     normals: [[f64; 3]; 3],
 }
 
@@ -45,6 +46,7 @@ impl<'a, N: Fn(usize) -> Corners> Painter<'a, N> {
         Paint {
             color: self.color(triangle, samples),
             lamp: Some(self.options.lamp).filter(|_| self.options.shading != Shading::None),
+            shades_amplitude: self.options.shades_amplitude,
             normals: normals.unwrap_or([normal; 3]),
         }
     }
@@ -73,7 +75,8 @@ impl Paint<'_> {
     #[inline]
     pub(super) fn at(&self, shares: [f64; 2], side: f64) -> [f64; 3] {
         let lit = |lamp: Lamp| lamp.intensity(blend(&self.normals, shares).map(|v| side * v));
-        let intensity = self.lamp.map_or(1.0, lit);
+        let factor = self.lamp.map_or(1.0, lit);
+        let intensity = if self.shades_amplitude { factor * factor } else { factor };
         let color = match &self.color {
             Color::Corners(colors) => blend(colors, shares),
             Color::Texture(texture, places) => texture.at(blend(places, shares)),

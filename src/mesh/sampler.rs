@@ -61,7 +61,7 @@ impl Sampler {
 
         let views = lattice.views();
         let views = if options.has_side_views() { &views[..] } else { &views[..1] };
-        self.depths.draw(mesh, &self.points, &lattice, views)?;
+        self.depths.draw(mesh, &self.points, &lattice, views, options.faces)?;
         let normals = (options.shading == Shading::Smooth).then(|| mesh.normals());
         let painter = Painter { mesh, options, normals, turn: transform.of_normals() };
         let (points, depths) = (&self.points[..], &self.depths);

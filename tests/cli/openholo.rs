@@ -131,6 +131,47 @@ fn a_recording_plane_has_y_down_and_each_point_at_its_own_depth() {
     let half = |wavelength, side, z| spherical(wavelength, side, z) * 536e-9 / 2.0;
     let error = error(&run(&bench, "p.ply").0, &sum([3, 32, 48], offset, half));
     assert!(error < 1e-3, "{error}");
+    assert_eq!(bench.json("openholo a.xml p.ply --method wrp --device cpu")["method"], "wrp");
+}
+
+#[test]
+fn a_mesh_is_centred_and_shows_its_clockwise_faces_with_openholos_brightness() {
+    // A clockwise face that slopes in x, and an anticlockwise one that would hide it.
+    let corners =
+        [[10, 10, 10], [10, 12, 10], [14, 10, 12], [10, 10, 13], [14, 10, 13], [10, 12, 13]];
+    let mut ply =
+        "ply\nformat ascii 1.0\nelement color 1\nproperty int channel\nelement vertex 6\n\
+        property uint face_idx\nproperty float x\nproperty float y\nproperty float z\n\
+        property uchar red\nproperty uchar green\nproperty uchar blue\nend_header\n1\n"
+            .to_owned();
+    for (index, [x, y, z]) in corners.into_iter().enumerate() {
+        ply += &format!("{} {x} {y} {z} 9 9 9\n", index / 3);
+    }
+    let bench = Bench::new();
+    bench.write("m.ply", ply);
+    let tags = "ScaleX=6.4e-4 ScaleY=6.4e-4 ScaleZ=6.4e-4 ShiftX=82e-6 ShiftY=-67e-6 ShiftZ=2e-3 \
+        LampDirectionX=-2 LampDirectionY=0 LampDirectionZ=0 Random_Phase=0 Occlusion=0 Texture=1";
+    bench.write("a.xml", xml("TriMesh", &format!("{} {tags}", panel([160, 128], 1))));
+    // The face's normal is (−1, 0, 2)/√5.
+    let cosine = 0.2f64.sqrt();
+    for (flag, brightness) in [("", 2.0 * cosine + 0.3), ("--shading smooth", 2.0 * cosine + 0.1)] {
+        let (_, warnings) = run(&bench, &format!("m.ply {flag}"));
+        assert!(warnings.contains("<Texture>: this is ignored"), "{warnings}");
+        // The face's centroid is at (−2/3, −1/3, −5/6) units of 160 µm from the box's centre.
+        let z = 2e-3 - 5.0 / 6.0 * 1.6e-4;
+        bench.run(&format!("propagate a.ohc --distance {z} --device cpu -o b.npy"));
+        let (mut flux, mut moments) = (Complex64::ZERO, [0.0; 3]);
+        for ((_, row, col), u) in bench.field("b.npy").indexed_iter() {
+            let u = Complex64::new(u.re.into(), u.im.into()) / (PITCH[0] * PITCH[1]);
+            flux += u * PITCH[0] * PITCH[1];
+            let [x, y] = [(col as f64 - 80.0) * PITCH[0], (64.0 - row as f64) * PITCH[1]];
+            moments = [0, 1, 2].map(|i| moments[i] + u.norm_sqr() * [1.0, x, y][i]);
+        }
+        let expected = Complex64::from_polar(brightness * 4.0 * 1.6e-4 * 1.6e-4, TAU * z / 638e-9);
+        assert!((flux / expected - 1.0).norm() < 0.03, "{flag}: {}", flux / expected);
+        let centroid = [82e-6 - 2.0 / 3.0 * 1.6e-4, -67e-6 - 1.6e-4 / 3.0];
+        assert!((0..2).all(|i| (moments[i + 1] / moments[0] - centroid[i]).abs() < 5e-6));
+    }
 }
 
 const LAYERS: &str = "NearOfDepth=1e-4 FarOfDepth=4e-4 FlagChangeDepthQuantization=1 \

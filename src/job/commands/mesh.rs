@@ -17,7 +17,7 @@ use crate::job::setup::Setup;
 use crate::job::sink::{self, Order, Sink};
 use crate::job::units::show_count;
 use crate::job::values::{Input, Share, choose};
-use crate::mesh::{Mesh, Occlusion, Options, Plan, Report, Shading};
+use crate::mesh::{Faces, Mesh, Occlusion, Options, Plan, Report, Shading};
 use crate::point_cloud::{Method, Model};
 use crate::{Lamp, Optics, Phase, Result};
 
@@ -45,6 +45,10 @@ settings! {
         lamp: Lamp = "-1,1,2",
         /// How bright a surface is where the lamp does not reach
         ambient: Share = "0.05",
+        /// Let the lamp and --ambient set a surface's amplitude, rather than its intensity
+        shade_amplitude: bool,
+        /// The triangles to show: `front` ones run anticlockwise as seen from +z
+        faces: Faces = "all",
         /// Leave out the model's colours and textures, and make it white
         no_color: bool,
         /// How near surfaces hide far ones: differently from each side, or as from straight ahead,
@@ -68,6 +72,7 @@ settings! {
 }
 
 choices!(Shading { "smooth" => Shading::Smooth, "flat" => Shading::Flat, "none" => Shading::None });
+choices!(Faces { "all" => Faces::All, "front" => Faces::Front, "back" => Faces::Back });
 choices!(Occlusion { "views" => Occlusion::Views, "front" => Occlusion::Front });
 
 /// A phase, by its own name or by the look that it gives.
@@ -126,7 +131,8 @@ fn run(run: &mut Run) -> Result<()> {
 }
 
 fn options(run: &mut Run) -> Result<Options> {
-    let Surfaces { shading, lamp, ambient, no_color, occlusion, phase } = run.settings()?;
+    let Surfaces { shading, lamp, ambient, shade_amplitude, faces, no_color, occlusion, phase } =
+        run.settings()?;
     let Waves { model, method } = run.settings()?;
     let Numerics { tolerance, seed } = run.settings()?;
     // Double phase carries only a smooth field.
@@ -136,6 +142,7 @@ fn options(run: &mut Run) -> Result<Options> {
     };
     let options = Options::new().shading(shading).lamp(lamp.with_ambient(ambient.0)?);
     let options = options.color(!no_color).occlusion(occlusion).phase(phase);
+    let options = options.shade_amplitude(shade_amplitude).faces(faces);
     let options = options.model(model).method(method).seed(seed);
     Ok(tolerance.into_iter().fold(options, |options, it| options.tolerance(it.get())))
 }

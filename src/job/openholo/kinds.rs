@@ -53,7 +53,7 @@ const KINDS: &[Kind] = &[
         title: "the hologram of a mesh",
         roots: &["TriMesh", "testMeshXML"],
         telltale: "LampDirectionX",
-        action: Action::Decline("`holo-gen points` shows its vertices"),
+        action: Action::Run { command: "mesh", translate: scenes::mesh },
     },
     Kind {
         title: "the hologram of a point cloud, through a recording plane",

@@ -25,6 +25,7 @@ use super::stored::Domain;
 use super::values::{Input, Inputs};
 use super::{Job, config};
 use crate::io::xml;
+use crate::mesh::Shading;
 use crate::point_cloud::{Method, Model};
 use crate::{Error, Result};
 
@@ -51,6 +52,9 @@ settings! {
         model: Option<Model>,
         /// How the points' waves are added; as the configuration has it if not given
         method: Option<Method>,
+        /// A mesh's normals: each triangle's own, or blended as in continuous shading; flat if not
+        /// given
+        shading: Option<Shading>,
         /// The phase of the scene's light; as the configuration has it if not given
         phase: Option<Light>,
     }

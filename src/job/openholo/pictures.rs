@@ -49,7 +49,7 @@ pub(super) fn light_field(job: &mut Translation) -> Result<()> {
     match optics.grid().size() {
         size if size == filled => {}
         size if size == view => {
-            let title = "a non-hogel light field, whose views are as large as the panel";
+            let title = "a non-hogel light field (its views are as large as the panel)";
             return Err(tags.error(declined(title, "`holo-gen lightfield` shows them in hogels")));
         }
         _ => job.warnings.push(tags.need("SLM_PixelNumX")?.remark(format!(
