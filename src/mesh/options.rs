@@ -30,6 +30,7 @@ pub enum Occlusion {
 
 /// Which triangles are shown, by the way that their corners run as seen from +z.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Faces {
     /// Both kinds.
     #[default]
