@@ -6,7 +6,7 @@
 mod formula;
 mod harness;
 
-use holo_gen::point_cloud::{Model, Options, Plan};
+use holo_gen::point_cloud::{Method, Model, Options, Plan};
 use holo_gen::{Grid, Monitor, Optics, Result};
 use ndarray::Axis;
 
@@ -20,9 +20,10 @@ fn main() -> Result<()> {
     let cases = [
         ("standard", 0.5, Model::RayleighSommerfeld, 1e-3),
         ("near", 0.1, Model::RayleighSommerfeld, 1e-3),
+        ("standard, Fresnel", 0.5, Model::Fresnel, 1e-3),
         ("standard, 1e-5", 0.5, Model::RayleighSommerfeld, 1e-5),
         ("near, 1e-5", 0.1, Model::RayleighSommerfeld, 1e-5),
-        ("standard, Fresnel", 0.5, Model::Fresnel, 1e-5),
+        ("standard, Fresnel, 1e-5", 0.5, Model::Fresnel, 1e-5),
         ("touching", 0.011, Model::RayleighSommerfeld, 1e-3),
         ("touching, 1e-5", 0.011, Model::RayleighSommerfeld, 1e-5),
     ];
@@ -30,7 +31,7 @@ fn main() -> Result<()> {
         let mut rng = fastrand::Rng::with_seed(0);
         let cloud = formula::random_cloud(&mut rng, count, [0.0, 0.0, z], [4e-3, 4e-3, 0.01]);
         let options = Options::new().device(bench.device).model(model).tolerance(tolerance);
-        let mut plan = Plan::new(&optics, &options)?;
+        let mut plan = Plan::new(&optics, &options.method(Method::Sum))?;
         let mut field = plan.field()?;
         let seconds = harness::median(|| plan.run(&cloud, &mut field, &Monitor::new()).map(drop))?;
 

@@ -64,16 +64,13 @@ uint expand(Wave wave, int4 box, int2 tile, float4 pitch, uint shape, float2 ran
     bool spherical = shape == SPHERICAL;
     int2 centre = (box.xy + box.zw) / 2;
     Pair dx = offset_to(centre.x, pitch.xy, wave.x), dy = offset_to(centre.y, pitch.zw, wave.y);
-    float sign = copysign(1.0f, wave.depth.x);
-    Pair depth = sign * wave.depth, side2 = pair_add(pair_multiply(dx, dx), pair_multiply(dy, dy));
-    Pair radius = spherical ? pair_sqrt(pair_add(side2, pair_multiply(depth, depth))) : depth;
-    float cosine = depth.x / radius.x;
+    Ray ray = trace(wave, dx, dy, spherical);
 
-    Axis x = expand_axis(dx, pitch.xy, radius, sign, spherical);
-    Axis y = expand_axis(dy, pitch.zw, radius, sign, spherical);
-    y.amplitude = wave.amplitude * cosine * cosine;
-    y.phase.x = wave.phase + to_phase(sign * pair_divide(side2, pair_add(radius, depth)));
-    y.phase.w = sign > 0.0f ? -QUARTER_TURN : QUARTER_TURN;
+    Axis x = expand_axis(dx, pitch.xy, ray.radius, ray.sign, spherical);
+    Axis y = expand_axis(dy, pitch.zw, ray.radius, ray.sign, spherical);
+    y.amplitude = wave.amplitude * ray.cosine * ray.cosine;
+    y.phase.x = ray.phase;
+    y.phase.w = ray.sign > 0.0f ? -QUARTER_TURN : QUARTER_TURN;
     float cross = x.kappa * y.kappa * place_axis(&x, box.x, box.z, tile.x) * place_axis(&y, box.y, box.w, tile.y);
     *across = x;
     *down = y;

@@ -10,6 +10,9 @@ use super::status::{NO_PLATFORM, check, query};
 use crate::Result;
 use crate::optics::fork;
 
+/// A key of the extension `cl_nv_device_attribute_query`.
+const COMPUTE_CAPABILITY_MAJOR_NV: u32 = 0x4000;
+
 /// What sort of processor an OpenCL device is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -55,6 +58,8 @@ pub struct DeviceInfo {
     max_allocation: u64,
     max_image_size: Option<[usize; 2]>,
     extensions: Vec<String>,
+    /// The major number of an NVIDIA device's compute capability.
+    pub(super) nvidia_generation: Option<u32>,
 }
 
 /// Every OpenCL device of every platform, in the drivers' order. The list is empty on a machine
@@ -118,6 +123,9 @@ impl DeviceInfo {
             ask(ffi::CL_DEVICE_IMAGE2D_MAX_HEIGHT)?.value(),
         ];
         let extensions = ask(ffi::CL_DEVICE_EXTENSIONS)?.text();
+        let nvidia_generation = (extensions.contains("cl_nv_device_attribute_query"))
+            .then(|| ask(COMPUTE_CAPABILITY_MAJOR_NV).ok().map(|answer| answer.value()))
+            .flatten();
         let platform_name =
             query!("describe a platform", clGetPlatformInfo(platform, ffi::CL_PLATFORM_NAME))?;
         Ok(Self {
@@ -144,6 +152,7 @@ impl DeviceInfo {
             max_allocation: ask(ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE)?.value(),
             max_image_size: flag(ffi::CL_DEVICE_IMAGE_SUPPORT).then_some(image_size),
             extensions: extensions.split_whitespace().map(String::from).collect(),
+            nvidia_generation,
         })
     }
 
@@ -300,6 +309,7 @@ mod tests {
                 max_allocation: 0,
                 max_image_size: None,
                 extensions: Vec::new(),
+                nvidia_generation: None,
             };
         devices.iter().enumerate().map(describe).collect()
     }

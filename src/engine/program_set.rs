@@ -25,7 +25,7 @@ macro_rules! files {
 /// size, and one for each side of a declared panel.
 pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
     // A warning is of no use to those who run the kernels, and some drivers print them.
-    let source = |name, files, options| Source {
+    let source = |name, files: &str, options| Source {
         name,
         text: butterfly_constants() + files,
         options: format!("-w {options}"),
@@ -50,6 +50,8 @@ pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
         "fft_general.cl",
         "retrieval.cl"
     );
+    let tuning = Tuning::of(device);
+    let core = [core, if tuning.matrix_units { files!("wave_matrix.cl") } else { "" }].concat();
     let fixed = files!("common.cl", "fft_butterfly.cl", "fft_steps.cl", "fft_fixed.cl");
 
     let panels = config.panels().iter().filter(|size| size.iter().all(|&n| n <= Grid::MAX_SIDE));
@@ -58,7 +60,7 @@ pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
         .map(|(along, side)| (along, fast_length(side)))
         .collect();
     let layouts = sides.into_iter().filter_map(|(along, n)| FftLayout::new(device, along, n));
-    std::iter::once(source("core".into(), core, Tuning::of(device).options(device)))
+    std::iter::once(source("core".into(), &core, tuning.options(device)))
         .chain(layouts.map(|layout| source(layout.program_name(), fixed, layout.options(device))))
         .collect()
 }

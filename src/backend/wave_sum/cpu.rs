@@ -10,8 +10,9 @@ use num_complex::{Complex32, Complex64};
 use pulp::{Simd, WithSimd};
 
 use super::expansion::{Accuracy, Axis, expand};
-use super::{Band, Block, Route, Shape, Wave};
+use super::{Band, Block, Record, Route, Shape, Wave};
 use crate::Result;
+use crate::backend::lines::narrow;
 use crate::backend::phase::{fraction, half_turns, polar};
 use crate::backend::{Buffer, share_out};
 
@@ -62,18 +63,23 @@ impl Summer {
 }
 
 impl super::Summer for Summer {
+    fn recorder(&self) -> fn(&Wave) -> Record {
+        |&wave| bytemuck::cast(wave)
+    }
+
     fn batch_pairs(&self, route: Route) -> usize {
         self.workers.len() * PAIRS_PER_THREAD / if route == Route::Direct { 16 } else { 1 }
     }
 
     fn add(
         &mut self,
-        waves: &[Wave],
+        waves: &[Record],
         route: Route,
         band: &Band,
         field: &mut Buffer<Complex32>,
         carry: &mut Buffer<Complex32>,
     ) -> Result<()> {
+        let waves = bytemuck::cast_slice(waves);
         let (accuracy, tiles) = (&self.accuracy, band.tile_counts().iter().product());
         let output = Mutex::new((&mut field.host_mut()[band.plane..], carry.host_mut()));
         share_out(&mut self.workers, tiles, |worker, index| {
@@ -212,7 +218,6 @@ impl Worker {
     fn fold(&mut self, tile: Block, band: &Band, plane: &mut [Complex32], carry: &mut [Complex32]) {
         let (width, top) = (band.pixels.span(0).len(), band.pixels.span(1).start);
         let widen = |value: Complex32| Complex64::new(value.re.into(), value.im.into());
-        let narrow = |value: Complex64| Complex32::new(value.re as f32, value.im as f32);
         for (row, sums) in tile.span(1).zip(&mut self.sums) {
             let values = &mut plane[row * width..][tile.span(0)];
             let carries = &mut carry[(row - top) * width..][tile.span(0)];

@@ -36,7 +36,7 @@ pub(super) struct Accuracy {
     pub shape: Shape,
     /// The largest cross term κ²·sx·sy in a tile's corner that one, two and three terms can bear.
     pub rank_limits: [f64; 3],
-    tolerance: f64,
+    pub tolerance: f64,
 }
 
 impl Accuracy {
@@ -53,25 +53,59 @@ impl Accuracy {
         (0.6 * self.tolerance * (1 << 26) as f64) as usize
     }
 
-    /// Whether the expansion holds on the wave's worst tile, taking r₀ as small as it can be.
+    /// Whether the expansion holds on the wave's worst tile.
     pub(super) fn route(&self, wave: &Wave, band: &Band) -> Route {
         if self.shape != Shape::Spherical {
             return Route::Separable;
         }
+        let worst = Worst::of(wave, band);
+        // The first powers left out of the amplitude and of the phase.
+        let along =
+            |Extent { a, t, s }| s.powi(4) + TAU * worst.radius * t.powi(5) * (0.4 * a + 0.1 * t);
+        let left_out = worst.axes.map(along).iter().sum();
+        if self.bears(&worst, left_out) { Route::Separable } else { Route::Direct }
+    }
+
+    /// Whether three terms serve a spherical wave, if their factors leave out this much.
+    pub(super) fn bears(&self, worst: &Worst, left_out: f64) -> bool {
+        let ([sx, sy], cross) = (worst.axes.map(|axis| axis.s), worst.cross());
+        let between = sx * sy + cross * (sx + sy).powi(2);
+        left_out + between <= APPROXIMATION * self.tolerance && cross <= self.rank_limits[2]
+    }
+}
+
+/// Bounds on a wave's expansion over all of its tiles, taking r₀ as small as it can be.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Worst {
+    pub radius: f64,
+    pub axes: [Extent; 2],
+}
+
+/// The largest |a|, |t| and |s| along one axis.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Extent {
+    pub a: f64,
+    pub t: f64,
+    pub s: f64,
+}
+
+impl Worst {
+    pub(super) fn of(wave: &Wave, band: &Band) -> Self {
         let radius = wave.depth.abs();
-        let [(sx, along_x), (sy, along_y)] = [0, 1].map(|axis| {
+        let inverse = radius.recip();
+        let axes = [0, 1].map(|axis| {
             let (span, pitch) = (wave.reach.span(axis), band.pitch[axis]);
             let offset = |pixel: usize| (pixel as f64 * pitch - wave.position[axis]).abs();
-            let a = (offset(span.start).max(offset(span.end - 1)) / radius).min(1.0);
-            let t = half_extent(span.len().min(band.tile[axis] as usize)) * pitch / radius;
-            let s = t * (2.0 * a + t);
-            // The first powers left out of the amplitude and of the phase.
-            (s, s.powi(4) + TAU * radius * t.powi(5) * (0.4 * a + 0.1 * t))
+            let a = (offset(span.start).max(offset(span.end - 1)) * inverse).min(1.0);
+            let t = half_extent(span.len().min(band.tile[axis] as usize)) * pitch * inverse;
+            Extent { a, t, s: t * (2.0 * a + t) }
         });
-        let cross = PI / 2.0 * radius * sx * sy;
-        let between = sx * sy + cross * (sx + sy).powi(2);
-        let holds = along_x + along_y + between <= APPROXIMATION * self.tolerance;
-        if holds && cross <= self.rank_limits[2] { Route::Separable } else { Route::Direct }
+        Self { radius, axes }
+    }
+
+    /// The cross term κ²·sx·sy.
+    pub(super) fn cross(&self) -> f64 {
+        PI / 2.0 * self.radius * self.axes[0].s * self.axes[1].s
     }
 }
 

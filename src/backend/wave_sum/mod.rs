@@ -5,14 +5,18 @@
 //! factor ([`expansion`]): the sum is then a matrix product, with no sine per pixel.
 
 mod adjoint;
+mod batch;
 mod cpu;
 mod expansion;
+mod matrix_units;
 mod opencl;
 mod schedule;
 
 use std::ops::Range;
 
 pub(crate) use adjoint::Adjoint;
+use batch::{Batches, Placed, Route};
+use bytemuck::{Pod, Zeroable};
 use expansion::Accuracy;
 use num_complex::Complex32;
 use rayon::prelude::*;
@@ -21,14 +25,17 @@ use super::{Backend, Buffer};
 use crate::optics::Tolerance;
 use crate::{Grid, Result};
 
-/// Waves that are made in parallel before they are batched, and the fewest for a thread.
-const MADE_AT_ONCE: usize = 4096;
+/// The fewest waves for a thread to make.
 const MADE_BY_ONE: usize = 256;
 /// A larger grid is summed in bands of rows, which bounds the scratch memory.
 const BAND_PIXELS: usize = 1 << 24;
 /// Every tile examines every wave of a batch, so a batch is bounded even if its waves are tiny.
 const BATCH_WAVES: usize = 1 << 15;
-/// So few waves are made sooner than a second batch is launched.
+/// A GPU idles while the first batch is made, so that is this many times smaller than a full one.
+/// Each of the next is twice the last.
+const FIRST_FRACTION: usize = 8;
+/// So few waves are made sooner than a second batch is launched, and summed too soon to be worth
+/// the precision that the matrix units cost.
 const FEW_WAVES: usize = 1024;
 
 /// The form of a wave at a distance ρ from its axis, with d its depth, σ the sign of d and lengths
@@ -45,8 +52,11 @@ pub(crate) enum Shape {
 }
 
 /// One wave. Lengths are in wavelengths.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Wave {
+    /// The pixels that it is added to.
+    pub reach: Block,
     /// Where its axis meets the grid: to the right of and below pixel (0, 0).
     pub position: [f64; 2],
     /// The distance from its source to the grid, negative if it converges.
@@ -55,8 +65,6 @@ pub(crate) struct Wave {
     pub amplitude: f32,
     /// Its fixed-point phase on its axis.
     pub phase: u32,
-    /// The pixels that it is added to.
-    pub reach: Block,
 }
 
 impl Wave {
@@ -69,7 +77,8 @@ impl Wave {
 }
 
 /// A rectangle of pixels, as `[column, row]`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Block {
     pub first: [u32; 2],
     pub end: [u32; 2],
@@ -107,12 +116,12 @@ impl Band {
         first as usize..(block.end[axis] - start).div_ceil(size) as usize
     }
 
-    /// Cuts a wave to the band, if it reaches it.
-    fn place(&self, wave: Wave, accuracy: &Accuracy) -> Option<Placed> {
-        let reach = wave.reach.overlap(self.pixels)?;
-        let pairs = self.tiles_under(reach, 0).len() * self.tiles_under(reach, 1).len();
-        let wave = Wave { reach, ..wave };
-        Some(Placed { wave, route: accuracy.route(&wave, self), pairs })
+    /// The same pixels in the tiles that a route works on.
+    fn for_route(self, route: Route) -> Self {
+        match route {
+            Route::Matrix(_) => Self { tile: matrix_units::TILE, ..self },
+            Route::Separable | Route::Direct => self,
+        }
     }
 
     fn tile_counts(&self) -> [usize; 2] {
@@ -128,16 +137,25 @@ impl Band {
     }
 }
 
-/// How a wave is evaluated.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Route {
-    Separable,
-    /// Pixel by pixel: for a wave that curves too much within a tile.
-    Direct,
+/// A wave as a back end reads it. The threads that make waves also convert them, since the one that
+/// batches them has no time to.
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Record {
+    reach: Block,
+    rest: [u64; 4],
 }
 
 /// What each back end provides.
 trait Summer: std::fmt::Debug + Send {
+    /// How it wants its waves.
+    fn recorder(&self) -> fn(&Wave) -> Record;
+
+    /// Whether it takes [`Route::Matrix`].
+    fn has_matrix_units(&self) -> bool {
+        false
+    }
+
     /// The number of (wave, tile) pairs that makes a good batch.
     fn batch_pairs(&self, route: Route) -> usize;
 
@@ -145,26 +163,12 @@ trait Summer: std::fmt::Debug + Send {
     /// rounded away so far, so that the error does not grow with the number of batches.
     fn add(
         &mut self,
-        waves: &[Wave],
+        waves: &[Record],
         route: Route,
         band: &Band,
         field: &mut Buffer<Complex32>,
         carry: &mut Buffer<Complex32>,
     ) -> Result<()>;
-}
-
-/// A wave within a band, and the number of tiles that it touches.
-#[derive(Debug, Clone, Copy)]
-struct Placed {
-    wave: Wave,
-    route: Route,
-    pairs: usize,
-}
-
-#[derive(Debug)]
-struct Batch {
-    waves: Vec<Wave>,
-    pairs: usize,
 }
 
 /// Sums waves of one shape on one grid, to a tolerance.
@@ -174,11 +178,9 @@ pub(crate) struct WaveSum {
     tile: [u32; 2],
     band_rows: usize,
     accuracy: Accuracy,
-    summer: Box<dyn Summer>,
-    made: Vec<Option<Placed>>,
-    /// One for each [`Route`].
-    batches: [Batch; 2],
-    carry: Buffer<Complex32>,
+    /// One is filled while the other is batched.
+    made: [Vec<Option<Placed>>; 2],
+    batches: Batches,
 }
 
 impl WaveSum {
@@ -197,10 +199,9 @@ impl WaveSum {
                 (summer.tile(), Box::new(summer))
             }
         };
-        let batches = [(); 2].map(|()| Batch { waves: Vec::with_capacity(BATCH_WAVES), pairs: 0 });
-        let carry = Buffer::zeros(backend, grid.width() * band_rows)?;
-        let made = Vec::with_capacity(MADE_AT_ONCE);
-        Ok(Self { grid, tile, band_rows, accuracy, summer, made, batches, carry })
+        let batches = Batches::new(summer, Buffer::zeros(backend, grid.width() * band_rows)?);
+        let made = [(); 2].map(|()| Vec::with_capacity(BATCH_WAVES));
+        Ok(Self { grid, tile, band_rows, accuracy, made, batches })
     }
 
     /// Adds `wave(0)` to `wave(count − 1)` to one channel of a field. `progress` hears the share
@@ -237,51 +238,36 @@ impl WaveSum {
         wave: impl Fn(usize) -> Option<Wave> + Sync,
         progress: impl Fn(f64) -> Result<()>,
     ) -> Result<()> {
-        self.carry.fill_zero()?;
-        // A cancelled run leaves waves behind.
-        self.batches.iter_mut().for_each(Batch::clear);
-        // A GPU idles while the first batch is made, so batches start small.
-        let mut fraction = if count <= FEW_WAVES { 1 } else { 9 };
-        for first in (0..count).step_by(MADE_AT_ONCE) {
-            // One thread cannot make waves as fast as a large GPU sums near ones.
-            let accuracy = &self.accuracy;
-            let indices = (first..count.min(first + MADE_AT_ONCE)).into_par_iter();
-            let placed = indices.with_min_len(MADE_BY_ONE).map(|i| band.place(wave(i)?, accuracy));
-            placed.collect_into_vec(&mut self.made);
-
-            for i in 0..self.made.len() {
-                let Some(Placed { wave, route, pairs }) = self.made[i] else { continue };
-                let batch = &self.batches[route as usize];
-                if batch.waves.len() * fraction >= BATCH_WAVES
-                    || (batch.pairs + pairs) * fraction > self.summer.batch_pairs(route)
-                {
-                    fraction = fraction.div_ceil(3);
-                    self.flush(route, band, field)?;
-                    progress((first + i) as f64 / count as f64)?;
-                }
-                let batch = &mut self.batches[route as usize];
-                batch.waves.push(wave);
-                batch.pairs += pairs;
+        let Self { accuracy, made: [made, next], batches, .. } = self;
+        let is_few = count <= FEW_WAVES;
+        batches.start(if is_few { 1 } else { FIRST_FRACTION })?;
+        let summer = batches.summer();
+        let (record, on_matrix_units) = (summer.recorder(), !is_few && summer.has_matrix_units());
+        let make = |indices: Range<usize>, made: &mut Vec<_>| {
+            let place = |i| Placed::new(wave(i)?, band, accuracy, on_matrix_units, record);
+            indices.into_par_iter().with_min_len(MADE_BY_ONE).map(place).collect_into_vec(made);
+        };
+        let mut indices = 0..count.min(BATCH_WAVES / FIRST_FRACTION);
+        make(indices.clone(), made);
+        while !indices.is_empty() {
+            let later = indices.end..count.min(indices.end + BATCH_WAVES.min(2 * indices.len()));
+            let mut waiting = made.iter();
+            let mut fill = || batches.fill(&mut waiting, band, field);
+            // A large GPU sums waves about as fast as one thread batches them, so the others make
+            // the next meanwhile.
+            let mut sent = if later.is_empty() {
+                fill()?
+            } else {
+                rayon::join(fill, || make(later.clone(), next)).0?
+            };
+            while sent {
+                progress((indices.end - waiting.len()) as f64 / count as f64)?;
+                sent = batches.fill(&mut waiting, band, field)?;
             }
+            std::mem::swap(made, next);
+            indices = later;
         }
-        self.flush(Route::Separable, band, field)?;
-        self.flush(Route::Direct, band, field)?;
+        batches.finish(band, field)?;
         progress(1.0)
-    }
-
-    fn flush(&mut self, route: Route, band: &Band, field: &mut Buffer<Complex32>) -> Result<()> {
-        let batch = &mut self.batches[route as usize];
-        if !batch.waves.is_empty() {
-            self.summer.add(&batch.waves, route, band, field, &mut self.carry)?;
-        }
-        batch.clear();
-        Ok(())
-    }
-}
-
-impl Batch {
-    fn clear(&mut self) {
-        self.waves.clear();
-        self.pairs = 0;
     }
 }
