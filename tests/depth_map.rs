@@ -202,9 +202,6 @@ fn the_back_ends_agree_and_a_plan_survives_cancelling_and_new_scenes() {
         let mut plan = Plan::new(&panel, &options.clone().device(device)).unwrap();
         let mut field = plan.field().unwrap();
         plan.run(&other.0, &other.1, &mut field, &Monitor::new()).unwrap();
-        // A map that has been changed is another scene.
-        let layers = plan.prepare(&picture, &depth).unwrap();
-        assert_ne!(plan.prepare(&picture, &depth.clone().with_no_reading(0.0)).unwrap(), layers);
         let stop =
             |share| if share > 0.1 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         assert!(matches!(
@@ -212,7 +209,11 @@ fn the_back_ends_agree_and_a_plan_survives_cancelling_and_new_scenes() {
             Err(Error::Cancelled)
         ));
         plan.run(&picture, &depth, &mut field, &Monitor::new()).unwrap();
-        assert!(error(&field.into_field().unwrap(), &expected) < 1e-4, "{device}");
+        assert!(error(&field.to_field().unwrap(), &expected) < 1e-4, "{device}");
+        // A map that has been changed is another scene.
+        let holed = depth.clone().with_no_reading(0.0);
+        plan.run(&picture, &holed, &mut field, &Monitor::new()).unwrap();
+        assert!(error(&field.into_field().unwrap(), &expected) > 1e-2, "{device}");
     }
 }
 
