@@ -237,6 +237,20 @@ fn auto_rolls_off_only_for_a_large_job_with_no_tolerance() {
 }
 
 #[test]
+fn auto_counts_the_planes_of_a_scene_that_is_many_metres_deep() {
+    let (optics, mut rng) = (optics([192, 192], [8e-6; 2], &[GREEN]), Rng::with_seed(8));
+    let mut cloud = |depth: &dyn Fn(f64) -> f64| {
+        let point = |_| [1e-3 * (rng.f64() - 0.5), 1e-3 * (rng.f64() - 0.5), depth(rng.f64())];
+        PointCloud::new((0..40_000).map(point).collect()).unwrap()
+    };
+    let report = |cloud| run(&cloud, &optics, &Options::new().device(Device::Cpu)).1;
+    // Filled, it needs hundreds of planes, which take longer than the sum.
+    assert_eq!(report(cloud(&|share| 0.2 + 20.0 * share)).method(), Method::Sum);
+    let two_objects = report(cloud(&|share| if share < 0.5 { 0.2 } else { 20.2 } + 0.02 * share));
+    assert!((2..20).contains(&two_objects.planes()), "{two_objects:?}");
+}
+
+#[test]
 fn scenes_with_nothing_to_record_are_dark_and_steep_ones_are_refused() {
     let (coarse, fine) = [8e-6, 3e-7].map(|pitch| optics([40, 30], [pitch; 2], &[GREEN])).into();
     for device in common::devices() {

@@ -141,14 +141,22 @@ impl Job<'_> {
     fn layers(&self, lattice: &Lattice) -> f64 {
         let (bin, [start, thickness]) = (bin(self.optics), [lattice.start[2], lattice.step[2]]);
         let first = (self.survey.bounds(2)[0] / bin).floor() as i64;
-        let last = ((self.survey.bounds(2)[1] / bin) as i64).min(first + DEPTH_BINS as i64 - 1);
+        let deepest = (self.survey.bounds(2)[1] / bin).floor() as i64;
+        let last = deepest.min(first + DEPTH_BINS as i64 - 1);
         let is_used =
             |&n: &i64| self.survey.bins[n as usize % DEPTH_BINS / 32] >> (n as usize % 32) & 1 == 1;
         let slab = |n: i64| (((n as f64 + 0.5) * bin - start) / thickness).floor();
         let mut previous = f64::NAN;
         let used = (first..=last).filter(is_used).map(slab);
         let used = used.filter(|&slab| std::mem::replace(&mut previous, slab) != slab).count();
-        let slabs = (used as f64 * (bin / thickness).max(1.0)).clamp(1.0, lattice.counts[2] as f64);
+        let mut used = used as f64;
+        if deepest > last {
+            // The map has wrapped round. n slabs that fall anywhere among its m leave a share
+            // exp(−n/m) of them empty, so a full map stands for every slab of the scene.
+            let mapped = (slab(last) - slab(first) + 1.0).min(DEPTH_BINS as f64);
+            used = -mapped * (1.0 - used / mapped).max(0.0).ln();
+        }
+        let slabs = (used * (bin / thickness).max(1.0)).clamp(1.0, lattice.counts[2] as f64);
         (slabs * (lattice.counts[0] * lattice.counts[1]) as f64).min(self.survey.live() as f64)
     }
 }
