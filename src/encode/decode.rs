@@ -6,8 +6,9 @@ use rayon::prelude::*;
 
 use super::{Encoding, Level, Options};
 use crate::backend::phase::{fraction, half_turns, polar};
+use crate::fft::{self, Direction};
 use crate::panel::require;
-use crate::{Device, DeviceField, Error, Field, Optics, Result, fft};
+use crate::{Error, Field, Optics, Result};
 
 /// The light that a panel sends on when it shows `levels`, lit by lasers of these `powers`, past
 /// the filters that the encoding needs in a Fourier plane.
@@ -31,7 +32,7 @@ pub fn decode<T: Level>(
         // The iris is centred on the light that the corrections have sent on.
         Filter::Iris => {
             take_off_offsets(&mut field, options)?;
-            keep(&mut field, |_, [x, y]| x * x + y * y < 1.0 / 8.0)?;
+            field = keep(field, |_, [x, y]| x * x + y * y < 1.0 / 8.0)?;
         }
         filter => {
             field.view_mut().outer_iter_mut().for_each(stop_bias);
@@ -39,7 +40,7 @@ pub fn decode<T: Level>(
                 let carrier = |channel| options.carrier(optics, channel).map(fraction);
                 let carriers: Vec<_> = (0..optics.channels()).map(carrier).collect();
                 let pitch = optics.grid().pitch();
-                keep(&mut field, |channel, at| filter.passes(at, carriers[channel], pitch))?;
+                field = keep(field, |channel, at| filter.passes(at, carriers[channel], pitch))?;
             }
             take_off_offsets(&mut field, options)?;
         }
@@ -155,23 +156,21 @@ fn stop_bias(mut plane: ArrayViewMut2<Complex32>) {
 }
 
 /// Keeps the frequencies of each channel that pass, in turns per column and per row.
-fn keep(field: &mut Field, passes: impl Fn(usize, [f64; 2]) -> bool + Sync) -> Result<()> {
-    let [width, height] = field.optics().grid().size();
+fn keep(field: Field, passes: impl Fn(usize, [f64; 2]) -> bool + Sync) -> Result<Field> {
+    let optics = field.optics().clone();
+    let size @ [width, height] = optics.grid().size();
     let frequency = |index, side| fft::lag(index, side) as f64 / side as f64;
-    let mut transform = fft::Plan::new(field.optics(), Device::Cpu)?;
-    let mut work = DeviceField::from_field(field, Device::Cpu)?;
-    transform.forward(&mut work)?;
-    work.read(field)?;
-    field.as_mut_slice().par_chunks_mut(width).enumerate().for_each(|(line, values)| {
+    let values = field.into_array().into_raw_vec_and_offset().0;
+    let mut spectrum = fft::on_host(values, size, Direction::Forward, 1.0)?;
+    spectrum.par_chunks_mut(width).enumerate().for_each(|(line, values)| {
         for (col, value) in values.iter_mut().enumerate() {
             if !passes(line / height, [frequency(col, width), frequency(line % height, height)]) {
                 *value = Complex32::ZERO;
             }
         }
     });
-    work.write(field)?;
-    transform.inverse(&mut work)?;
-    work.read(field)
+    let scale = 1.0 / optics.grid().pixels() as f64;
+    Ok(Field::from_vec(&optics, fft::on_host(spectrum, size, Direction::Adjoint, scale)?))
 }
 
 fn take_off_offsets(field: &mut Field, options: &Options) -> Result<()> {

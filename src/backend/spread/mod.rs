@@ -8,6 +8,7 @@ mod opencl;
 mod points;
 mod resident;
 mod sort;
+mod strip;
 
 use std::ops::Range;
 

@@ -1,10 +1,12 @@
 //! The types of settings that many commands share.
 
+mod paths;
+
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use serde_json::{Value as Json, json};
 
+pub(super) use self::paths::{File, Input, Inputs, Output, Outputs};
 use super::settings::{Parsed, SettingKind, Text, Value};
 use super::units::Quantity;
 use crate::optics::Tolerance;
@@ -301,93 +303,6 @@ impl Value for bool {
 
     fn record(&self) -> Json {
         json!(self)
-    }
-}
-
-/// A file that the command must be given.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Input(pub(super) PathBuf);
-
-impl Value for Input {
-    const HINT: &'static str = "FILE";
-    const KIND: SettingKind = SettingKind::Input;
-
-    fn from_words(words: &[OsString]) -> Parsed<Self> {
-        let name = words.last().filter(|name| !name.is_empty());
-        name.map(|name| Self(name.into())).ok_or_else(|| "name the file to read".into())
-    }
-
-    fn record(&self) -> Json {
-        self.0.to_string_lossy().into()
-    }
-}
-
-/// The files that follow a command's first input.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Inputs(pub(super) Vec<PathBuf>);
-
-impl Value for Inputs {
-    const HINT: &'static str = "FILE";
-    const KIND: SettingKind = SettingKind::Inputs;
-
-    fn from_words(words: &[OsString]) -> Parsed<Self> {
-        Ok(Self(words.iter().map(PathBuf::from).collect()))
-    }
-
-    fn record(&self) -> Json {
-        self.0.iter().map(|path| path.to_string_lossy()).collect()
-    }
-}
-
-/// A further file to read.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct File(pub(super) PathBuf);
-
-impl Value for File {
-    const HINT: &'static str = "FILE";
-    const KIND: SettingKind = SettingKind::File;
-
-    fn from_words(words: &[OsString]) -> Parsed<Self> {
-        Input::from_words(words).map(|Input(path)| Self(path))
-    }
-
-    fn record(&self) -> Json {
-        self.0.to_string_lossy().into()
-    }
-}
-
-/// One file to write.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Output(pub(super) PathBuf);
-
-impl Value for Output {
-    const HINT: &'static str = "FILE";
-    const KIND: SettingKind = SettingKind::Output;
-
-    fn from_words(words: &[OsString]) -> Parsed<Self> {
-        words.last().map(|name| Self(name.into())).ok_or_else(|| "name the file to write".into())
-    }
-
-    fn record(&self) -> Json {
-        Json::Null
-    }
-}
-
-/// The files to write.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Outputs(pub(super) Vec<PathBuf>);
-
-impl Value for Outputs {
-    const HINT: &'static str = "FILE";
-    const KIND: SettingKind = SettingKind::Outputs;
-
-    fn from_words(words: &[OsString]) -> Parsed<Self> {
-        Ok(Self(words.iter().map(PathBuf::from).collect()))
-    }
-
-    /// A hologram is the same whatever its files are called.
-    fn record(&self) -> Json {
-        Json::Null
     }
 }
 
