@@ -10,8 +10,8 @@ use crate::{Error, Optics, Result};
 
 /// The steepest direction that is allowed for, as a sine.
 const STEEPEST: f64 = 0.9;
-/// The most pixels in a depth buffer: twice an 8K panel, each way.
-const MAX_PIXELS: f64 = (1 << 27) as f64;
+/// The most pixels in a depth buffer: twice those of an 8K panel.
+const MAX_PIXELS: f64 = (1 << 26) as f64;
 
 #[derive(Debug, Clone)]
 pub(super) struct Lattice {

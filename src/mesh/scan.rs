@@ -1,7 +1,7 @@
 //! Finding the whole-numbered points in a triangle.
 //!
 //! An edge is worked out from its two ends alone, in an order that does not depend on the triangle.
-//! Neighbours so agree on it to the last bit, and every point falls in exactly one of them.
+//! So neighbours agree on it to the last bit, and every point falls in exactly one of them.
 
 use std::ops::Range;
 

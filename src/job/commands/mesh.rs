@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::Value as Json;
 
 use super::Command;
+use super::points::tell_of_method;
 use crate::encode::Encoding;
 use crate::io::{self, MeshFile};
 use crate::job::groups::{Encoder, Numerics, Panel};
@@ -164,7 +165,7 @@ fn take(run: &mut Run, file: MeshFile) -> Mesh {
 fn tell_of_samples(run: &mut Run, report: &Report, placement: &Placement, optics: &Optics) {
     run.note(format!("the surfaces in view became {}", show_count(report.samples(), "point")));
     run.fact("samples", report.samples());
-    run.fact("method", report.points().method().record());
+    tell_of_method(run, report.points());
     warn_of_lost_points(run, report.points(), report.samples(), placement, optics);
     if report.is_cropped() && report.points().unreached() == 0 {
         run.warn("some of the model is too far to the side to be shown; check --scale and --shift");
