@@ -28,7 +28,7 @@ impl Bench {
 #[test]
 fn the_flags_place_and_light_a_model() {
     let bench = Bench::with_square();
-    let place = "--scale 120um,60um,1 --shift 84um,-40um,0";
+    let place = "--scale 120um,60um,1um --shift 84um,-40um,0";
     for (flags, want) in [
         ("--shading none", 0.5),
         ("--shading none --no-color", 1.0),
