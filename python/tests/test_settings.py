@@ -15,7 +15,7 @@ from holo_gen import _options, _settings
 
 #: These are about a command's files and its terminal.
 NOT_KEYWORDS = {
-    *("output", "preview", "split_channels", "field_gain", "subframes", "focus"),
+    *("output", "preview", "split_channels", "field_gain", "subframes", "focus", "focus_depth"),
     *("json", "quiet"),
 }
 

@@ -10,6 +10,7 @@ use super::sequence::Sequence;
 use super::settings::{Parsed, Text, settings};
 use super::units::{Quantity, show_count, show_length, show_number};
 use super::values::{Distance, Offset, Rotation, miscount};
+use super::viewing::Focus;
 use crate::point_cloud::{self, Body, Fit, PointCloud, Report, Transform};
 use crate::{Grid, Optics, Result};
 
@@ -29,6 +30,8 @@ settings! {
         /// The plane that --preview and `reconstruct` focus on. If not given, --z; or the scene's
         /// middle, if it lies elsewhere
         focus: Option<Distance>,
+        /// The depth about that plane which `reconstruct --planes` spans; the scene's if not given
+        focus_depth: Option<Distance>,
     }
 }
 
@@ -105,9 +108,7 @@ impl Placer {
         let [transform, whole] = [transform, fitted.unwrap_or(transform)]
             .map(|first| first.shift([0.0, 0.0, z]).shift(placement.shift.0));
         cloud.transform(&transform)?;
-        if let Some(focus) = middle_if_apart(cloud, z).filter(|_| placement.focus.is_none()) {
-            run.record("focus", focus);
-        }
+        record_focus(run, cloud, z, placement, sequence);
         Ok(Self { body, grid, transform, whole })
     }
 
@@ -148,14 +149,26 @@ fn body(
     run.enter(Stage::Plan).map(|()| body)
 }
 
-/// The points' median z, if nine tenths of them lie to one side of `z`.
-fn middle_if_apart(cloud: &PointCloud, z: f64) -> Option<f64> {
+/// Records where to look, unless the user has said: at `z`, or at the points' median z if nine
+/// tenths of them lie to one side of that; and how deep, but for a hundredth at each end.
+fn record_focus(run: &mut Run, cloud: &PointCloud, z: f64, given: &Placement, frames: &Sequence) {
     const SAMPLES: usize = 4096;
     let sample = cloud.positions().iter().step_by(cloud.len() / SAMPLES + 1);
     let mut depths: Vec<_> = sample.map(|point| point[2]).collect();
+    if depths.is_empty() {
+        return;
+    }
     depths.sort_by(f64::total_cmp);
-    let tenth = |tenths: usize| depths.get(depths.len() * tenths / 10).copied();
-    tenth(5).filter(|_| Some(z) < tenth(1) || Some(z) > tenth(9))
+    let percentile = |share: usize| depths[depths.len() * share / 100];
+    let mut focus = given.focus.map_or(z, |Distance(focus)| focus);
+    if given.focus.is_none() && (z < percentile(10) || z > percentile(90)) {
+        focus = percentile(50);
+        run.record("focus", focus);
+    }
+    // The first frame's depth is not that of the others.
+    if given.focus_depth.is_none() && frames.len() == 1 {
+        Focus::record_depth(run, focus, [percentile(1), percentile(99)]);
+    }
 }
 
 fn tell_of_fit(run: &mut Run, fit: &Fit, sequence: &Sequence) {

@@ -1,24 +1,29 @@
 //! `--slm`: a panel's settings, from a preset or from a file.
 
+use std::ffi::OsString;
 use std::path::Path;
+
+use serde_json::Value as Json;
 
 use super::commands::{self, Command};
 use super::config::{self, Entry};
 use super::encoder::Encoder;
 use super::groups::Panel;
 use super::layers::{Layers, Origin};
-use super::settings::{Group, Parsed, Setting};
+use super::settings::{Group, Parsed, Setting, SettingKind, Value};
 use super::values::{File, suggest};
 use crate::{Error, Result};
 
 macro_rules! presets {
     ($($name:literal),+ $(,)?) => {
-        &[$(($name, include_str!(concat!("../../data/panels/", $name, ".toml")))),+]
+        /// Each preset's name, and its panel file.
+        const PRESETS: &[(&str, &str)] =
+            &[$(($name, include_str!(concat!("../../data/panels/", $name, ".toml")))),+];
+        const PRESETS_OR_FILE: &str = concat!($($name, "|",)+ "FILE");
     };
 }
 
-/// Each preset's name, and its panel file.
-const PRESETS: &[(&str, &str)] = presets![
+presets![
     "hamamatsu-x15213",
     "holoeye-gaea-2",
     "holoeye-lc-2012",
@@ -29,6 +34,23 @@ const PRESETS: &[(&str, &str)] = presets![
 
 /// What else belongs to a bench, though only some commands have a use for it.
 const OF_SOME_COMMANDS: [&str; 5] = ["beam", "iris", "fill_factor", "split_channels", "zero_order"];
+
+/// A preset's name, or a panel file.
+#[derive(Debug, Clone)]
+pub(super) struct Slm(File);
+
+impl Value for Slm {
+    const HINT: &'static str = PRESETS_OR_FILE;
+    const KIND: SettingKind = File::KIND;
+
+    fn from_words(words: &[OsString]) -> Parsed<Self> {
+        File::from_words(words).map(Self)
+    }
+
+    fn record(&self) -> Json {
+        self.0.record()
+    }
+}
 
 /// Adds the settings of the panel that `layers` names, if any.
 pub(super) fn load(command: &Command, layers: &mut Layers) -> Result<()> {

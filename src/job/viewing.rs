@@ -3,6 +3,7 @@
 
 use serde_json::{Map, Value as Json, json};
 
+use super::run::Run;
 use super::settings::{Parsed, Text, settings};
 use super::units::Quantity;
 use super::values::{Distance, Size};
@@ -37,6 +38,23 @@ impl Focus {
             job.insert("z".into(), focus);
         }
         job
+    }
+
+    /// Records the least `focus-depth` about `focus` that holds these values of z. A flat scene has
+    /// none, and neither has one deeper than the setting can say.
+    pub(super) fn record_depth(run: &mut Run, focus: f64, depths: impl IntoIterator<Item = f64>) {
+        let depth = 2.0 * depths.into_iter().map(|z| (z - focus).abs()).fold(0.0, f64::max);
+        if depth > 0.0 && Distance::parse(&format!("{depth:e}m")).is_ok() {
+            run.record("focus-depth", Distance(depth).record());
+        }
+    }
+
+    /// How deep a record's scene is.
+    pub(super) fn recorded_depth(job: &Map<String, Json>) -> Option<f64> {
+        match job.get("focus-depth").or(job.get("thickness"))? {
+            Json::String(text) => Distance::parse(text).ok().map(|Distance(depth)| depth),
+            number => number.as_f64(),
+        }
     }
 
     /// Whether a record's scene lies behind a lens.

@@ -35,6 +35,16 @@ fn distance(a: &Array1<f32>, b: &Array1<f32>) -> f32 {
 }
 
 #[test]
+fn a_flatness_map_that_wraps_early_asks_for_the_panels_level() {
+    let bench = Bench::calibrated();
+    for (flags, warnings) in [("", 1), ("--two-pi-level 256", 0), ("--lut lab/gamma.lut", 0)] {
+        let report = bench.json(&format!("{SMALL} --flatness lab/flat.bmp {flags}"));
+        let said = report["warnings"].to_string();
+        assert_eq!(said.matches("--two-pi-level 208").count(), warnings, "{said}");
+    }
+}
+
+#[test]
 fn a_calibration_is_applied_once_and_undone_from_the_record() {
     let bench = Bench::calibrated();
     bench.run(&format!("{SMALL} -o plain.png -o plain.npy"));

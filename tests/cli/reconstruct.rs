@@ -269,6 +269,26 @@ fn a_shifted_pupil_moves_what_is_out_of_focus() {
 }
 
 #[test]
+fn planes_alone_span_the_depth_of_points_and_of_spots() {
+    let bench = Bench::new();
+    bench.write("t.csv", "x (mm),y (mm),z (mm),weight\n1,0,-2,1\n0,1,1,1\n1,1,3,1\n2,0,9,0\n");
+    let points = format!("{} --scale 1mm --z 20mm", super::SMALL);
+    for (make, expected) in [
+        (points.as_str(), [19.5e-3, 20e-3, 20.5e-3]),
+        (&format!("{points} --focus 21mm --focus-depth 4mm"), [19e-3, 21e-3, 23e-3]),
+        ("spots t.csv --size 48x32 --device cpu", [-2e-3, 1e-3, 4e-3]),
+    ] {
+        bench.run(&format!("{make} -o h.png"));
+        let report = bench.json("reconstruct h.png --planes 3 --device cpu -o s.npy");
+        for (index, z) in expected.into_iter().enumerate() {
+            assert!((report["z"][index].as_f64().unwrap() - z).abs() < 1e-12, "{make}: {report}");
+        }
+    }
+    bench.run(&format!("{} --scale 1mm,1mm,0mm --z 20mm -o flat.png", super::SMALL));
+    bench.fails("reconstruct flat.png --planes 3", 2, "needs a range");
+}
+
+#[test]
 fn wrong_usage_is_refused_and_leaves_nothing() {
     let bench = Bench::new();
     bench.run(&format!("{} -o h.png", super::SMALL));
@@ -278,7 +298,7 @@ fn wrong_usage_is_refused_and_leaves_nothing() {
         ("--z 1mm,2mm -o a.png -o a_001.png", "written twice"),
         ("--z 1..5mm", "has no unit"),
         ("--z 1mm..2mm..3mm", "not a number"),
-        ("--planes 5", "needs a range"),
+        ("--z 1mm,2mm --planes 5", "needs a range"),
         ("--z 1mm..2mm --planes 1001", "between 2 and 1000"),
         ("--pupil 3", "did you mean 3mm"),
         ("--pupil -3mm", "--pupil: its diameter"),

@@ -13,6 +13,7 @@ use crate::job::setup::Setup;
 use crate::job::sink::{self, Sink};
 use crate::job::units::{show_count, show_length};
 use crate::job::values::{Distance, Input, Share};
+use crate::job::viewing::Focus;
 use crate::spots::{self, Options, Plan, Report, Spots};
 use crate::{Error, Optics, Place, Result};
 
@@ -38,6 +39,8 @@ settings! {
         focal_length: Distance = "200mm",
         /// The plane that --preview and `reconstruct` focus on; the spots' median z if not given
         focus: Option<Distance>,
+        /// The depth about that plane which `reconstruct --planes` spans; the spots' if not given
+        focus_depth: Option<Distance>,
     }
 }
 
@@ -62,7 +65,7 @@ settings! {
 
 fn run(run: &mut Run) -> Result<()> {
     let Subject { spots: Input(path) } = run.settings()?;
-    let Scene { focal_length: Distance(focal_length), focus } = run.settings()?;
+    let Scene { focal_length: Distance(focal_length), focus, focus_depth } = run.settings()?;
     let optics = run.settings::<Panel>()?.optics()?;
     let (lighting, Effort { uniformity: Share(goal), .. }) =
         (run.settings::<Lighting>()?, run.settings()?);
@@ -80,8 +83,12 @@ fn run(run: &mut Run) -> Result<()> {
     run.fact("spots", spots.len());
     run.fact("reach", reach);
     run.fact("focal_length", focal_length);
+    let plane = focus.map_or_else(|| median_z(spots), |Distance(z)| z);
     if focus.is_none() {
-        run.record("focus", median_z(spots));
+        run.record("focus", plane);
+    }
+    if focus_depth.is_none() {
+        Focus::record_depth(run, plane, lit_depths(spots));
     }
     let options = options.beam(beam).device(sink.device());
     sink.write_subframes(run, |run, seed| {
@@ -136,10 +143,14 @@ fn check_reach(list: &SpotList, path: &Path, reach: [f64; 3]) -> Result<()> {
     Err(Error::format(path, Some(place), reason))
 }
 
+fn lit_depths(spots: &Spots) -> impl Iterator<Item = f64> {
+    let lit = spots.positions().iter().zip(spots.weights()).filter(|(_, weight)| **weight > 0.0);
+    lit.map(|(position, _)| position[2])
+}
+
 /// A plane with a lit spot in it.
 fn median_z(spots: &Spots) -> f64 {
-    let lit = spots.positions().iter().zip(spots.weights()).filter(|(_, weight)| **weight > 0.0);
-    let mut depths: Vec<_> = lit.map(|(position, _)| position[2]).collect();
+    let mut depths: Vec<_> = lit_depths(spots).collect();
     let middle = depths.len() / 2;
     *depths.select_nth_unstable_by(middle, f64::total_cmp).1
 }
@@ -161,6 +172,6 @@ fn warn_of_unevenness(run: &mut Run, optics: &Optics, focal_length: f64, goal: f
     let [x, y] = [0, 1].map(width).map(show_length);
     run.warn(format!(
         "the uniformity falls short of {goal}; raise --iterations or try another --seed, and keep \
-         the spots further apart than their size, {x} x {y}"
+         the spots further apart than their size, {x} x {y}, which grows with --focal-length"
     ));
 }

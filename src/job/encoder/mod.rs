@@ -10,16 +10,17 @@ pub(super) use self::values::Flip;
 use self::values::{Aberration, Files, Grays, Lens, Number, OrNone, Sign, Steps, set};
 use super::run::Run;
 use super::settings::{Group, Text, settings};
+use super::slm::Slm;
 use super::units::show_length;
-use super::values::{Distance, File, Tilt};
+use super::values::{Distance, Tilt};
 use crate::encode::{self, Encoding, Sideband};
 use crate::{Error, Optics, Result, io, panel};
 
 settings! {
     /// How a field becomes a fringe image. They are one group because a field has none of them.
     pub(super) struct Encoder under "Encoding and calibration" {
-        /// A preset such as hamamatsu-x15213, or a panel.toml: size, pitch and any flag below
-        slm: Option<File>,
+        /// A preset, or a panel.toml with the size, the pitch and any flag below
+        slm: Option<Slm>,
         /// What an image holds: `phase` and `double-phase` are for phase panels, `lee`, `threshold`
         /// and `error-diffusion` for binary ones, and the others for amplitude panels
         encoding: Encoding = "phase",
@@ -86,7 +87,7 @@ impl Encoder {
     ) -> Result<Calibrated> {
         let mut record = Map::new();
         let panel = self.panel(bits).luts(self.read_luts(run, &mut record)?);
-        let panel = panel.flatness(self.read_flatness(run, &mut record)?);
+        let panel = panel.flatness(self.read_flatness(run, bits, &mut record)?);
         panel.check(optics)?;
         if bits != 8 {
             record.insert("bits".into(), bits.into());
@@ -138,6 +139,7 @@ impl Encoder {
     fn read_flatness(
         &self,
         run: &mut Run,
+        bits: u32,
         record: &mut Map<String, Json>,
     ) -> Result<Vec<ndarray::Array2<f32>>> {
         let paths = &self.flatness.0;
@@ -152,6 +154,7 @@ impl Encoder {
             let level = panel::of_channel(given, index).copied().unwrap_or_else(|| {
                 let (name, level) = (path.display(), map.likely_two_pi_level());
                 run.note(format!("{name} is taken to have 2π at --flatness-level {level}"));
+                self.warn_of_full_range(run, level, bits);
                 level
             });
             append(record, "flatness-level", level);
@@ -159,6 +162,19 @@ impl Encoder {
             map.radians(level)
         };
         paths.iter().enumerate().map(&mut read).collect()
+    }
+
+    /// A maker's map that wraps short of the grey levels' range does so where the panel reaches 2π.
+    fn warn_of_full_range(&self, run: &mut Run, wrap: u32, bits: u32) {
+        let is_told =
+            self.two_pi_level.is_some() || self.levels.is_some() || !self.lut.0.is_empty();
+        let Some(range) = 1u32.checked_shl(bits) else { return };
+        if self.encoding.is_phase() && !is_told && !wrap.is_power_of_two() && wrap < range {
+            run.warn(format!(
+                "the flatness map wraps at {wrap}, but the image puts 2π at {range}; give \
+                 --two-pi-level {wrap} if that is the panel's level, and else --two-pi-level {range}"
+            ));
+        }
     }
 
     fn warn_of_unused(&self, run: &mut Run) {

@@ -67,8 +67,8 @@ settings! {
 settings! {
     /// What is done with it.
     struct Study under "Focus" {
-        /// How many planes a range of --z has; 9 if not given. Alone, it spans an RGB-D
-        /// hologram's depth
+        /// How many planes a range of --z has; 9 if not given. Without a range, it spans the
+        /// scene's recorded depth
         planes: Option<u64>,
         /// The picture that it should show: prints PSNR and efficiency
         compare: Option<File>,

@@ -114,7 +114,7 @@ impl Source {
             return Err(Error::invalid("wavelength", reason));
         }
         let optics = Optics::new(Grid::new([width, height], pitch)?, &wavelengths)?;
-        let thickness = recorded.get("thickness").and_then(Json::as_f64);
+        let thickness = Focus::recorded_depth(&recorded);
         Ok(Self { content, layers, path: path.into(), recorded, optics, thickness })
     }
 
