@@ -77,6 +77,16 @@ impl Bench {
         finished(self.command(line).output().unwrap(), 0, line)
     }
 
+    /// The subcommands that the help lists.
+    fn subcommands(&self) -> Vec<String> {
+        let [help, _] = self.run("--help");
+        let list = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+        let names =
+            list.take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("   "));
+        let names = names.filter_map(|line| line.split_whitespace().next());
+        names.filter(|name| *name != "help").map(String::from).collect()
+    }
+
     fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.run(&format!("{line} --json"))[0]).unwrap()
     }

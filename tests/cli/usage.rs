@@ -8,9 +8,38 @@ use crate::{Bench, SMALL, common, finished};
 
 #[test]
 fn every_command_has_help_with_an_example() {
-    for name in ["points", "info", "devices"] {
-        let [help, _] = Bench::new().run(&format!("{name} --help"));
+    let bench = Bench::new();
+    for name in bench.subcommands() {
+        let [help, _] = bench.run(&format!("{name} --help"));
         assert!(help.contains(&format!("\n  holo-gen {name}")), "{help}");
+        assert_eq!(help.lines().find(|line| line.chars().count() > 100), None, "{name}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn bash_completes_commands_flags_choices_and_presets() {
+    let bench = Bench::new();
+    bench.write("complete.bash", &bench.run("completions bash")[0]);
+    for (typed, expected) in [
+        ("holo-gen rec", "reconstruct"),
+        ("holo-gen points --wave", "--wavelength"),
+        ("holo-gen points --model f", "fresnel"),
+        ("holo-gen image --encoding dou", "double-phase"),
+        ("holo-gen spots --slm ham", "hamamatsu-x15213"),
+        ("holo-gen points --config sce", "scene.xyz"),
+    ] {
+        let script = format!(
+            r#"source complete.bash; COMP_WORDS=({typed}); n=$((${{#COMP_WORDS[@]}} - 1)); COMP_CWORD=$n
+            $(complete -p holo-gen | sed 's/.*-F //; s/ .*//') holo-gen ${{COMP_WORDS[n]}} ${{COMP_WORDS[n-1]}}
+            echo "${{COMPREPLY[@]}}""#
+        );
+        let mut bash = std::process::Command::new("bash");
+        let output = bash.args(["-c", &script]).current_dir(&bench.0).output().unwrap();
+        assert_eq!(finished(output, 0, typed)[0].trim(), expected);
+    }
+    for shell in ["zsh", "fish", "elvish", "powershell"] {
+        assert!(bench.run(&format!("completions {shell}"))[0].contains("wavelength"), "{shell}");
     }
 }
 
@@ -136,7 +165,8 @@ fn every_listed_device_computes_and_another_is_an_error() {
 #[test]
 fn closed_pipes_are_no_failure() {
     let bench = Bench::new();
-    for line in [&format!("{SMALL} --json"), "info scene.xyz", "devices", "points --help"] {
+    let job = format!("{SMALL} --json");
+    for line in [&job, "info scene.xyz", "devices", "points --help", "completions bash"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = bench.command(line);

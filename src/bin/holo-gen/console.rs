@@ -23,7 +23,8 @@ pub(crate) fn print_json(json: &str) -> io::Result<()> {
     write_out(&format!("{json}\n"))
 }
 
-fn write_out(text: &str) -> io::Result<()> {
+/// Writes to standard output, as it is.
+pub(crate) fn write_out(text: &str) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         // A reader such as `head` has all that it wants.

@@ -6,6 +6,7 @@ Lengths take nm, um, mm, cm or m, and a bare number is metres.
 Examples:
   holo-gen image data/card.png -o card.png
   holo-gen image photo.jpg --z 200mm --region 1600x880 --wavelength 638nm,520nm,450nm
+  holo-gen image photo.jpg --slm hamamatsu-x15213 --wavelength 1013nm --two-pi-level 208 -o a.bmp
   holo-gen image logo.png --far-field --focal-length 150mm --region 800x450
   holo-gen image photo.jpg --beam 5mm --iris auto --efficiency-weight 0.01
   holo-gen image data/card.png --z -50mm --phase zero -o field.npz";

@@ -3,7 +3,7 @@
 const EXAMPLES: &str = "\
 Examples:
   holo-gen info data/knot.ply
-  holo-gen info hologram.png --json";
+  holo-gen info knot.png --json";
 
 pub(crate) fn command() -> clap::Command {
     let about = "Show what a model, a picture, a depth map, a field or a fringe image holds";

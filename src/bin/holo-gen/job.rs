@@ -1,11 +1,13 @@
 //! The subcommands that are jobs: flags from their settings, and running them on a terminal.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
+use clap::ValueHint::{AnyPath, FilePath, Other, Unknown};
+use clap::builder::{PossibleValue, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use holo_gen::Monitor;
 use holo_gen::engine::Engine;
@@ -16,6 +18,8 @@ use crate::Failure;
 use crate::console::{self, Progress};
 
 const CONFIG: &str = "config";
+/// In characters. The choices of a wider hint are listed after the flag's help, where they can wrap.
+const WIDEST_HINT: usize = 36;
 
 /// The subcommand of the job `name`, with a flag for each of its settings.
 pub(crate) fn command(name: &'static str) -> Command {
@@ -23,6 +27,7 @@ pub(crate) fn command(name: &'static str) -> Command {
     let config = Arg::new(CONFIG)
         .long(CONFIG)
         .value_name("FILE")
+        .value_hint(FilePath)
         .value_parser(value_parser!(OsString))
         .help("TOML file of settings, under the flags' names; flags override it");
     Command::new(name).arg(config).args(job.settings().map(flag))
@@ -36,23 +41,62 @@ fn flag(setting: &'static Setting) -> Arg {
     let arg = Arg::new(setting.name()).help(help);
     if setting.kind() == SettingKind::Input {
         let arg = arg.value_name(setting.name().to_uppercase()).required_unless_present(CONFIG);
-        return arg.value_parser(value_parser!(OsString));
+        return arg.value_hint(AnyPath).value_parser(value_parser!(OsString));
     }
     if setting.kind() == SettingKind::Inputs {
-        let arg = arg.value_name(setting.name().to_uppercase()).num_args(1..);
+        let arg = arg.value_name(setting.name().to_uppercase()).num_args(1..).value_hint(AnyPath);
         return arg.action(ArgAction::Append).value_parser(value_parser!(OsString));
     }
     let arg = arg.long(setting.name()).help_heading(setting.heading());
     if setting.kind() == SettingKind::Switch {
         return arg.action(ArgAction::SetTrue);
     }
-    let arg = arg.value_name(setting.hint()).value_parser(value_parser!(OsString));
+    let arg = with_value(arg, setting.hint());
     match setting.kind() {
         SettingKind::Outputs => arg.short('o').action(ArgAction::Append),
         SettingKind::Files => arg.action(ArgAction::Append),
         SettingKind::File | SettingKind::Output => arg,
         // For `--z -200mm`.
         _ => arg.allow_hyphen_values(true),
+    }
+}
+
+/// Shows a hint's form in the help, and gives its choices to the shell's completion.
+fn with_value(arg: Arg, hint: &'static str) -> Arg {
+    let (choices, mut forms): (Vec<_>, Vec<_>) =
+        hint.split('|').partition(|form| !form.contains(char::is_uppercase));
+    // Told of a file and of choices, bash's script would offer all the choices as one word.
+    let arg = arg.value_hint(match hint {
+        "FILE" => FilePath,
+        _ if hint.contains("FILE") => Unknown,
+        _ => Other,
+    });
+    let arg = arg.value_parser(Offered(choices));
+    if hint.len() <= WIDEST_HINT {
+        return arg.value_name(hint).hide_possible_values(true);
+    }
+    forms.insert(0, "NAME");
+    arg.value_name(forms.join("|"))
+}
+
+/// Offers some words and takes any, since the job checks its own values.
+#[derive(Clone)]
+struct Offered(Vec<&'static str>);
+
+impl TypedValueParser for Offered {
+    type Value = OsString;
+
+    fn parse_ref(
+        &self,
+        _: &Command,
+        _: Option<&Arg>,
+        word: &OsStr,
+    ) -> Result<OsString, clap::Error> {
+        Ok(word.into())
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        (!self.0.is_empty()).then(|| Box::new(self.0.iter().map(PossibleValue::new)) as _)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `holo-gen` command.
 
+mod completions;
 mod console;
 mod depth;
 mod devices;
@@ -37,6 +38,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
     (openholo::command, job::run),
     (info::command, job::run),
     (devices::command, devices::run),
+    (completions::command, completions::run),
 ];
 
 const EXAMPLES: &str = "\
@@ -74,6 +76,7 @@ fn command() -> Command {
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .after_help(EXAMPLES)
+        .max_term_width(100)
         .subcommand_required(true)
         .arg_required_else_help(true)
         .subcommands(SUBCOMMANDS.iter().map(|(command, _)| command()))

@@ -6,8 +6,9 @@ shown as it is or, with --encoding, as its fringe image would show it.
 
 Examples:
   holo-gen reconstruct knot.png -o seen.png
+  holo-gen reconstruct knot.png --planes 4 -o stack.png
   holo-gen reconstruct knot.png --z 230mm..242mm --planes 9 --bin 2 -o stack.png
-  holo-gen reconstruct knot.png --pupil 3mm --pupil-shift 4mm,0 -o shifted.png
+  holo-gen reconstruct knot.png --pupil 3mm --pupil-shift 2mm,0 -o shifted.png
   holo-gen reconstruct photo-fringes.png --compare photo.png
   holo-gen reconstruct camera.tif --pitch 3.45um --wavelength 633nm --z -80mm --encoding bipolar";
 
