@@ -28,6 +28,9 @@ pub mod io;
 #[cfg(feature = "files")]
 pub mod job;
 pub mod light_field;
+#[cfg(all(doctest, feature = "files"))]
+#[path = "../docs/doctests.rs"]
+mod manual;
 pub mod mesh;
 mod optics;
 pub mod optimize;

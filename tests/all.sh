@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Every check: lints, docs, the tests on the CPU and on OpenCL, the kernels under Oclgrind, the
-# Python package, and a machine without OpenCL. What is missing is installed, from Debian's or
-# Ubuntu's packages and PyPI.
+# Every check: lints, docs, the tests on the CPU and on OpenCL, the manual's commands, the kernels
+# under Oclgrind, the Python package, and a machine without OpenCL. What is missing is installed,
+# from Debian's or Ubuntu's packages and PyPI.
 #
-# Usage: tests/all.sh [STEP...], where a step is lint, test, oclgrind, python or bare. The default
-# is all.
+# Usage: tests/all.sh [STEP...], where a step is lint, test, manual, oclgrind, python or bare. The
+# default is all.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scratch=${CARGO_TARGET_DIR:-$PWD/target}/checks
@@ -31,9 +31,9 @@ install_tools() {
     cargo fmt --version >/dev/null || rustup component add rustfmt
     cargo clippy --version >/dev/null || rustup component add clippy
 
-    # numpy and h5py read the files that the tests write.
+    # numpy, h5py and Pillow read the files that the tests write.
     [[ -x $scratch/python/bin/pip ]] || python3 -m venv "$scratch/python"
-    "$scratch/python/bin/pip" install -q --disable-pip-version-check numpy h5py ruff mypy maturin
+    "$scratch/python/bin/pip" install -q --disable-pip-version-check numpy h5py pillow ruff mypy maturin
     export PATH=$scratch/python/bin:$PATH
 }
 
@@ -46,15 +46,21 @@ step_lint() {
         cargo clippy --locked --no-default-features --features "$features" -- -D warnings
     done
     RUSTDOCFLAGS="-D warnings" cargo doc "${everything[@]}" --no-deps
-    ruff check --isolated benches
-    ruff format --isolated --check --line-length 100 benches
-    mypy --disallow-untyped-defs --ignore-missing-imports benches/peers
+    ruff check --isolated benches docs/images tests
+    ruff format --isolated --check --line-length 100 benches docs/images tests
+    mypy --disallow-untyped-defs --ignore-missing-imports benches/peers docs/images tests/manual.py
     ruff check python
     ruff format --check python
 }
 
 step_test() {
     HOLO_GEN_REQUIRE_OPENCL=1 cargo test "${everything[@]}" --no-fail-fast
+}
+
+# The commands that the README, the docs and the help show, on a small panel.
+step_manual() {
+    cargo build "${everything[@]}" --bin holo-gen --example own_kernel
+    python3 tests/manual.py "$scratch/../debug/holo-gen"
 }
 
 # Oclgrind's exit status says nothing of what it found, so any line in its log is a failure.
@@ -114,7 +120,7 @@ step_bare() {
 }
 
 install_tools
-(($#)) || set -- lint test oclgrind python bare
+(($#)) || set -- lint test manual oclgrind python bare
 for step; do
     echo "== $step"
     "step_$step"

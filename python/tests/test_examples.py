@@ -22,6 +22,19 @@ def test_the_picture_is_optimised_and_plotted(python):
     assert hg.read_picture("a.png").std() > 0.1
 
 
+def test_the_stream_shows_every_frame_once(python):
+    *frames, summary = python(EXAMPLES / "stream.py", "5", "400", "96x64").splitlines()
+    assert len(set(frames)) == len(frames) == 5
+    assert summary.startswith("400 points")
+
+
+def test_the_readme_runs():
+    readme = (DATA.parent / "README.md").read_text(encoding="utf-8")
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1], names)  # noqa: S102
+    assert names["frame"].shape == (1, 1024, 1272) and names["frame"].max() == 207
+
+
 def test_the_manual_runs_and_names_everything():
     manual = (DATA.parent / "docs" / "python.md").read_text(encoding="utf-8")
     assert [name for name in hg.__all__ if not re.search(rf"(`|hg\.){name}\b", manual)] == []

@@ -1,0 +1,22 @@
+//! The pages of the manual that show Rust, so that `cargo test --doc` compiles it.
+
+macro_rules! pages {
+    ($($name:ident: $file:literal,)+) => {
+        $(#[doc = include_str!($file)] mod $name {})+
+    };
+}
+
+pages! {
+    commands: "commands.md",
+    encodings: "encodings.md",
+    kernels: "kernels.md",
+    library: "library.md",
+    light_fields: "light-fields.md",
+    meshes: "meshes.md",
+    panels: "panels.md",
+    pictures: "pictures.md",
+    propagation: "propagation.md",
+    reconstruction: "reconstruction.md",
+    retrieval: "retrieval.md",
+    spots: "spots.md",
+}

@@ -1,0 +1,80 @@
+"""Draws the manual's pictures from the samples in data/. It needs Pillow.
+
+python docs/images/make.py [HOLO_GEN]
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+HERE = Path(__file__).resolve().parent
+DATA = HERE.parents[1] / "data"
+COLOUR = "--wavelength 638nm,520nm,450nm"
+SIDE, GAP, CAPTION = 360, 8, 30
+
+
+def holo_gen(line: str, folder: Path) -> None:
+    program = Path(sys.argv[1]).resolve() if sys.argv[1:] else "holo-gen"
+    words = [word.replace("data/", f"{DATA}/") for word in line.split()]
+    subprocess.run([program, *words, "--quiet"], cwd=folder, check=True)
+
+
+def scene(model: Path) -> Image.Image:
+    """A text PLY file's points as dots, from the front and fitted as the command fits them."""
+    rows = model.read_text(encoding="ascii").partition("end_header\n")[2].splitlines()
+    points = sorted(([float(cell) for cell in row.split()] for row in rows), key=lambda p: p[2])
+    (left, right), (bottom, top) = (
+        (min(p[axis] for p in points), max(p[axis] for p in points)) for axis in (0, 1)
+    )
+    picture, scale = Image.new("RGB", (1080, 1080)), 0.8 * 1080 / (top - bottom)
+    for x, y, _, *colour in points:
+        place = (540 + scale * (x - (left + right) / 2), 540 - scale * (y - (bottom + top) / 2))
+        ImageDraw.Draw(picture).circle(place, 2.5, fill=tuple(map(int, colour)))
+    return picture.reduce(1080 // SIDE)
+
+
+def middle(picture: Image.Image, side: int) -> Image.Image:
+    left, top = (picture.width - side) // 2, (picture.height - side) // 2
+    return picture.crop((left, top, left + side, top + side))
+
+
+def fringes(path: Path, side: int) -> Image.Image:
+    """The middle of the green channel, enlarged."""
+    return middle(Image.open(path).getchannel("G"), 120).resize((side, side), Image.Resampling.BOX)
+
+
+def row(tiles: list[Image.Image], captions: list[str]) -> Image.Image:
+    width, height = sum(tile.width + GAP for tile in tiles) + GAP, tiles[0].height + 2 * GAP
+    sheet, left = Image.new("RGB", (width, height + CAPTION - GAP), (32, 32, 32)), GAP
+    for tile, caption in zip(tiles, captions, strict=True):
+        sheet.paste(tile, (left, GAP))
+        place, font = (
+            (left + tile.width / 2, height - GAP + CAPTION / 2),
+            ImageFont.load_default(16),
+        )
+        ImageDraw.Draw(sheet).text(place, caption, "white", font, "mm")
+        left += tile.width + GAP
+    return sheet
+
+
+def main(folder: Path) -> None:
+    holo_gen(f"points data/knot.ply {COLOUR} -o knot.png", folder)
+    holo_gen("reconstruct knot.png --bin 3 -o seen.png", folder)
+    seen = middle(Image.open(folder / "seen.png"), SIDE)
+    tiles = [scene(DATA / "knot.ply"), fringes(folder / "knot.png", SIDE), seen]
+    captions = ["The scene", "Its fringes: 120 x 120 pixels of the green", "Their reconstruction"]
+    row(tiles, captions).save(HERE / "knot.png", optimize=True)
+
+    holo_gen(f"points data/letters.ply {COLOUR} -o letters.png", folder)
+    holo_gen("reconstruct letters.png --planes 4 --bin 5 -o sheet.png", folder)
+    sheet = Image.open(folder / "sheet.png")
+    tiles = [fringes(folder / "letters.png", sheet.height), sheet]
+    row(tiles, ["Fringes", "Focal stack"]).save(HERE / "letters.png", optimize=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -1,0 +1,204 @@
+"""Runs the commands that README.md, docs/*.md and every --help show, and follows their links.
+
+python tests/manual.py HOLO_GEN [PAGE...]
+
+Each page runs from top to bottom in a folder of its own, which has `data` and a stand-in for each
+of the reader's own files, such as scan.ply. To be quick, the commands are changed in these ways:
+
+- The panel is 320x180, and any --size or --region is a sixth as wide and as high.
+- Pictures are optimised for 2 iterations, and a turntable has 3 frames.
+- `cargo run` takes what is built already, and raw frames go to a file and not to ffmpeg.
+
+Commands that install, test or benchmark are listed, and not run. Blocks of Python that use the
+package are left to its own tests, and blocks of Rust to `cargo test --doc`.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parents[1]
+SHRINK = 6
+WIDTH, HEIGHT = 1920 // SHRINK, 1080 // SHRINK
+GENERATORS = ("points", "image", "depth", "spots", "mesh", "lightfield")
+
+#: The reader's files, and the samples that stand in for them.
+COPIES = {
+    "knot.ply": ["scan.ply", "dice.ply", "models/knot.ply", "capture/1.ply", "capture/2.ply"],
+    "cube.csv": ["stars.csv"],
+    "spots.csv": ["array.csv"],
+    "card.png": ["logo.png", "photo.png", "photo.jpg"],
+    "balls.png": ["camera.jpg", "render.png", "rgb.bmp"],
+    "balls_depth.png": ["camera_depth.png", "depth.bmp", "render.tif"],
+}
+#: The holograms that a page may take as made already.
+HOLOGRAMS = """
+holo-gen points data/knot.ply -o knot.png -o knot.npy -o knot.npz -o knot.h5 -o slm.npz
+holo-gen image photo.png --phase zero -o photo-fringes.png -o card.npz -o depth.ohc
+holo-gen image logo.png --phase zero -o mode.npy -o mode.npz -o beam.npy
+"""
+OPENHOLO_PANEL = (
+    f"SLM_PixelNumX={WIDTH} SLM_PixelNumY={HEIGHT} SLM_PixelPitchX=8e-6 SLM_PixelPitchY=8e-6 "
+    "SLM_WaveNum=1 SLM_WaveLength_1=520e-9"
+)
+#: Openholo's configurations: the root, and its own tags.
+OPENHOLO = {
+    "PointCloud.xml": ("PointCloud", "ScaleX=2e-4 ScaleY=2e-4 ScaleZ=2e-4 Distance=0.05"),
+    "DepthMap.xml": ("DepthMap", "NearOfDepth=0.04 FarOfDepth=0.05 DefaultDepthQuantization=8"),
+    "Reconstruction.xml": ("Reconstruct", "SimulationFrom=0.05 SimulationTo=0.06 SimulationStep=2"),
+}
+
+
+def blocks(text: str, language: str) -> list[str]:
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def shell_lines(text: str) -> list[str]:
+    """The commands of a block, each on one line and without its comment."""
+    joined = re.sub(r"\\\n\s*|(?<=\|)\n\s*", " ", text)
+    return [line for raw in joined.splitlines() if (line := re.sub(r"(^|\s)#.*", "", raw).strip())]
+
+
+def quicker(line: str) -> str | None:
+    """The command as it is run, or None for one that is not."""
+    line = re.sub(r"^cargo run (--release )?-- ", "holo-gen ", line)
+    line = re.sub(r"^cargo run (--release )?--example (\w+)( --)?", r'"$EXAMPLES"/\2', line)
+    if line.startswith('"$EXAMPLES"'):
+        return line
+    if not (match := re.match(r"holo-gen (\S+)(.*)", line)):
+        return None
+    command, rest = match.groups()
+    rest = re.sub(
+        r"(--size|--region) (\d+)x(\d+)",
+        lambda size: f"{size[1]} {int(size[2]) // SHRINK}x{int(size[3]) // SHRINK}",
+        rest,
+    )
+    rest = re.sub(r"--frames \d+", "--frames 3", re.sub(r"\|\s*ffmpeg .*", "> frames.raw", rest))
+    if (command in GENERATORS or "--slm" in rest) and "--size" not in rest:
+        rest = f" --size {WIDTH}x{HEIGHT}{rest}"
+    if command in ("image", "depth"):
+        rest = " --iterations 2" + re.sub(r" --iterations \d+", "", rest)
+    return f"holo-gen {command}{rest}"
+
+
+def run(line: str, folder: Path) -> subprocess.CompletedProcess[str]:
+    words = ["bash", "-o", "pipefail", "-c", line]
+    return subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
+
+
+def make_stand_ins(folder: Path) -> None:
+    shutil.copytree(ROOT / "data", folder / "data")
+    for sample, names in COPIES.items():
+        for path in (folder / name for name in names):
+            path.parent.mkdir(exist_ok=True)
+            if path.suffix == Path(sample).suffix:
+                shutil.copy(ROOT / "data" / sample, path)
+            else:
+                picture = Image.open(ROOT / "data" / sample)
+                picture.convert("L" if "depth" in sample else "RGB").save(path)
+    shutil.copytree(ROOT / "data" / "views", folder / "gantry")
+    (folder / "renders").mkdir()
+    for index in range(16 * 9):
+        Image.new("L", (16, 9), index).save(folder / "renders" / f"view_{index}.png")
+    ramp = bytes(index % 208 for index in range(WIDTH * HEIGHT))
+    for name in ["CAL.bmp", "CAL_1013nm.bmp", "amplitude.bmp", "camera.tif"]:
+        Image.frombytes("L", (WIDTH, HEIGHT), ramp).save(folder / name)
+
+    corners = "".join(f"vertex {corner}\n" for corner in ["0 0 0", "1 0 0", "0 1 1"])
+    facet = f"facet normal 0 0 1\nouter loop\n{corners}endloop\nendfacet\n"
+    texts = {
+        "part.stl": f"solid part\n{facet}endsolid part\n",
+        "cells.csv": "x (um),y (um)\n20,10\n-30,25\n40,-50\n",
+        "job.toml": blocks(read("docs/commands.md"), "toml")[0],
+        "panel.toml": blocks(read("docs/panels.md"), "toml")[0],
+    }
+    for name, (root, own) in OPENHOLO.items():
+        tags = re.sub(r"(\w+)=(\S+)", r"<\1>\2</\1>", f"{OPENHOLO_PANEL} {own}")
+        texts[name] = f"<{root}>{tags}</{root}>"
+    for name, text in texts.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    if failures := run_page("stand-ins", shell_lines(HOLOGRAMS), folder):
+        sys.exit(failures[0])
+
+
+def read(page: str) -> str:
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def run_page(page: str, lines: list[str], folder: Path) -> list[str]:
+    """Runs a page's commands in turn, and returns what went wrong."""
+    failures = []
+    for line in lines:
+        command = line if line.startswith(shlex.quote(sys.executable)) else quicker(line)
+        if command is None:
+            print(f"{page}: not run: {line}")
+        elif (done := run(command, folder)).returncode:
+            failures.append(f"{page}: `{command}` ended with {done.returncode}:\n{done.stderr}")
+    return failures
+
+
+def commands_of_page(page: str) -> list[str]:
+    text = read(page)
+    scripts = [block for block in blocks(text, "python") if "hg." not in block]
+    lines = [line for block in blocks(text, "sh") for line in shell_lines(block)]
+    return lines + [shlex.join([sys.executable, "-c", script]) for script in scripts]
+
+
+def commands_of_help() -> dict[str, list[str]]:
+    top = run("holo-gen --help", ROOT).stdout
+    listed = top.partition("Commands:\n")[2].partition("\n\n")[0]
+    names = [name for name in re.findall(r"^  (\w+)", listed, re.MULTILINE) if name != "help"]
+    pages = ["holo-gen --help", *(f"holo-gen {name} --help" for name in names)]
+    return {page: shell_lines(run(page, ROOT).stdout.split("Examples:\n")[1]) for page in pages}
+
+
+def broken_links(page: str) -> list[str]:
+    failures = []
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", read(page)):
+        name, _, anchor = link.partition("#")
+        path = (ROOT / page).parent / name if name else ROOT / page
+        if not path.exists() or (anchor and anchor not in anchors(path)):
+            failures.append(f"{page}: the link {link} leads nowhere")
+    return failures
+
+
+def anchors(path: Path) -> list[str]:
+    titles = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+
+
+def main(program: str, *only: str) -> None:
+    built = Path(program).resolve().parent
+    os.environ["PATH"] = f"{built}{os.pathsep}{os.environ['PATH']}"
+    os.environ["EXAMPLES"] = str(built / "examples")
+    pages = ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
+    failures = [failure for page in pages for failure in broken_links(page)]
+    failures += [
+        f"README.md does not list {page}" for page in pages[1:] if page not in read(pages[0])
+    ]
+    work = {page: commands_of_page(page) for page in pages} | commands_of_help()
+    work = {page: lines for page, lines in work.items() if lines and (page in only or not only)}
+
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
+        first = Path(scratch, "stand-ins")
+        make_stand_ins(first)
+
+        def check(page: str) -> list[str]:
+            folder = shutil.copytree(first, Path(scratch, re.sub(r"\W", "_", page)))
+            return run_page(page, work[page], folder)
+
+        failures += [failure for found in pool.map(check, work) for failure in found]
+    print(f"{sum(map(len, work.values()))} commands on {len(work)} pages, {len(failures)} faults")
+    sys.exit("\n".join(failures) or None)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
