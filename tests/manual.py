@@ -32,7 +32,7 @@ GENERATORS = ("points", "image", "depth", "spots", "mesh", "lightfield")
 
 #: The reader's files, and the samples that stand in for them.
 COPIES = {
-    "knot.ply": ["scan.ply", "dice.ply", "models/knot.ply", "capture/1.ply", "capture/2.ply"],
+    "knot.ply": ["dice.ply", "models/knot.ply", "capture/1.ply", "capture/2.ply"],
     "cube.csv": ["stars.csv"],
     "spots.csv": ["array.csv"],
     "card.png": ["logo.png", "photo.png", "photo.jpg"],
@@ -114,7 +114,10 @@ def make_stand_ins(folder: Path) -> None:
 
     corners = "".join(f"vertex {corner}\n" for corner in ["0 0 0", "1 0 0", "0 1 1"])
     facet = f"facet normal 0 0 1\nouter loop\n{corners}endloop\nendfacet\n"
+    faces = "element face 2\nproperty list uchar int vertex_indices\nend_header"
     texts = {
+        "scan.ply": read("data/knot.ply").replace("end_header", faces)
+        + "3 0 300 600\n3 0 99 800\n",
         "part.stl": f"solid part\n{facet}endsolid part\n",
         "cells.csv": "x (um),y (um)\n20,10\n-30,25\n40,-50\n",
         "job.toml": blocks(read("docs/commands.md"), "toml")[0],
