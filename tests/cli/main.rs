@@ -3,6 +3,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod flags;
 mod formats;
 mod lightfield;
 mod mesh;
