@@ -58,6 +58,7 @@ impl Field {
         Self { optics: optics.clone(), values }
     }
 
+    #[cfg(feature = "files")]
     pub(crate) fn as_slice(&self) -> &[Complex32] {
         self.values.as_slice().expect("a field is in standard layout")
     }
