@@ -65,6 +65,11 @@ pub(crate) fn probe(path: &Path) -> Result<PathBuf> {
     prepare(path).map(|(_, target)| target).map_err(|cause| refusal(path, &cause))
 }
 
+/// The canonical folder of the file that `path` leads to, which need not exist yet.
+pub(crate) fn folder_of(path: &Path) -> Option<PathBuf> {
+    resolve(path).ok().map(|(folder, _)| folder)
+}
+
 /// An empty file beside the one that `path` leads to, with that file's permissions or the
 /// ordinary ones, and that file's canonical name.
 fn prepare(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {

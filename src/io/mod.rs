@@ -32,7 +32,7 @@ mod view;
 pub(crate) mod xml;
 mod xyz;
 
-pub(crate) use atomic::{Batch, probe};
+pub(crate) use atomic::{Batch, folder_of, probe};
 pub use beam::read_beam;
 pub(crate) use calibration::checksum;
 pub use calibration::{Flatness, read_flatness, read_lut};

@@ -1,6 +1,6 @@
 //! NumPy's `.npz` format: a zip archive of named `.npy` arrays.
 
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use ndarray::{Array3, aview0, aview1};
 use zip::result::ZipError;
@@ -20,7 +20,8 @@ pub(super) fn write(file: impl Write + Seek, field: &Field, record: &Record) -> 
     let large = size_of_val(field.as_slice()) >= 1 << 31;
     let optics = field.optics();
 
-    let mut zip = ZipWriter::new(file);
+    let mut file = Patient { file: Ok(file), position: 0, end: 0 };
+    let mut zip = ZipWriter::new(&mut file);
     zip.start_file("field.npy", options.large_file(large))?;
     npy::write(&mut zip, field.view())?;
     zip.start_file("pitch.npy", options)?;
@@ -32,7 +33,49 @@ pub(super) fn write(file: impl Write + Seek, field: &Field, record: &Record) -> 
     zip.start_file("job.npy", options)?;
     npy::write_text(&mut zip, &record.job_json())?;
     zip.finish()?;
-    Ok(())
+    file.file.map(drop)
+}
+
+/// A new file that keeps its first error for later, and then takes nothing more. A `ZipWriter` that
+/// met one would print a message of its own.
+struct Patient<W> {
+    file: io::Result<W>,
+    position: u64,
+    end: u64,
+}
+
+impl<W> Patient<W> {
+    fn attempt(&mut self, work: impl FnOnce(&mut W) -> io::Result<()>) {
+        if let Ok(Err(cause)) = self.file.as_mut().map(work) {
+            self.file = Err(cause);
+        }
+    }
+}
+
+impl<W: Write> Write for Patient<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.attempt(|file| file.write_all(bytes));
+        self.position += bytes.len() as u64;
+        self.end = self.end.max(self.position);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.attempt(W::flush);
+        Ok(())
+    }
+}
+
+impl<W: Seek> Seek for Patient<W> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.attempt(|file| file.seek(to).map(drop));
+        self.position = match to {
+            SeekFrom::Start(position) => position,
+            SeekFrom::Current(step) => self.position.saturating_add_signed(step),
+            SeekFrom::End(step) => self.end.saturating_add_signed(step),
+        };
+        Ok(self.position)
+    }
 }
 
 pub(super) fn read(

@@ -6,6 +6,7 @@ use std::path::{self, Path, PathBuf};
 use serde_json::{Map, Value as Json};
 
 use super::layers::Layers;
+use super::paths;
 use super::run::Run;
 use super::settings::{Group, Parsed, SettingKind, Text, Value, settings};
 use super::units::{Quantity, show_number};
@@ -33,13 +34,17 @@ settings! {
 
 /// Gives `layers` the beam and the iris of a record, unless the user has chosen others.
 pub(super) fn inherit(layers: &mut Layers, record: &Map<String, Json>, path: &Path) -> Result<()> {
-    layers.inherit(Lighting::SETTINGS, record, path)?;
+    layers.inherit(Lighting::SETTINGS, &paths::resolved(record, path), path)?;
     layers.inherit(Filtering::SETTINGS, record, path)
 }
 
 /// What the bench makes of a hologram that was decoded for even light.
-pub(super) fn shine(layers: &Layers, mut light: Field, device: Device) -> Result<Field> {
-    let beam = Lighting::read(layers)?.beam().map_err(|error| match error {
+pub(super) fn shine(run: &Run, layers: &Layers, mut light: Field, device: Device) -> Result<Field> {
+    let lighting = Lighting::read(layers)?;
+    if let Some(Source::File(path)) = &lighting.beam {
+        run.claims().spare(std::slice::from_ref(path))?;
+    }
+    let beam = lighting.beam().map_err(|error| match error {
         Error::Io { path, cause } => {
             let reason = format!("{cause}; --beam names the beam's file, or takes `flat`");
             Error::format(&path, None, reason)
@@ -164,7 +169,7 @@ impl Value for Source {
         }
     }
 
-    /// A file's whole path, so that `reconstruct` finds it from any folder.
+    /// A file's whole path, which each output then shortens to start from its own folder.
     fn record(&self) -> Json {
         match self {
             Self::Flat => "flat".into(),

@@ -15,6 +15,7 @@
 //! # Ok::<(), holo_gen::Error>(())
 //! ```
 
+mod claims;
 mod coloring;
 mod commands;
 mod config;
@@ -25,6 +26,7 @@ mod layers;
 mod lighting;
 mod openholo;
 mod optimizing;
+mod paths;
 mod placement;
 mod preview;
 mod report;

@@ -39,7 +39,7 @@ impl Preview {
             _ => 0.0,
         };
         lighting::inherit(&mut layers, &run.recorded(), &self.path)?;
-        let light = lighting::shine(&layers, light, device)?;
+        let light = lighting::shine(run, &layers, light, device)?;
         let seen = reconstruct::intensity(&light, z, &focus.options(device))?;
         self.seen.add(focus.picture(&seen, BIN)?);
         Ok(())

@@ -8,6 +8,7 @@ use std::time::Instant;
 use serde_json::{Map, Value as Json};
 
 use super::Job;
+use super::claims::Claims;
 use super::device;
 use super::groups::Hardware;
 use super::layers::Layers;
@@ -33,6 +34,7 @@ pub(super) struct Run<'a> {
     subject: Option<String>,
     /// The warnings so far, without their figures.
     warned: HashSet<String>,
+    claims: Claims,
 }
 
 impl<'a> Run<'a> {
@@ -52,6 +54,7 @@ impl<'a> Run<'a> {
             is_handed_over: false,
             subject: None,
             warned: HashSet::new(),
+            claims: Claims::default(),
         };
         run.record("command", job.command.name);
         run.record("holo-gen", env!("CARGO_PKG_VERSION"));
@@ -97,6 +100,17 @@ impl<'a> Run<'a> {
     /// Every file that the job reads.
     pub(super) fn inputs(&self) -> Vec<PathBuf> {
         self.job.inputs().chain(self.job.configs.iter().cloned()).collect()
+    }
+
+    /// Checks that each output can be written, and is neither an input nor another output.
+    pub(super) fn claim(&mut self, outputs: &[PathBuf]) -> Result<()> {
+        self.claims = Claims::new(outputs)?;
+        self.claims.spare(&self.inputs())
+    }
+
+    /// For the files that an input leads to, which no output may replace either.
+    pub(super) fn claims(&self) -> &Claims {
+        &self.claims
     }
 
     /// Records the value that the command chose for a setting that had none.

@@ -143,5 +143,8 @@ fn watch_signals() -> Arc<AtomicBool> {
     for signal in [SIGINT, SIGTERM] {
         let _ = signal_hook::flag::register(signal, Arc::clone(&interrupted));
     }
+    // Once it is caught, a write past `ulimit -f` fails like any other, and is cleared away.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
     interrupted
 }

@@ -2,7 +2,6 @@
 
 use super::Command;
 use super::propagate::{Source, input_optics};
-use crate::job::encoder;
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::settings;
@@ -10,6 +9,7 @@ use crate::job::sink::{self, Sink};
 use crate::job::stored::{self, Domain};
 use crate::job::units::{show_length, show_list};
 use crate::job::values::Input;
+use crate::job::{encoder, paths};
 use crate::{DeviceField, Error, Field, Result, io};
 
 pub(super) const COMMAND: Command =
@@ -48,7 +48,7 @@ fn run(run: &mut Run) -> Result<()> {
         }
     }
     // It is still the same scene, and `reconstruct` must find it.
-    let (mut scene, own) = (made_for.job.clone(), run.recorded());
+    let (mut scene, own) = (paths::resolved(&made_for.job, &path), run.recorded());
     encoder::forget(&mut scene);
     for (name, value) in scene.into_iter().filter(|(name, _)| !own.contains_key(name)) {
         run.record(&name, value);

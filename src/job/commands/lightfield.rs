@@ -113,7 +113,7 @@ fn run(run: &mut Run) -> Result<()> {
     let options = placing.options(run)?;
     let (sink, found) = Sink::open(run, &optics, || folder.read_views())?;
 
-    sink.spare(found.files())?;
+    run.claims().spare(found.files())?;
     found.warnings().iter().for_each(|warning| run.warn(warning));
     let light_field = folder.arrange(found.into_light_field())?;
     let light_field = run.settings::<Coloring>()?.light_field(light_field, &optics);

@@ -1,6 +1,6 @@
 //! `mesh`: the hologram of solid surfaces.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
@@ -102,7 +102,8 @@ fn run(run: &mut Run) -> Result<()> {
     let options = options(run)?;
     let (sink, file) = Sink::open_for(run, &optics, &sequence, || io::read_mesh(&path))?;
 
-    sink.spare(file.files())?;
+    run.claims().spare(file.files())?;
+    spare_textures(run, &sequence.files()[1..])?;
     run.note(format!("read {}", show_count(file.mesh().triangles().len(), "triangle")));
     let name = sequence.label(0).filter(|_| sequence.files().len() > 1);
     let mut mesh = run.about(name, false, |run| take(run, file));
@@ -128,6 +129,20 @@ fn run(run: &mut Run) -> Result<()> {
         let report = plan.run(&mesh, &mut hologram, run.monitor())?;
         tell_of_samples(run, &report, &placement, &optics);
         Ok(hologram)
+    })
+}
+
+/// An early frame must not replace a later model's texture. A faulty model is told of in its turn.
+fn spare_textures(run: &mut Run, models: &[PathBuf]) -> Result<()> {
+    let is_obj =
+        |path: &&PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("obj"));
+    if run.claims().is_empty() {
+        return Ok(());
+    }
+    models.iter().filter(is_obj).try_for_each(|path| {
+        run.enter(Stage::Read)?;
+        io::read_mesh(path).map_or(Ok(()), |file| run.claims().spare(file.files()))?;
+        run.enter(Stage::Plan)
     })
 }
 

@@ -85,6 +85,7 @@ impl Encoder {
         optics: &Optics,
         bits: u32,
     ) -> Result<Calibrated> {
+        run.claims().spare(&[&self.lut.0[..], &self.flatness.0].concat())?;
         let mut record = Map::new();
         let panel = self.panel(bits).luts(self.read_luts(run, &mut record)?);
         let panel = panel.flatness(self.read_flatness(run, bits, &mut record)?);

@@ -5,11 +5,12 @@
 
 use std::path::Path;
 
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Map, Value as Json};
 
 use super::{Calibrated, Encoder};
 use crate::io::Record;
 use crate::job::layers::Layers;
+use crate::job::paths;
 use crate::job::run::Run;
 use crate::job::settings::{Group, Setting, SettingKind};
 use crate::{Error, Result};
@@ -44,30 +45,21 @@ pub(in crate::job) fn of_channel(record: &Record, channel: usize) -> Record {
     record
 }
 
-/// Gives `layers` the encoder that the record of `image` has. A file that is no longer where it was
-/// is looked for beside the image.
+/// Gives `layers` the encoder that the record of `image` has.
 pub(in crate::job) fn inherit(
     layers: &mut Layers,
     recorded: &Map<String, Json>,
     image: &Path,
 ) -> Result<()> {
-    let mut recorded = recorded.clone();
-    for setting in files().filter(|setting| !layers.has(setting)) {
-        let name = setting.name();
-        let list = recorded.get_mut(&name).and_then(Json::as_array_mut);
-        for entry in list.into_iter().flatten() {
-            let Some(old) = entry.as_str().filter(|old| !Path::new(old).is_file()) else {
-                continue;
-            };
-            let beside = image.with_file_name(old.rsplit(['/', '\\']).next().unwrap_or(old));
-            if !beside.is_file() {
-                let reason = format!(
-                    "it was made with --{name} {old}, which must be undone and is not there; put \
-                     that file beside the image, or give --{name} FILE, or --{name} none"
-                );
-                return Err(Error::format(image, None, reason));
-            }
-            *entry = json!(beside.to_string_lossy());
+    let recorded = paths::resolved(recorded, image);
+    for name in files().filter(|setting| !layers.has(setting)).map(Setting::name) {
+        let list = recorded.get(&name).and_then(Json::as_array).into_iter().flatten();
+        if let Some(old) = list.filter_map(Json::as_str).find(|old| !Path::new(old).is_file()) {
+            let reason = format!(
+                "it was made with --{name} {old}, which must be undone and is not there; put that \
+                 file beside the image, or give --{name} FILE, or --{name} none"
+            );
+            return Err(Error::format(image, None, reason));
         }
     }
     layers.inherit(Encoder::SETTINGS, &recorded, image)

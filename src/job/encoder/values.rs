@@ -241,7 +241,7 @@ impl Value for Files {
         Ok(Self(if is_none { Vec::new() } else { paths }))
     }
 
-    /// In full, so that `reconstruct` finds them from any folder.
+    /// In full. Each output then shortens them to start from its own folder.
     fn record(&self) -> Json {
         let full = |path: &PathBuf| std::path::absolute(path).unwrap_or_else(|_| path.clone());
         let names = self.0.iter().map(|path| full(path).to_string_lossy().into_owned());

@@ -1,15 +1,16 @@
 //! A job's outputs: their names, whether they can be written, and whether they have been.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use ndarray::ArrayView3;
 
 use super::images::Image;
 use super::pipe::Pipe;
-use crate::io::{self, Batch, FieldFormat, ImageFormat, Record, probe, santec};
+use crate::io::{self, Batch, FieldFormat, ImageFormat, Record, santec};
+use crate::job::claims::refusal;
 use crate::job::encoder::{Calibrated, Encoder};
 use crate::job::groups::Destination;
+use crate::job::paths::stored;
 use crate::job::preview::Preview;
 use crate::job::run::Run;
 use crate::job::sequence::{MAX_FRAMES, Sequence};
@@ -66,7 +67,7 @@ impl Files {
                 Err(Error::invalid("resume", format!("`{}` {why}", name.display())))
             })?;
         }
-        check_writable(&files.all, &run.inputs())?;
+        run.claim(&files.all)?;
         Ok(files)
     }
 
@@ -179,7 +180,8 @@ impl Files {
         record: &Record,
     ) -> Result<()> {
         self.images.iter().try_for_each(|image| {
-            image.write(batch, &name(&image.path, index, self.counts), (levels, bits), record)
+            let path = name(&image.path, index, self.counts);
+            image.write(batch, &path, (levels, bits), &stored(record, &path))
         })
     }
 
@@ -191,7 +193,8 @@ impl Files {
         record: &Record,
     ) -> Result<()> {
         self.fields.iter().try_for_each(|(path, format)| {
-            format.write(batch, &name(path, index, self.counts), field, record)
+            let path = name(path, index, self.counts);
+            format.write(batch, &path, field, &stored(record, &path))
         })
     }
 
@@ -203,12 +206,13 @@ impl Files {
         let is_previewed = |path: &Path| previewed.is_none_or(|time| time >= modified(path));
         self.images.iter().all(|image| {
             let path = name(&image.path, index, self.counts);
-            let job = image.record(of_image).job;
+            let job = image.record(&stored(of_image, &path)).job;
             is_previewed(&path) && io::read_fringes(&path).is_ok_and(|it| it.record.job == job)
         }) && self.fields.iter().all(|(path, _)| {
             let path = name(path, index, self.counts);
             is_previewed(&path)
-                && io::read_field(&path).is_ok_and(|it| it.record().job == of_field.job)
+                && io::read_field(&path)
+                    .is_ok_and(|it| it.record().job == stored(of_field, &path).job)
         })
     }
 
@@ -228,24 +232,4 @@ impl Files {
 /// `a_012_003.png` for subframe 3 of frame 12 of `a.png`, without the number of a lone one.
 fn name(path: &Path, [frame, subframe]: Index, counts: Index) -> PathBuf {
     numbered(&numbered(path, frame, counts[0]), subframe, counts[1])
-}
-
-/// Checks that each output can be written, and is neither an input nor another output.
-pub(in crate::job) fn check_writable(outputs: &[PathBuf], inputs: &[PathBuf]) -> Result<()> {
-    let inputs: HashSet<_> = inputs.iter().filter_map(|path| path.canonicalize().ok()).collect();
-    let mut taken = HashSet::new();
-    for path in outputs {
-        let file = probe(path)?;
-        if inputs.contains(&file) {
-            return Err(refusal(path, "is an input of this job; choose another name"));
-        }
-        if !taken.insert(file) {
-            return Err(refusal(path, "would be written twice; give each output its own name"));
-        }
-    }
-    Ok(())
-}
-
-fn refusal(path: &Path, why: &str) -> Error {
-    Error::invalid("output", format!("`{}` {why}", path.display()))
 }

@@ -5,11 +5,8 @@ mod images;
 mod pipe;
 mod writer;
 
-use std::path::PathBuf;
-
 use serde_json::{Map, Value as Json};
 
-pub(super) use self::files::check_writable;
 use self::files::{Files, Index};
 use self::writer::{Turn, Writer};
 use super::groups::{Destination, Numerics};
@@ -105,11 +102,6 @@ impl Sink {
         let encoder = options.map(plan).transpose()?;
         let (optics, sequence) = (optics.clone(), sequence.clone());
         Ok((Self { device, optics, sequence, files, encoder, levels }, input))
-    }
-
-    /// Fails if an output is one of these files, which an input has led to.
-    pub(super) fn spare(&self, inputs: &[PathBuf]) -> Result<()> {
-        check_writable(&self.files.all, inputs)
     }
 
     /// The device that the hologram is to be made on.

@@ -9,7 +9,6 @@ use crate::io::{Batch, FieldFormat, PictureFormat, write_intensity};
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Parsed, Text, settings};
-use crate::job::sink::check_writable;
 use crate::job::subframes::{numbered, show_series};
 use crate::job::values::Outputs;
 use crate::job::viewing::Focus;
@@ -84,7 +83,7 @@ pub(super) struct Frames<'a> {
 impl<'a> Frames<'a> {
     /// `holograms` are inputs too.
     pub(super) fn new(
-        run: &Run,
+        run: &mut Run,
         focus: &'a Focus,
         planes: &[f64],
         holograms: &[PathBuf],
@@ -108,7 +107,8 @@ impl<'a> Frames<'a> {
         let (count, batch) = (planes.len(), Batch::default());
         let sheet = (count > 1 && !pictures.is_empty()).then(|| Sheet::new(planes));
         let frames = Self { settings, focus, count, pictures, arrays, sheet, white: 0.0, batch };
-        check_writable(&frames.files(), &[&run.inputs(), holograms].concat())?;
+        run.claim(&frames.files())?;
+        run.claims().spare(holograms)?;
         Ok(frames)
     }
 

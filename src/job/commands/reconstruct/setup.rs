@@ -7,11 +7,11 @@ use ndarray::ArrayView3;
 use super::source::{Flaws, Light};
 use super::{Study, choose_planes, options};
 use crate::io::{Batch, ImageFormat, Record, santec};
-use crate::job::Setup;
 use crate::job::groups::Encoder;
 use crate::job::lighting::{Filtering, Lighting};
 use crate::job::settings::Text;
 use crate::job::viewing::Focus;
+use crate::job::{Setup, paths};
 use crate::reconstruct::Options;
 use crate::{Error, Optics, Result, encode};
 
@@ -66,8 +66,10 @@ impl Setup<'_> {
             powers: Some(powers),
             ..Record::new(optics, self.run.recorded())
         };
+        self.run
+            .claim(&Vec::from_iter([path.into()].into_iter().chain(format.record_path(path))))?;
         let mut batch = Batch::default();
-        format.write(&mut batch, path, levels, bits, &record)?;
+        format.write(&mut batch, path, levels, bits, &paths::stored(&record, path))?;
         batch.commit()
     }
 }

@@ -149,7 +149,7 @@ impl Source {
                 let field = Field::new(optics, values)?;
                 let power = field.power();
                 run.fact("encoding", Json::Null);
-                return Ok((lighting::shine(&self.layers, field, device)?, power));
+                return Ok((lighting::shine(run, &self.layers, field, device)?, power));
             }
             Content::Field(values) => {
                 let options =
@@ -169,7 +169,7 @@ impl Source {
         let light = pair::light(run, half, optics)?;
         tell_of_filter(run, Filter::of(&options));
         run.fact("encoding", Text::record(&encoder.encoding));
-        let light = lighting::shine(&self.layers, light, device)?;
+        let light = lighting::shine(run, &self.layers, light, device)?;
         Ok((light, powers.iter().sum::<f64>() * optics.grid().pixels() as f64))
     }
 }
