@@ -2,17 +2,18 @@
 #![cfg(feature = "files")]
 
 mod common;
+mod image_files;
 
 use std::io::Cursor;
 
 use common::refused;
-use exr::prelude::{AnyChannel, AnyChannels, FlatSamples, WritableImage, f16};
+use exr::prelude::f16;
 use holo_gen::depth_map::DepthMap;
 use holo_gen::picture::Picture;
 use holo_gen::{Error, Result, io};
 use image::{DynamicImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, Rgb, Rgba};
+use image_files::{encoded, exr, npy, paletted_tiff, pfm, tiff};
 use ndarray::{Array2, Array3, Axis, array};
-use ndarray_npy::{WritableElement, WriteNpyExt};
 
 /// The name says nothing: the content tells the format.
 fn read<T>(bytes: &[u8], reader: fn(std::path::PathBuf) -> Result<T>) -> Result<T> {
@@ -27,59 +28,6 @@ fn picture(bytes: &[u8]) -> Result<Picture> {
 
 fn depth(bytes: &[u8]) -> Result<DepthMap> {
     read(bytes, io::read_depth)
-}
-
-fn encoded(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
-    let mut file = Cursor::new(Vec::new());
-    image.into().write_to(&mut file, format).unwrap();
-    file.into_inner()
-}
-
-/// An uncompressed big-endian TIFF of 3x2 pixels, with these further tags of 16-bit values.
-fn tiff(pixels: &[u8], tags: &[(u16, &[u16])]) -> Vec<u8> {
-    let (mut file, length) = ([b"MM\0*\0\0\0\0", pixels].concat(), [pixels.len() as u16]);
-    let mut tags =
-        [tags, &[(256, &[3]), (257, &[2]), (273, &[8]), (278, &[2]), (279, &length)]].concat();
-    tags.sort();
-    let mut directory = (tags.len() as u16).to_be_bytes().to_vec();
-    for (tag, values) in tags {
-        directory.extend([tag, 3, 0, values.len() as u16].map(u16::to_be_bytes).concat());
-        let mut bytes: Vec<_> = values.iter().flat_map(|value| value.to_be_bytes()).collect();
-        if bytes.len() > 4 {
-            let place = (file.len() as u32).to_be_bytes();
-            file.append(&mut bytes);
-            bytes.extend(place);
-        }
-        bytes.resize(4, 0);
-        directory.extend(bytes);
-    }
-    let place = (file.len() as u32).to_be_bytes();
-    file[4..8].copy_from_slice(&place);
-    [file, directory, vec![0; 4]].concat()
-}
-
-fn paletted_tiff() -> Vec<u8> {
-    let colors = [0, 65535, 0, 0, 0, 0, 65535, 0, 0, 0, 0, 65535];
-    tiff(&[0b0110_1100, 0b0000_0100], &[(258, &[2]), (262, &[3]), (320, &colors)])
-}
-
-fn exr(channels: &[(&str, [f32; 6])]) -> Vec<u8> {
-    let channel =
-        |&(name, values): &(&str, [f32; 6])| AnyChannel::new(name, FlatSamples::F32(values.into()));
-    let channels = AnyChannels::sort(channels.iter().map(channel).collect());
-    let mut file = Cursor::new(Vec::new());
-    exr::prelude::Image::from_channels((3, 2), channels).write().to_buffered(&mut file).unwrap();
-    file.into_inner()
-}
-
-fn npy<T: WritableElement, D: ndarray::Dimension>(array: ndarray::Array<T, D>) -> Vec<u8> {
-    let mut file = Vec::new();
-    array.write_npy(&mut file).unwrap();
-    file
-}
-
-fn pfm(header: &str, values: [f32; 6], bytes: fn(f32) -> [u8; 4]) -> Vec<u8> {
-    [header.as_bytes(), &[3, 4, 5, 0, 1, 2].map(|i| bytes(values[i])).concat()].concat()
 }
 
 #[track_caller]
@@ -156,6 +104,16 @@ fn palettes_are_looked_up_and_what_is_transparent_is_dark() {
             picture(&file).unwrap().view().iter().all(|intensity| (intensity - 0.2).abs() < 1e-6)
         );
     }
+}
+
+#[test]
+fn luma_and_chroma_become_colors() {
+    // JPEG's codes for red, white and blue.
+    let codes = [76, 85, 255, 255, 128, 128, 29, 255, 107].repeat(2);
+    let file = |step| tiff(&codes, &[(258, &[8; 3]), (262, &[6]), (277, &[3]), (530, &[step; 2])]);
+    let colors = Array3::from_shape_fn((3, 2, 3), |(c, _, col)| f32::from(col == c || col == 1));
+    assert_close(picture(&file(1)), &colors, 0.02);
+    refused(picture(&file(2)), "YCbCr");
 }
 
 #[test]

@@ -7,8 +7,8 @@ use ndarray::{Array2, Axis, Zip};
 
 use super::fringes::read_fringes;
 use super::santec::level;
-use super::table::Table;
-use super::text::{self, Lines};
+use super::table::{Table, is_missing};
+use super::text::{self, Lines, quoted};
 use crate::{Error, Result};
 
 /// The longest look-up table: an entry for each level of 16 bits.
@@ -19,27 +19,70 @@ const MAX_ENTRIES: usize = 1 << 16;
 pub fn read_lut(path: impl AsRef<Path>) -> Result<Vec<u16>> {
     let path = path.as_ref();
     // A table has at least two columns.
-    let lut = match Table::open(path) {
+    let (lut, start) = match Table::open(path) {
         Ok(table) => numbered(table)?,
         Err(_) => bare(Lines::open(path)?)?,
     };
     let reason = match lut.len() {
-        _ if lut.iter().min() == lut.iter().max() => "it needs rows of at least two grey levels",
-        ..=MAX_ENTRIES => return Ok(lut),
+        _ if lut.iter().min() == lut.iter().max() => {
+            "it needs rows of at least two grey levels, each alone or after its number"
+        }
+        ..=MAX_ENTRIES => return check_start(path, start, lut.len()).map(|()| lut),
         _ => "a look-up table has at most 65536 rows",
     };
     Err(Error::format(path, None, reason))
 }
 
-fn numbered(mut table: Table) -> Result<Vec<u16>> {
+/// Where a table's rows begin.
+#[derive(Default)]
+struct Start {
+    line: u64,
+    /// The first row's number, if they have any.
+    index: Option<f64>,
+}
+
+/// Fails if the last title may be a row with a slip in it. Without that row, every phase would get
+/// the level of the next.
+fn check_start(path: &Path, start: Start, rows: usize) -> Result<()> {
+    let (mut lines, mut doubt) = (Lines::open(path)?, None);
+    while start.index != Some(0.0) && lines.advance()? && lines.number() < start.line {
+        let line = lines.line();
+        let cells: Vec<_> = line.split(is_padding).filter(|cell| !cell.is_empty()).collect();
+        let is_row = match cells[..] {
+            [] => continue,
+            [first, ..] if is_missing(first) => true,
+            [[b'#' | b'%', ..] | [b'/', b'/', ..], ..] => continue,
+            [first, ..] if start.index.is_some() && text::number(first) == Some(0.0) => true,
+            [[b'0'..=b'9', ..]] if start.index.is_none() => true,
+            _ => rows > 3 && (rows + 1).is_power_of_two(),
+        };
+        doubt = is_row.then(|| {
+            lines.error(format!(
+                "{} may be a faulty first row, as {rows} follow it; mend it or, if it is a title, \
+                 put # before it",
+                quoted(line)
+            ))
+        });
+    }
+    doubt.map_or(Ok(()), Err)
+}
+
+fn is_padding(byte: &u8) -> bool {
+    b"\",;| \t".contains(byte)
+}
+
+fn numbered(mut table: Table) -> Result<(Vec<u16>, Start)> {
     if let Some(columns) = table.preview().first().map(Vec::len).filter(|&columns| columns != 2) {
         let reason = format!("a row has its number and its grey level, not {columns} columns");
         return Err(table.error(reason));
     }
-    let (mut lut, mut first) = (Vec::new(), None);
+    let (mut lut, mut start) = (Vec::new(), Start::default());
     while lut.len() <= MAX_ENTRIES && table.advance()? {
         let (index, gray) = (table.number(0)?, table.number(1)?);
-        let expected = *first.get_or_insert(f64::from(index == 1.0)) + lut.len() as f64;
+        if lut.is_empty() {
+            start.line = table.line();
+        }
+        let expected = *start.index.get_or_insert(f64::from(index == 1.0)) + lut.len() as f64;
         if index != expected {
             let reason = format!("the first column must number the rows: {expected}, not {index}");
             return Err(table.error(reason));
@@ -47,20 +90,20 @@ fn numbered(mut table: Table) -> Result<Vec<u16>> {
         lut.push(level(gray).map_err(|reason| table.error(reason))?);
     }
     table.finish()?;
-    Ok(lut)
+    Ok((lut, start))
 }
 
-fn bare(mut lines: Lines) -> Result<Vec<u16>> {
-    let (mut lut, mut has_empty_cells) = (Vec::new(), false);
+fn bare(mut lines: Lines) -> Result<(Vec<u16>, Start)> {
+    let (mut lut, mut first, mut has_empty_cells) = (Vec::new(), None, false);
     while lut.len() <= MAX_ENTRIES && lines.advance()? {
         has_empty_cells |= lines.whole_line().last().is_some_and(|byte| b",;|\t".contains(byte));
-        let is_padding = |byte: &u8| b"\",;| \t".contains(byte);
         let line = lines.line();
         let start = line.iter().take_while(|byte| is_padding(byte)).count();
         let end = line.iter().rposition(|byte| !is_padding(byte)).map_or(start, |last| last + 1);
         let cell = &line[start..end];
         let is_title = lut.is_empty() && text::number(cell).is_none();
         if !(is_title || cell.is_empty() || cell.starts_with(b"# ")) {
+            first.get_or_insert(lines.number());
             lut.push(level(lines.parse(cell)?).map_err(|reason| lines.error(reason))?);
         }
     }
@@ -70,7 +113,7 @@ fn bare(mut lines: Lines) -> Result<Vec<u16>> {
     {
         return Err(lines.error("the rows are numbered, but have no grey levels"));
     }
-    Ok(lut)
+    Ok((lut, Start { line: first.unwrap_or(0), index: None }))
 }
 
 /// A maker's flatness correction, as a file holds it.

@@ -1,6 +1,5 @@
 //! Fringe images. A PNG holds its record in a text chunk, and the others in a file beside them.
 
-use std::fs::File;
 use std::io::{self, BufRead, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +10,7 @@ use super::atomic::Batch;
 use super::raster::{Raster, damaged};
 use super::record::Record;
 use super::santec;
-use super::text::open;
+use super::text::{decoded, open};
 use crate::{Error, Optics, Result};
 
 /// The keyword of a PNG's record.
@@ -232,6 +231,11 @@ fn png_record(mut file: impl BufRead + Seek) -> std::result::Result<Option<Vec<u
             chunk.decompress_text_with_limit(Record::MAX_BYTES)?;
             return chunk.get_text().map(Some);
         }
+        if let Some(chunk) = info.compressed_latin1_text.iter().find(|it| it.keyword == KEYWORD) {
+            let mut chunk = chunk.clone();
+            chunk.decompress_text_with_limit(Record::MAX_BYTES)?;
+            return chunk.get_text().map(Some);
+        }
         let plain = info.uncompressed_latin1_text.iter().find(|chunk| chunk.keyword == KEYWORD);
         Ok(plain.map(|chunk| chunk.text.clone()))
     };
@@ -240,12 +244,16 @@ fn png_record(mut file: impl BufRead + Seek) -> std::result::Result<Option<Vec<u
 }
 
 fn record_file(path: &Path) -> Result<Option<Vec<u8>>> {
-    let mut json = Vec::new();
-    match File::open(path).and_then(|f| f.take(Record::MAX_BYTES as u64).read_to_end(&mut json)) {
-        Ok(_) => Ok(Some(json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&json).to_vec())),
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(Error::io(path, cause)),
+    if !path.exists() {
+        return Ok(None);
     }
+    let ((file, length), mut json) = (open(path)?, Vec::new());
+    if length > Record::MAX_BYTES as u64 {
+        let reason = format!("it has {length} bytes, and a record at most {}", Record::MAX_BYTES);
+        return Err(Error::format(path, None, reason));
+    }
+    decoded(file).read_to_end(&mut json).map_err(|cause| Error::io(path, cause))?;
+    Ok(Some(json))
 }
 
 /// `a.bmp.json` for `a.bmp`, so that `a.bmp` and `a.tif` each have their own.

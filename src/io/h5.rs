@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use hdf5::types::{TypeDescriptor, VarLenUnicode};
+use hdf5::types::{FixedAscii, FixedUnicode, TypeDescriptor, VarLenUnicode};
 use hdf5::{Attribute, Dataset, File};
 use ndarray::Array3;
 
@@ -11,31 +11,42 @@ use super::field::{MAX_COMPRESSION, field_shape};
 use super::record::{Entries, Record};
 use crate::{Complex32, Field};
 
+/// The longest `job`, in bytes. Text of a fixed length lies in a header, under its checksum. Any
+/// other lies in a heap that has none, and damage there can make the library loop for ever.
+const MAX_JOB: usize = 60_000;
+
 pub(super) fn check_built_in(_: &Path) -> crate::Result<()> {
     Ok(())
 }
 
 pub(super) fn write(path: &Path, field: &Field, record: &Record) -> io::Result<()> {
-    let job: VarLenUnicode = record.job_json().parse().map_err(io::Error::other)?;
+    let job: FixedUnicode<MAX_JOB> = record.job_json().parse().map_err(io::Error::other)?;
     let optics = field.optics();
     let write = || {
         // Without times, runs repeat exactly. The temporary file needs no lock, and a process that
         // another thread started meanwhile would inherit one, and shut readers out while it lived.
+        // From version 1.8 of the format, headers have checksums.
         let file = File::with_options()
             .with_fcpl(|p| p.obj_track_times(false))
-            .with_fapl(|p| p.file_locking(false))
+            .with_fapl(|p| p.file_locking(false).libver_v18())
             .create(path)?;
         let builder = file.new_dataset_builder().obj_track_times(false);
         let dataset = builder.with_data(field.view()).create("field")?;
         dataset.new_attr_builder().with_data(&optics.grid().pitch()).create("pitch")?;
         dataset.new_attr_builder().with_data(optics.wavelengths()).create("wavelengths")?;
         dataset.new_attr::<i64>().create("format_version")?.write_scalar(&Record::VERSION)?;
-        dataset.new_attr::<VarLenUnicode>().create("job")?.write_scalar(&job)?;
+        let text = TypeDescriptor::FixedUnicode(job.len());
+        dataset.new_attr_builder().empty_as(&text).create("job")?.write_scalar(&job)?;
         drop(dataset);
         file.flush()?;
         file.close()
     };
-    write().map_err(|cause| io::Error::other(cause.to_string()))
+    write().map_err(|cause| {
+        // The system's own message is quoted among the library's addresses and counts.
+        let whole = cause.to_string();
+        let quoted = whole.split_once("error message = '").and_then(|it| it.1.split_once('\''));
+        io::Error::other(quoted.map_or(whole.as_str(), |(message, _)| message))
+    })
 }
 
 pub(super) fn read(path: &Path, length: u64) -> Result<(Array3<Complex32>, Record), String> {
@@ -88,7 +99,17 @@ impl Entries for Dataset {
 
     fn text(&mut self, name: &str) -> Result<Option<String>, String> {
         let Some(found) = attribute(self, name)? else { return Ok(None) };
-        Ok(found.read_scalar::<VarLenUnicode>().ok().map(|text| lossy(text.as_bytes())))
+        let text = match descriptor(&found) {
+            Ok(TypeDescriptor::FixedUnicode(_)) => {
+                found.read_scalar::<FixedUnicode<MAX_JOB>>().map(|text| lossy(text.as_bytes()))
+            }
+            // As h5py copies it.
+            Ok(TypeDescriptor::FixedAscii(_)) => {
+                found.read_scalar::<FixedAscii<MAX_JOB>>().map(|text| lossy(text.as_bytes()))
+            }
+            _ => found.read_scalar::<VarLenUnicode>().map(|text| lossy(text.as_bytes())),
+        };
+        Ok(text.ok())
     }
 }
 

@@ -36,7 +36,11 @@ impl Raster {
             file.rewind().map_err(damaged)?;
         }
         if format == ImageFormat::Jpeg {
-            find_jpeg_end(&mut file).map_err(|_| damaged("the JPEG has no end marker"))?;
+            check_jpeg(&mut file, length)?;
+            file.rewind().map_err(damaged)?;
+        }
+        if format == ImageFormat::Png {
+            check_palette(&mut file)?;
             file.rewind().map_err(damaged)?;
         }
         let mut reader = ImageReader::with_format(file, format);
@@ -58,9 +62,27 @@ impl Raster {
     }
 }
 
-/// Reads on to the end-of-image marker. The decoder would fill what is missing with grey.
-fn find_jpeg_end(file: &mut impl BufRead) -> io::Result<()> {
-    let mut next = [0; 2];
+/// The decoder would panic on a part of a colour, or on too many.
+fn check_palette(file: impl BufRead + Seek) -> Result<(), String> {
+    let reader = png::Decoder::new(file).read_info().ok();
+    match reader.and_then(|reader| Some(reader.info().palette.as_ref()?.len())) {
+        Some(bytes) if bytes % 3 != 0 || bytes > 3 * 256 => {
+            Err(damaged(format!("its palette has {bytes} bytes")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Fails unless a JPEG is whole, and a file of `length` bytes can hold it. The decoder would fill
+/// what is missing with grey.
+pub(super) fn check_jpeg(mut jpeg: impl BufRead, length: u64) -> Result<(), String> {
+    let size = jpeg_size(&mut jpeg).map_err(|_| damaged("the JPEG has no end marker"))?;
+    check_size(size, length)
+}
+
+/// Reads on to the end-of-image marker, and gives the largest width and height of any frame.
+fn jpeg_size(file: &mut impl BufRead) -> io::Result<[usize; 2]> {
+    let (mut next, mut size, mut segment) = ([0; 2], [1; 2], Vec::new());
     loop {
         file.skip_until(0xff)?;
         while file.fill_buf()?.first() == Some(&0xff) {
@@ -68,14 +90,19 @@ fn find_jpeg_end(file: &mut impl BufRead) -> io::Result<()> {
         }
         file.read_exact(&mut next[..1])?;
         match next[0] {
-            0xd9 => return Ok(()),
+            0xd9 => return Ok(size),
             // A data byte of 0xff, and the markers that stand alone.
             0x00 | 0x01 | 0xd0..=0xd8 => {}
             // A segment, which may hold a thumbnail with an end marker of its own.
-            _ => {
+            marker => {
                 file.read_exact(&mut next)?;
                 let length = u16::from_be_bytes(next).saturating_sub(2);
-                io::copy(&mut file.take(length.into()), &mut io::sink())?;
+                segment.clear();
+                file.take(length.into()).read_to_end(&mut segment)?;
+                if let (0xc0..=0xc3, &[_, a, b, c, d, ..]) = (marker, &segment[..]) {
+                    let frame = [[c, d], [a, b]].map(u16::from_be_bytes);
+                    size = [0, 1].map(|i| size[i].max(frame[i].into()));
+                }
             }
         }
     }

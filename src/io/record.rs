@@ -47,7 +47,7 @@ impl Record {
         let mut numbers = |name| entries.numbers(name).map_err(|why| format!("`{name}`: {why}"));
         let format_version = match numbers("format_version")?.as_deref() {
             None => None,
-            Some(&[version]) => Some(check_version(version as i64)?),
+            Some(&[version]) => Some(check_version(version)?),
             Some(_) => return Err("`format_version` must be one number".into()),
         };
         let pitch = match numbers("pitch")?.as_deref() {
@@ -68,8 +68,11 @@ impl Record {
     pub(super) fn from_json(json: &[u8]) -> Result<Self, String> {
         let damaged = |cause| format!("the record is damaged: {cause}");
         let value: Value = serde_json::from_slice(json).map_err(damaged)?;
+        if !value.is_object() {
+            return Err("the record is damaged: it is not a JSON object".into());
+        }
         // Before the rest, whose form a later version may have changed.
-        value["format_version"].as_i64().map(check_version).transpose()?;
+        value["format_version"].as_f64().map(check_version).transpose()?;
         serde_json::from_value(value).map_err(damaged)
     }
 
@@ -108,12 +111,13 @@ pub(super) trait Entries {
     fn text(&mut self, name: &str) -> Result<Option<String>, String>;
 }
 
-fn check_version(version: i64) -> Result<i64, String> {
-    match version {
-        ..=Record::VERSION => Ok(version),
-        _ => Err(format!(
-            "its format_version is {version}, and this holo-gen reads up to {}; update holo-gen",
-            Record::VERSION
-        )),
+fn check_version(version: f64) -> Result<i64, String> {
+    let known = Record::VERSION;
+    if version > known as f64 {
+        return Err(format!(
+            "its format_version is {version}, and this holo-gen reads up to {known}; update holo-gen"
+        ));
     }
+    let version = (1..=known).find(|&whole| whole as f64 == version).ok_or(version);
+    version.map_err(|other| format!("the record is damaged: no format_version is {other}"))
 }

@@ -1,19 +1,27 @@
-//! The kinds of TIFF that `image` does not decode: paletted, grey with alpha, and plain numbers.
+//! The kinds of TIFF that `image` does not decode: paletted, YCbCr, grey with alpha, and numbers.
 
-use std::io::{Cursor, Read, Seek};
+use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
 
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageBuffer, Rgb};
+use image::{DynamicImage, ImageBuffer, Rgb, RgbImage};
 use ndarray::Array2;
-use tiff::ColorType;
+use tiff::decoder::ifd::Value;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::{ByteOrder, Tag};
+use tiff::{ColorType, TiffError};
 
-use super::raster::{check_size, damaged, most_bytes};
+use super::raster::{check_jpeg, check_size, damaged, most_bytes};
 
 /// Values of the tag `PhotometricInterpretation`.
 const GRAY: u16 = 1;
 const PALETTE: u16 = 3;
+/// The value of the tag `Compression` for JPEG.
+const JPEG: u16 = 7;
+/// The tags `YCbCrCoefficients` and `ReferenceBlackWhite`.
+const WEIGHTS: u16 = 529;
+const RANGES: u16 = 532;
+/// Tags from here on are their makers' own.
+const PRIVATE_TAGS: u64 = 32768;
 
 /// A file whose first image has a possible size.
 pub(super) struct Tiff<R: Read + Seek> {
@@ -24,14 +32,41 @@ pub(super) struct Tiff<R: Read + Seek> {
 }
 
 impl<R: Read + Seek> Tiff<R> {
-    pub(super) fn open(file: R, length: u64) -> Result<Self, String> {
+    pub(super) fn open(mut file: R, length: u64) -> Result<Self, String> {
+        if let Ok(Some(tag)) = false_count(&mut file, length) {
+            return Err(damaged(format!("tag {tag} claims more values than the file has bytes")));
+        }
+        file.rewind().map_err(damaged)?;
         let mut limits = Limits::default();
         limits.decoding_buffer_size = most_bytes(length).try_into().unwrap_or(usize::MAX);
         limits.intermediate_buffer_size = limits.decoding_buffer_size;
         let mut decoder = Decoder::new(file).map_err(damaged)?.with_limits(limits);
         let (width, height) = decoder.dimensions().map_err(damaged)?;
         check_size([width as usize, height as usize], length)?;
-        Ok(Self { decoder, length, width, height })
+        let mut tiff = Self { decoder, length, width, height };
+        if tiff.tag(Tag::Compression) == Some(JPEG) {
+            tiff.check_jpegs()?;
+        }
+        Ok(tiff)
+    }
+
+    /// Each strip or tile states a size of its own, which the decoder takes on trust.
+    fn check_jpegs(&mut self) -> Result<(), String> {
+        if let Ok(tables) = self.decoder.get_tag_u8_vec(Tag::JPEGTables) {
+            check_jpeg(&tables[..], self.length)?;
+        }
+        for tags in
+            [[Tag::StripOffsets, Tag::StripByteCounts], [Tag::TileOffsets, Tag::TileByteCounts]]
+        {
+            let [offsets, counts] =
+                tags.map(|it| self.decoder.get_tag_u64_vec(it).unwrap_or_default());
+            for (offset, count) in offsets.into_iter().zip(counts) {
+                let file = self.decoder.inner();
+                file.seek(SeekFrom::Start(offset)).map_err(damaged)?;
+                check_jpeg(BufReader::new(file.take(count)), self.length)?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn orientation(&mut self) -> Orientation {
@@ -45,10 +80,13 @@ impl<R: Read + Seek> Tiff<R> {
             || self.tag(Tag::BitsPerSample).is_some_and(|bits| bits > 16)
     }
 
-    /// The image, if it is paletted or grey with alpha.
+    /// The image, if it is paletted, YCbCr or grey with alpha.
     pub(super) fn image(&mut self) -> Result<Option<DynamicImage>, String> {
         if self.tag(Tag::PhotometricInterpretation) == Some(PALETTE) {
             return self.paletted().map(Some);
+        }
+        if matches!(self.decoder.colortype(), Ok(ColorType::YCbCr(8))) {
+            return self.luma_and_chroma().map(Some);
         }
         if !matches!(self.decoder.colortype(), Ok(ColorType::Multiband { num_samples: 2, .. })) {
             return Ok(None);
@@ -115,6 +153,39 @@ impl<R: Read + Seek> Tiff<R> {
         })))
     }
 
+    /// With weights w, R = Y + 2(1 − w_R)·Cr, B = Y + 2(1 − w_B)·Cb, and Y is their weighted sum with
+    /// G. The default weights and ranges are those of JPEG.
+    fn luma_and_chroma(&mut self) -> Result<DynamicImage, String> {
+        let [red, green, blue] = self.fractions(WEIGHTS).unwrap_or([0.299, 0.587, 0.114]);
+        let ends = self.fractions(RANGES).unwrap_or([0.0, 255.0, 128.0, 255.0, 128.0, 255.0]);
+        let image = match self.decoder.read_image() {
+            Ok(DecodingResult::U8(samples)) => RgbImage::from_raw(self.width, self.height, samples),
+            Ok(_) | Err(TiffError::UnsupportedError(_)) => None,
+            Err(cause) => return Err(damaged(cause)),
+        };
+        let mut image = image.ok_or("this layout of YCbCr cannot be read; save it as a PNG")?;
+        for Rgb(pixel) in image.pixels_mut() {
+            let [y, cb, cr] = [(0, 255.0), (1, 127.0), (2, 127.0)].map(|(i, full)| {
+                (f32::from(pixel[i]) - ends[2 * i]) * full / (ends[2 * i + 1] - ends[2 * i])
+            });
+            let [r, b] = [y + 2.0 * (1.0 - red) * cr, y + 2.0 * (1.0 - blue) * cb];
+            *pixel = [r, (y - red * r - blue * b) / green, b].map(|value| value.round() as u8);
+        }
+        Ok(image.into())
+    }
+
+    /// A tag's values, if they are so many rational numbers.
+    fn fractions<const N: usize>(&mut self, tag: u16) -> Option<[f32; N]> {
+        let Value::List(list) = self.decoder.get_tag(Tag::from_u16_exhaustive(tag)).ok()? else {
+            return None;
+        };
+        let fraction = |value| match value {
+            Value::Rational(above, below @ 1..) => Some(above as f32 / below as f32),
+            _ => None,
+        };
+        list.into_iter().map(fraction).collect::<Option<Vec<_>>>()?.try_into().ok()
+    }
+
     /// The file, with its indices called grey levels: as that alone does `tiff` decode them.
     fn as_gray(&mut self) -> Result<Vec<u8>, String> {
         let (order, mut bytes) = (self.decoder.byte_order(), Vec::new());
@@ -137,4 +208,28 @@ impl<R: Read + Seek> Tiff<R> {
     fn tag(&mut self, tag: Tag) -> Option<u16> {
         self.decoder.find_tag_unsigned_vec(tag).ok()??.first().copied()
     }
+}
+
+/// A standard tag of the first image that counts more values than fit in `length` bytes. The decoder
+/// would reserve memory for them all.
+fn false_count(file: &mut (impl Read + Seek), length: u64) -> io::Result<Option<u64>> {
+    let mut header = [0; 16];
+    file.read_exact(&mut header)?;
+    let number = |bytes: &[u8]| {
+        let shift = |number: u64, byte: &u8| number << 8 | u64::from(*byte);
+        if header[0] == b'M' { bytes.iter().fold(0, shift) } else { bytes.iter().rfold(0, shift) }
+    };
+    // The bytes of an offset or a count, and of the number of entries: plain or BigTIFF.
+    let [word, first] = if number(&header[2..4]) == 42 { [4, 2] } else { [8, 8] };
+    let mut entry = vec![0; 4 + 2 * word];
+    file.seek(SeekFrom::Start(number(&header[word..2 * word])))?;
+    file.read_exact(&mut entry[..first])?;
+    for _ in 0..number(&entry[..first]) {
+        file.read_exact(&mut entry)?;
+        let (tag, count) = (number(&entry[..2]), number(&entry[4..4 + word]));
+        if tag < PRIVATE_TAGS && count > length {
+            return Ok(Some(tag));
+        }
+    }
+    Ok(None)
 }

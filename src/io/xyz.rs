@@ -13,6 +13,7 @@ type Preview = [Vec<Option<f64>>];
 
 pub(super) fn read(path: &Path) -> Result<Model> {
     let mut table = Table::open(path)?;
+    table.check_commas(3)?;
     let mut warnings = Vec::new();
     let (sources, radians) = match table.header() {
         Some((columns, line)) => {

@@ -174,6 +174,10 @@ assert json.loads(stored.attrs['job'])['command'] == 'points'
 with h5py.File('b.h5', 'w') as file:
     file.create_dataset('field', data=field[0].astype(complex), compression='gzip')
     file['field'].attrs['wavelengths'] = 633e-9
+    file['field'].attrs['job'] = stored.attrs['job']
+with h5py.File('c.h5', 'w') as file:
+    file['field'] = field
+    file['field'].attrs['job'] = json.dumps({'z': 0.5})
 with h5py.File('hollow.h5', 'w') as file:
     file.create_dataset('field', (64, 16384, 16384), numpy.complex64, chunks=(1, 64, 64))
 with h5py.File('real.h5', 'w') as file:
@@ -181,6 +185,8 @@ with h5py.File('real.h5', 'w') as file:
     if python(&bench, "json, numpy, h5py", script) {
         assert_eq!(bench.field("b.h5"), bench.field("a.npy"));
         assert_eq!(bench.json("info b.h5")["wavelengths"], json!([633e-9]));
+        assert_eq!(bench.json("info b.h5")["job"]["command"], "points");
+        assert_eq!(bench.json("info c.h5")["job"]["z"], 0.5);
         bench.fails("info hollow.h5", 1, "needs 137438953472 bytes");
         bench.fails("info real.h5", 1, "not complex64");
     }

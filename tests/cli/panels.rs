@@ -156,6 +156,7 @@ fn tables_are_read_as_people_save_them() {
         "0 15\n1 18\n2 21\n3 24",
         "\u{feff}Gamma for 532 nm\r\nIn;Out\r\n1;15,0\r\n2;18,0\r\n;\r\n3;21,0\r\n4;24,0\r\n",
         "# measured\n\"0\",\"15\"\n1,18\n2,21\n3,24\n\n",
+        "532 nm\n0 15\n1 18\n2 21\n3 24",
         "grey\r15\r18\r\r2.1e1\r24.000\r",
     ] {
         assert_eq!(read(text), Ok(vec![15, 18, 21, 24]), "{text}");
@@ -164,6 +165,10 @@ fn tables_are_read_as_people_save_them() {
         ("0 15\n1 18\n3 21\n", "line 3"),
         ("0 0.0\n1 0.25\n", "not a grey level"),
         ("15\n18\nx\n", "line 3"),
+        ("in out\n0 l5\n1 18\n2 21\n", "line 2: `0 l5` may be a faulty first row"),
+        ("#REF!,15\n1,18\n2,21\n", "faulty first row"),
+        ("1S\n18\n21\n", "faulty first row"),
+        ("grey\n\n2\n3\n4\n5\n6\n7\n8\n", "faulty first row"),
         ("0 1 2\n1 2 3\n", "3 columns"),
         ("0,\n1,\n2,\n", "no grey levels"),
         ("hello\n", "two grey levels"),

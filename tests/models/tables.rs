@@ -109,6 +109,8 @@ fn doubts_and_faults_name_their_cause() {
     refused("a.xyz", "1 2 3\n4 5\n", &["line 2", "3 cells"]);
     refused("a.xyz", "1 2\n4 5\n", &["line 1", "x, y and z"]);
     refused("a.xyz", "1 .5 .5 .5\n2 0 1 0\n3 1 0 0\n4 0 0 1\n", &["row number"]);
+    refused("a.csv", "1,5,2,5,3,5\n-1,25,0,5,10,05\n", &["line 1", "decimal commas"]);
+    assert_eq!(clean("a.csv", "1,-5,2,5,3,5\n").cloud().positions(), [[1.0, -5.0, 2.0]]);
     refused("a.csv", "x,y,z\n1,5,2,5,3,5\n", &["line 2", "decimal commas"]);
     refused("a.csv", "x;y;z\n1,5;2;3\n1.234;5;6\n", &["line 3", "decimal mark"]);
     refused("a.tsv", "1,234\t2\t3\n", &["line 1", "thousands"]);

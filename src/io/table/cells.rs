@@ -148,7 +148,7 @@ pub(super) fn number(cell: &[u8]) -> Option<f64> {
 }
 
 /// Whether a cell stands for a missing value, as pandas, R and spreadsheets write it.
-pub(super) fn is_missing(cell: &[u8]) -> bool {
+pub(in crate::io) fn is_missing(cell: &[u8]) -> bool {
     let words = ["", "na", "n/a", "null"];
     starts_with_error(cell) || words.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
 }

@@ -11,6 +11,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use self::cells::Record;
+pub(super) use self::cells::is_missing;
 pub(crate) use self::layout::Column;
 use self::layout::Layout;
 use super::text::{Lines, quoted};
@@ -86,6 +87,31 @@ impl<'a> Table<'a> {
         rows.filter(|row| row.len() == self.layout.width)
             .map(|row| row.into_iter().map(cells::number).collect())
             .collect()
+    }
+
+    /// Fails if the commas may be decimal marks as well as separators, as in `1,5,2,5,3,5`, which
+    /// would leave at least `least` columns. Only a header can tell.
+    pub(crate) fn check_commas(&self, least: usize) -> Result<()> {
+        let is_whole = |cell: &[u8]| !cell.is_empty() && cell.iter().all(u8::is_ascii_digit);
+        let is_in_pairs = |record: &Record| {
+            let cells: Vec<_> = record.text.trim_ascii().split(|&byte| byte == b',').collect();
+            let (pairs, rest) = cells.as_chunks();
+            let is_decimal = |[whole, fraction]: &[&[u8]; 2]| {
+                let whole = whole.trim_ascii_start();
+                is_whole(whole.strip_prefix(b"-").unwrap_or(whole)) && is_whole(fraction)
+            };
+            pairs.len() >= least
+                && rest.iter().all(|it| it.is_empty())
+                && pairs.iter().all(is_decimal)
+        };
+        let mut rows = self.sample.iter().filter(|record| record.comment().is_none());
+        if self.layout.header.is_none() && self.layout.separator == b',' && rows.all(is_in_pairs) {
+            return Err(self.error(
+                "these may be whole numbers, or half as many with decimal commas; name the columns \
+                 in a first line if they are whole, and else separate the cells by semicolons",
+            ));
+        }
+        Ok(())
     }
 
     /// The separator in words, such as "commas".
