@@ -17,8 +17,10 @@ mod reconstruct;
 mod retrieval;
 mod sequences;
 mod spots;
+mod stored;
 mod subframes;
 mod usage;
+mod writes;
 
 use std::fs;
 use std::path::PathBuf;
