@@ -90,8 +90,9 @@ step_oclgrind() {
         echo "tests/every_kernel.rs does not run:" "$unused" >&2
         return 1
     fi
-    # A small device takes other shapes of the same kernels.
-    under_oclgrind every_kernel --max-wgsize 64 --local-mem-size 16384
+    # A small device with no f64 takes other shapes of the same kernels.
+    under_oclgrind every_kernel --max-wgsize 64 --local-mem-size 16384 \
+        --build-options -cl-ext=-cl_khr_fp64
     under_oclgrind kernel
     under_oclgrind kernel_args
 }

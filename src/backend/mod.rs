@@ -26,6 +26,7 @@ pub use field::DeviceField;
 use rayon::prelude::*;
 
 use crate::engine::Engine;
+pub(crate) use crate::engine::Hold;
 use crate::optics::fork;
 pub(crate) use crate::optics::host_zeros;
 use crate::{Device, Error, Result};
@@ -44,6 +45,15 @@ impl Backend {
     pub(crate) fn open(device: Device) -> Result<Self> {
         fork::check()?;
         Ok(Engine::select(device)?.map_or(Self::Cpu, Self::OpenCl))
+    }
+
+    /// Has this thread open this back end again, even if its engine has been released since.
+    pub(crate) fn hold(&self) -> Hold {
+        let hold = Hold::new();
+        if let Self::OpenCl(engine) = self {
+            Hold::offer(engine);
+        }
+        hold
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -27,6 +27,7 @@ use ndarray::ArrayView3;
 pub use options::{Encoding, Options, Sideband};
 pub use plan::Plan;
 
+use crate::backend::Hold;
 use crate::backend::fringes::Frame;
 use crate::engine::Element;
 use crate::{DeviceField, Field, Optics, Result};
@@ -78,12 +79,14 @@ impl<T: Level> Fringes<T> {
 
 /// Encodes one field for a panel of 8 bits. To encode many, keep a [`Plan`].
 pub fn fringes(field: &Field, options: &Options) -> Result<Fringes> {
+    let _engine = Hold::new();
     let mut plan = Plan::new(field.optics(), options)?;
     plan.run(&DeviceField::from_field(field, options.device)?).cloned()
 }
 
 /// Encodes one field for a panel of any depth.
 pub fn wide_fringes(field: &Field, options: &Options) -> Result<Fringes<u16>> {
+    let _engine = Hold::new();
     let mut plan = Plan::wide(field.optics(), options)?;
     plan.run(&DeviceField::from_field(field, options.device)?).cloned()
 }

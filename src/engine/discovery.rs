@@ -163,6 +163,8 @@ impl DeviceInfo {
         } else if ["OpenCL C 1.0", "OpenCL C 1.1"].iter().any(|old| self.language.starts_with(old))
         {
             Some("its driver is older than OpenCL C 1.2")
+        } else if self.max_work_group_size().min(self.max_work_item_sizes()[0]) < 32 {
+            Some("the kernels need work-groups of at least 32")
         } else {
             None
         }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Config, Device, DeviceInfo, DeviceKind, Engine, device, devices, program_set};
+use super::{Config, Device, DeviceInfo, DeviceKind, Engine, Hold, device, devices, program_set};
 use crate::optics::fork;
 use crate::{Error, Result};
 
@@ -56,10 +56,13 @@ impl State {
 
     #[track_caller]
     fn select(&mut self, wanted: Device) -> Result<Option<Arc<Engine>>> {
-        match self.resolve(wanted)? {
-            Some(device) => self.engine_on(device).map(Some),
-            None => Ok(None),
-        }
+        let Some(device) = self.resolve(wanted)? else { return Ok(None) };
+        let engine = match Hold::engine_on(&device) {
+            Some(held) => held,
+            None => self.engine_on(device)?,
+        };
+        Hold::offer(&engine);
+        Ok(Some(engine))
     }
 
     /// Whether a running engine is the one that `config` would start.

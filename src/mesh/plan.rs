@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use super::sampler::{Sample, Sampler};
 use super::{Mesh, Options};
-use crate::backend::Backend;
 use crate::backend::phase::fraction;
+use crate::backend::{Backend, Hold};
 use crate::optics::color::{channel_intensity, linear_to_srgb};
 use crate::point_cloud::{self, PointCloud, Transform};
 use crate::{DeviceField, Error, Monitor, Optics, Phase, Result};
@@ -41,6 +41,7 @@ pub struct Report {
 impl Plan {
     /// Plans for holograms with these optics.
     pub fn new(optics: &Optics, options: &Options) -> Result<Self> {
+        let _engine = Hold::new();
         let (grid, points) = (optics.grid(), options.points.clone().lattice());
         let waves = match options.phase {
             Phase::Auto | Phase::Random => {

@@ -7,7 +7,7 @@ use num_complex::Complex32;
 use crate::backend::camera::{Aperture, Opening};
 use crate::backend::phase::{half_turns, polar, to_phase};
 use crate::backend::retrieval::Carrier;
-use crate::backend::{Backend, Buffer};
+use crate::backend::{Backend, Buffer, Hold};
 use crate::fft::{Direction, Io, Transform};
 use crate::{Device, DeviceField, Error, Field, Optics, Result};
 
@@ -64,6 +64,7 @@ impl Iris {
 
     /// The light that passes, in the panel's image.
     pub fn pass(&self, light: &Field, device: Device) -> Result<Field> {
+        let _engine = Hold::new();
         let (optics, backend) = (light.optics(), Backend::open(device)?);
         let (mut relay, grid) = (Relay::new(&backend, optics, *self)?, optics.grid());
         let mut upright = light.clone();

@@ -1,6 +1,7 @@
 //! From moving points to 8-bit frames.
 
 use super::{Options, Plan, PointCloud, Report, Transform};
+use crate::backend::Hold;
 use crate::encode::{self, Fringes};
 use crate::{DeviceField, Error, Monitor, Optics, Result};
 
@@ -38,6 +39,7 @@ pub struct Stream {
 impl Stream {
     /// Plans for frames with these optics. They are encoded on the device of `options`.
     pub fn new(optics: &Optics, options: &Options, encoding: &encode::Options) -> Result<Self> {
+        let _engine = Hold::new();
         let plan = Plan::new(optics, options)?;
         let encoder = encode::Plan::new(optics, &encoding.clone().device(options.device))?;
         Ok(Self { field: plan.field()?, plan, encoder, is_encoded: false, is_queued: false })

@@ -5,7 +5,7 @@ use ndarray::ArrayViewMut3;
 use super::pupil::Stop;
 use super::{Intensity, Options, Pupil};
 use crate::backend::camera::Detector;
-use crate::backend::{Backend, Buffer, host_zeros};
+use crate::backend::{Backend, Buffer, Hold, host_zeros};
 use crate::{Device, DeviceField, Error, Optics, Result, propagate};
 
 /// Reconstructs any number of holograms. A run only queues work, and the intensity stays on the
@@ -27,6 +27,7 @@ pub struct Plan {
 impl Plan {
     /// Plans for holograms with these optics, and a camera that is focused on `z`, in metres.
     pub fn new(optics: &Optics, z: f64, options: &Options) -> Result<Self> {
+        let _engine = Hold::new();
         let (device, through_lens) = (options.device, options.focal_length.is_some());
         let stop = options.pupil.map(|pupil| Stop::new(optics, pupil, device)).transpose()?;
         let (distance, propagation) = options.propagation(z);
@@ -62,6 +63,7 @@ impl Plan {
 
     /// Looks through another pupil, or none. If it fails, the plan is as it was.
     pub fn set_pupil(&mut self, pupil: Option<Pupil>) -> Result<()> {
+        let _engine = self.backend.hold();
         match (&mut self.stop, pupil) {
             (Some(stop), Some(pupil)) if stop.suits(pupil) => stop.set(pupil)?,
             (stop, Some(pupil)) => *stop = Some(Stop::new(&self.optics, pupil, self.device)?),
