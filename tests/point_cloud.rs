@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use common::devices;
 use formula::random_cloud;
-use holo_gen::point_cloud::{Model, Options, Plan, PointCloud, hologram};
+use holo_gen::point_cloud::{Method, Model, Options, Plan, PointCloud, hologram};
 use holo_gen::{Device, DeviceField, Error, Field, Grid, Monitor, Optics, Phase};
 use ndarray::{Axis, s};
 
@@ -36,7 +36,8 @@ fn error(field: &Field, cloud: &PointCloud, model: Model) -> f64 {
 /// Checks every back end, and returns the largest error as a share of the tolerance.
 fn check(cloud: &PointCloud, optics: &Optics, model: Model, tolerance: f64) -> f64 {
     let share = |device| {
-        let options = Options::new().device(device).model(model).tolerance(tolerance);
+        let options =
+            Options::new().device(device).method(Method::Sum).model(model).tolerance(tolerance);
         let error = error(&hologram(cloud, optics, &options).unwrap(), cloud, model);
         let first = cloud.positions()[0];
         assert!(
@@ -129,7 +130,8 @@ fn rounding_does_not_grow_with_a_heap_of_equal_points() {
     let one = PointCloud::new(vec![point]).unwrap().with_amplitudes(vec![count as f32]).unwrap();
     let one = one.with_phases(vec![0.0]).unwrap();
     for device in devices() {
-        let options = Options::new().device(device).phase(Phase::Zero).tolerance(1e-5);
+        let options =
+            Options::new().device(device).method(Method::Sum).phase(Phase::Zero).tolerance(1e-5);
         let field = hologram(&PointCloud::new(vec![point; count]).unwrap(), &optics, &options);
         assert!(error(&field.unwrap(), &one, MODELS[0]) <= 1e-5, "{device}");
     }
@@ -230,7 +232,8 @@ fn a_plan_reports_progress_stops_when_told_and_repeats_itself_bit_for_bit() {
     let optics = optics([20, 12], [8e-6; 2], &[638e-9, GREEN]);
     let cloud = random_cloud(&mut fastrand::Rng::with_seed(6), 34_000, [0.0, 0.0, 0.2], [1e-3; 3]);
     for device in devices() {
-        let mut plan = Plan::new(&optics, &Options::new().device(device)).unwrap();
+        let mut plan =
+            Plan::new(&optics, &Options::new().device(device).method(Method::Sum)).unwrap();
         let mut field = plan.field().unwrap();
         let shares = Mutex::new(Vec::new());
         let watching = Monitor::with_callback(|share| {

@@ -19,6 +19,7 @@ pub(super) struct Summation {
     backend: Backend,
     optics: Optics,
     options: Options,
+    costs: Costs,
     /// Each is made when it is first needed: the other may never be.
     direct: Option<DirectSum>,
     recorder: Option<Recorder>,
@@ -34,8 +35,9 @@ pub(super) struct Choice {
 
 impl Summation {
     pub(super) fn new(backend: &Backend, optics: &Optics, options: &Options) -> Result<Self> {
+        let costs = Costs::of(backend, options.checked_tolerance()?);
         let (backend, optics, options) = (backend.clone(), optics.clone(), options.clone());
-        let mut summation = Self { backend, optics, options, direct: None, recorder: None };
+        let mut summation = Self { backend, optics, options, costs, direct: None, recorder: None };
         if summation.options.method == Method::Sum {
             summation.direct()?;
         }
@@ -111,7 +113,7 @@ impl Summation {
 
     /// Whether a survey is worth its time: a few points are summed sooner than one plane is.
     fn may_record(&self, scene: &Scene) -> bool {
-        let (costs, pixels) = (Costs::of(&self.backend), self.optics.grid().pixels() as f64);
+        let (costs, pixels) = (self.costs, self.optics.grid().pixels() as f64);
         match self.options.method {
             Method::Auto if self.options.prefers_planes() => true,
             Method::Auto => {
@@ -130,7 +132,7 @@ impl Summation {
             let sum = costs.wave[0] * scene.len() as f64 + costs.wave[1] * survey.lit_pixels();
             layout.seconds < sum * self.optics.channels() as f64
         };
-        let costs = Costs::of(&self.backend);
+        let costs = self.costs;
         recorder.layout(survey, costs).filter(|&layout| match self.options.method {
             Method::Auto if self.options.prefers_planes() => true,
             Method::Auto if !layout.is_rolled_off => is_quicker(layout, costs),

@@ -15,8 +15,10 @@ use std::ops::Range;
 use num_complex::Complex32;
 pub(crate) use points::{Phases, Points, Strength};
 
+use super::wave_sum::uses_matrix_units;
 use super::{Backend, Buffer};
 use crate::Result;
+use crate::optics::Tolerance;
 
 /// The side of a cell, in pixels.
 const CELL: usize = 16;
@@ -151,11 +153,14 @@ impl Costs {
         Self { tap: 3e-10, overhang: 16.0, layer: [1e-4, 2.2e-8], wave: [2e-7, 4.5e-11] };
     /// As measured on an H100.
     const GPU: Self =
-        Self { tap: 7.5e-13, overhang: 32.0, layer: [1e-5, 5e-11], wave: [3e-8, 4e-14] };
+        Self { tap: 7.5e-13, overhang: 32.0, layer: [1e-5, 5e-11], wave: [3e-8, 2e-13] };
 
-    pub(crate) fn of(backend: &Backend) -> Self {
+    pub(crate) fn of(backend: &Backend, tolerance: Tolerance) -> Self {
         match backend {
             Backend::Cpu => Self::CPU,
+            Backend::OpenCl(engine) if uses_matrix_units(engine, tolerance) => {
+                Self { wave: [1e-8, 3e-14], ..Self::GPU }
+            }
             Backend::OpenCl(_) => Self::GPU,
         }
     }

@@ -22,6 +22,7 @@ use num_complex::Complex32;
 use rayon::prelude::*;
 
 use super::{Backend, Buffer};
+use crate::engine::{Engine, Tuning};
 use crate::optics::Tolerance;
 use crate::{Grid, Result};
 
@@ -169,6 +170,12 @@ trait Summer: std::fmt::Debug + Send {
         field: &mut Buffer<Complex32>,
         carry: &mut Buffer<Complex32>,
     ) -> Result<()>;
+}
+
+/// Whether a large sum of spherical waves would run on matrix units.
+pub(super) fn uses_matrix_units(engine: &Engine, tolerance: Tolerance) -> bool {
+    Tuning::of(engine.device()).matrix_units
+        && matrix_units::suit(&Accuracy::new(Shape::Spherical, tolerance))
 }
 
 /// Sums waves of one shape on one grid, to a tolerance.
