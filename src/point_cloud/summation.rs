@@ -100,7 +100,12 @@ impl Summation {
     ) -> Result<()> {
         match planes {
             Some((survey, layout)) => {
-                let planes = self.recorder()?.queue((scene, survey), layout, values, progress)?;
+                // Fewer points pay for fewer planes. Counts are rounded, so that parts share taps.
+                let (costs, points) = (self.costs, scene.len().next_power_of_two());
+                let recorder = self.recorder()?;
+                let own = (points < survey.live()).then(|| recorder.layout(survey, points, costs));
+                let layout = own.flatten().unwrap_or(*layout);
+                let planes = recorder.queue((scene, survey), &layout, values, progress)?;
                 report.planes = report.planes.max(planes);
             }
             None if report.method == Method::Sum => {
@@ -133,13 +138,13 @@ impl Summation {
             layout.seconds < sum * self.optics.channels() as f64
         };
         let costs = self.costs;
-        recorder.layout(survey, costs).filter(|&layout| match self.options.method {
+        recorder.layout(survey, survey.live(), costs).filter(|&layout| match self.options.method {
             Method::Auto if self.options.prefers_planes() => true,
             Method::Auto if !layout.is_rolled_off => is_quicker(layout, costs),
             // Rolling off changes the result, so every device must decide alike.
             Method::Auto => {
                 let is_allowed = scene.len() >= LARGE_JOB && self.options.tolerance.is_none();
-                let by_count = || recorder.layout(survey, Costs::CPU);
+                let by_count = || recorder.layout(survey, survey.live(), Costs::CPU);
                 is_allowed && by_count().is_some_and(|layout| is_quicker(layout, Costs::CPU))
             }
             _ => true,

@@ -44,8 +44,8 @@ pub(super) fn bin(optics: &Optics) -> f64 {
 }
 
 impl Job<'_> {
-    /// The quickest layout, if there is any.
-    pub(super) fn layout(&self, costs: Costs) -> Option<Layout> {
+    /// The quickest layout for this many of the surveyed points, if there is any.
+    pub(super) fn layout(&self, points: usize, costs: Costs) -> Option<Layout> {
         let channels = || 0..self.optics.channels();
         let is_flat = |channel| {
             self.rays(channel).iter().all(|&it| Band::flat_for(it, self.budget).is_some())
@@ -67,7 +67,7 @@ impl Job<'_> {
             let is_short = taps.iter().all(|&count| count <= 0.6 * MOST_TAPS as f64);
             let lattice = self.lattice(&layout, taps).filter(|_| is_short)?;
             let (layers, pixels) = (self.layers(&lattice), lattice.plane[0] * lattice.plane[1]);
-            layout.seconds *= (self.survey.live() * layout.terms) as f64;
+            layout.seconds *= (points * layout.terms) as f64;
             let transforms = (layers + 1.0) * self.optics.channels() as f64;
             layout.seconds += transforms * (costs.layer[0] + costs.layer[1] * pixels as f64);
             (layers <= MOST_LAYERS as f64).then_some(layout)

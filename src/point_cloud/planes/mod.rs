@@ -102,9 +102,11 @@ impl Recorder {
         })
     }
 
-    /// The layout that is quickest at these costs, unless planes cannot meet the tolerance.
-    pub(super) fn layout(&self, survey: &Survey, costs: Costs) -> Option<Layout> {
-        Job { optics: &self.optics, model: self.model, budget: self.budget, survey }.layout(costs)
+    /// The layout that is quickest for this many of the surveyed points, unless planes cannot meet
+    /// the tolerance.
+    pub(super) fn layout(&self, survey: &Survey, points: usize, costs: Costs) -> Option<Layout> {
+        Job { optics: &self.optics, model: self.model, budget: self.budget, survey }
+            .layout(points, costs)
     }
 
     /// Queues the replacing of `values` by the hologram of a scene with live points. Returns the
