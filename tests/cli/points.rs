@@ -155,7 +155,7 @@ fn the_method_is_told_and_a_tolerance_keeps_a_large_scan_from_rolling_off() {
     let (bench, mut rng) = (Bench::new(), fastrand::Rng::with_seed(1));
     let row = |_| format!("{} {} {}\n", rng.f64(), rng.f64(), rng.f64());
     bench.write("scan.xyz", (0..20_000).map(row).collect::<String>());
-    let line = |flags| format!("points scan.xyz --size 64x48 --device cpu -o a.npy {flags}");
+    let line = |flags| format!("points scan.xyz --size 192x160 --device cpu -o a.npy {flags}");
     let cases = [
         ("", "wrp", true),
         ("--tolerance 1e-3", "sum", false),
