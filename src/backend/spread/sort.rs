@@ -67,10 +67,11 @@ impl Sorter {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::Config;
 
     #[test]
     fn keys_are_sorted_by_the_bits_given_and_ties_keep_their_order() {
-        let Some(engine) = Engine::for_test() else { return };
+        let Some(engine) = Engine::for_test_with(Some(&Config::new())) else { return };
         let (mut rng, mut sorter) =
             (fastrand::Rng::with_seed(1), Sorter::new(&engine, 90_000).unwrap());
         for count in [1, 17, 4096, 4097, 90_000] {

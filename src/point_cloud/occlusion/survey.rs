@@ -173,7 +173,8 @@ mod tests {
         let spacing = (4.0 * std::f64::consts::PI / count as f64).sqrt();
         for (patch, point) in sphere.iter().zip(&points) {
             assert!(dot(patch.normal.map(f64::from), *point).abs() > 0.999);
-            assert!((0.9..1.4).contains(&(f64::from(patch.radius) * unit / spacing)));
+            // On this spiral the eighth neighbour is 1.43 to 1.89 spacings away.
+            assert!((1.07..1.42).contains(&(f64::from(patch.radius) * unit / spacing)));
         }
         assert!(strays.iter().all(|patch| patch.radius == 0.0));
     }
