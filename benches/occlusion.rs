@@ -7,6 +7,7 @@ mod harness;
 
 use std::time::Instant;
 
+use holo_gen::engine::{Config, Engine};
 use holo_gen::point_cloud::{self, Options, Plan, PointCloud, Transform};
 use holo_gen::{Grid, Lamp, Monitor, Optics, Result};
 
@@ -32,6 +33,7 @@ fn scene() -> (Vec<[f64; 3]>, Vec<[f32; 3]>) {
 
 fn main() -> Result<()> {
     let bench = harness::Bench::from_args();
+    Engine::configure(Config::new().panel([1920, 1080]))?;
     bench.start()?;
     let optics = Optics::new(Grid::new([1920, 1080], [PITCH; 2])?, &[638e-9, 520e-9, 450e-9])?;
     let place = |angle: f64| {

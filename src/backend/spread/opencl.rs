@@ -27,8 +27,9 @@ const FINDINGS: usize = 14;
 /// For each compute unit: the groups that survey, and the slots for the shares of crowded tiles.
 const SURVEYS_PER_UNIT: usize = 8;
 const SLOTS_PER_UNIT: usize = 32;
-/// A tile is split only if more points than this may touch it.
-const SHORTEST_SHARE: usize = 1024;
+/// A tile is split only if more points than this may touch it. A group takes its points in turn, so
+/// with few in all, the longest share is what a launch waits for.
+const SHORTEST_SHARE: usize = 128;
 /// For each compute unit, the points in a batch: a launch then stays far from a display's watchdog.
 const POINTS_PER_UNIT: usize = 1 << 17;
 /// More than a point takes in all the buffers of a colour job.
