@@ -97,7 +97,9 @@ fn measure(tree: &Tree) -> Vec<Patch> {
     let is_surface = |site: &Site, patch: Patch| {
         let neighbors = tree.nearest(site.0).map(|(_, index)| fits[index as usize]);
         let similar = neighbors.iter().filter(|(other, _)| patch.radius <= APART * other.radius);
-        similar.clone().count() > FOUND / 2 && similar.filter(|(_, is_flat)| *is_flat).count() > 1
+        // A few of those among scattered points are flat by chance, and few beside an edge are.
+        let flat = similar.clone().filter(|(_, is_flat)| *is_flat).count();
+        similar.count() > FOUND / 2 && flat > FOUND / 3
     };
     let judge = |(site, &(patch, _)): (&Site, &(Patch, bool))| {
         if patch.radius <= WIDE * usual || is_surface(site, patch) {
