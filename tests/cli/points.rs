@@ -167,5 +167,5 @@ fn the_method_is_told_and_a_tolerance_keeps_a_large_scan_from_rolling_off() {
         assert_eq!([&told["method"], &told["rolled_off"]], [&json!(method), &json!(is_rolled_off)]);
         assert_eq!(told["planes"] == 0, method == "sum", "{flags}");
     }
-    assert!(bench.run(&line(""))[1].contains("(--method wrp), which fade the steepest rays"));
+    assert!(bench.run(&line(""))[1].contains("(--method wrp); the steepest rays fade out"));
 }

@@ -137,7 +137,7 @@ pub(super) fn tell_of_method(run: &mut Run, report: &Report) {
         (Method::Sum, _) => "summed every wave on every pixel (--method sum)".into(),
         (_, false) => format!("summed through {planes} (--method wrp)"),
         (_, true) => format!(
-            "summed through {planes} (--method wrp), which fade the steepest rays out where \
+            "summed through {planes} (--method wrp); the steepest rays fade out where \
              --method sum cuts them off"
         ),
     });
