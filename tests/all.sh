@@ -91,8 +91,9 @@ step_oclgrind() {
         return 1
     fi
     # A small device with no f64 takes other shapes of the same kernels.
+    # The precompiled header would turn f64 on again.
     under_oclgrind every_kernel --max-wgsize 64 --local-mem-size 16384 \
-        --build-options -cl-ext=-cl_khr_fp64
+        --disable-pch --build-options -cl-ext=-cl_khr_fp64
     under_oclgrind kernel
     under_oclgrind kernel_args
 }
