@@ -1,9 +1,11 @@
 //! The `holo-gen` command, as a user runs it.
 #![cfg(feature = "cli")]
 
+mod colour;
 #[path = "../common/mod.rs"]
 mod common;
 mod flags;
+mod foreign;
 mod formats;
 mod lightfield;
 mod mesh;
@@ -14,6 +16,7 @@ mod pictures;
 mod points;
 mod propagate;
 mod reconstruct;
+mod records;
 mod retrieval;
 mod sequences;
 mod spots;

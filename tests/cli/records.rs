@@ -1,0 +1,1 @@
+//! Records, and what they are tied to.
