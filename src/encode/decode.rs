@@ -104,6 +104,19 @@ impl Filter {
     }
 }
 
+impl Options {
+    /// Whether the encoding's filter passes the field's light of this frequency, in turns per
+    /// column and per row.
+    pub(crate) fn passes(&self, optics: &Optics, channel: usize, [x, y]: [f64; 2]) -> bool {
+        let carrier = self.carrier(optics, channel);
+        let shown = [x + carrier[0], y + carrier[1]].map(fraction);
+        match Filter::of(self) {
+            Filter::Iris => x * x + y * y < 1.0 / 8.0,
+            filter => filter.passes(shown, carrier.map(fraction), optics.grid().pitch()),
+        }
+    }
+}
+
 pub(crate) fn check_powers(optics: &Optics, powers: &[f64]) -> Result<()> {
     let (given, channels) = (powers.len(), optics.channels());
     require(given == channels, "powers", || {

@@ -1,7 +1,7 @@
 //! The encodings, and their settings.
 
-use crate::panel::{Levels, Panel, check_tilt, require};
-use crate::{Device, Optics, Result};
+use crate::panel::{Beam, Levels, Panel, check_tilt, require};
+use crate::{Device, Optics, Phase, Result};
 
 /// The widest anti-aliasing blur, in pixels.
 const MAX_BLUR: f64 = 16.0;
@@ -49,6 +49,11 @@ impl Encoding {
         matches!(self, Self::Phase | Self::DoublePhase)
     }
 
+    /// Whether the field's amplitude reaches the light.
+    pub(crate) fn has_amplitude(self) -> bool {
+        !matches!(self, Self::Phase | Self::Threshold)
+    }
+
     pub(crate) fn has_sideband(self) -> bool {
         matches!(self, Self::SingleSideband | Self::OffAxisSideband)
     }
@@ -86,13 +91,14 @@ impl Sideband {
 #[must_use]
 pub struct Options {
     pub(super) device: Device,
-    pub(super) encoding: Encoding,
+    pub(crate) encoding: Encoding,
     pub(super) reference_angle: [f64; 2],
     pub(super) sideband: Sideband,
     pub(super) anti_alias: f64,
     pub(super) threshold: f64,
     pub(super) zero_order: f64,
-    pub(super) panel: Panel,
+    pub(crate) panel: Panel,
+    pub(crate) beam: Beam,
 }
 
 impl Options {
@@ -144,6 +150,14 @@ impl Options {
         Self { panel, ..self }
     }
 
+    /// The light on the panel. An encoding that carries amplitude divides the field by it, so that
+    /// the field is what leaves the panel. Where the beam has less than a tenth of its largest
+    /// amplitude, it counts as a tenth. A field of one amplitude is a phase mask, such as an
+    /// optimiser makes for this beam, and is shown as it is.
+    pub fn beam(self, beam: Beam) -> Self {
+        Self { beam, ..self }
+    }
+
     /// Changes the [`panel`](Self::panel) that has been given, as to add a measured correction.
     pub fn adjust_panel(self, change: impl FnOnce(Panel) -> Panel) -> Self {
         Self { panel: change(self.panel), ..self }
@@ -167,7 +181,30 @@ impl Options {
         Ok(all.pop())
     }
 
-    pub(super) fn is_tilted(&self) -> bool {
+    /// The phase that suits a picture or a surface that is to be shown through this encoding.
+    ///
+    /// It is [`Phase::Zero`] if the encoding carries the amplitude, and its filter passes the light
+    /// round the field's axis: such a filter would turn a random phase to speckle. For the others
+    /// it is [`Phase::Auto`], which leaves the choice to the generator.
+    pub fn scene_phase(&self) -> Phase {
+        let is_smooth = match self.encoding {
+            Encoding::Phase | Encoding::Threshold => false,
+            Encoding::Real
+            | Encoding::Imaginary
+            | Encoding::Bipolar
+            | Encoding::Intensity
+            | Encoding::SingleSideband => self.is_tilted(),
+            Encoding::DoublePhase
+            | Encoding::Amplitude
+            | Encoding::Burckhardt
+            | Encoding::OffAxisSideband
+            | Encoding::Lee
+            | Encoding::ErrorDiffusion => true,
+        };
+        if is_smooth { Phase::Zero } else { Phase::Auto }
+    }
+
+    pub(crate) fn is_tilted(&self) -> bool {
         self.reference_angle != self.panel.grating
     }
 

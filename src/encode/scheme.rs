@@ -14,7 +14,7 @@ const BINARY_CARRIER: [f64; 2] = [0.245, -0.18];
 impl Options {
     /// The slope of the phase that is added to a channel, in turns per column and per row. The
     /// field's light leaves the panel around this frequency.
-    pub(super) fn carrier(&self, optics: &Optics, channel: usize) -> [f64; 2] {
+    pub(crate) fn carrier(&self, optics: &Optics, channel: usize) -> [f64; 2] {
         let own = match self.encoding {
             _ if self.reference_angle != [0.0; 2] => [0.0; 2],
             Encoding::Burckhardt => [1.0 / 3.0, 0.0],
