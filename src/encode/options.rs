@@ -54,6 +54,22 @@ impl Encoding {
         !matches!(self, Self::Phase | Self::Threshold)
     }
 
+    /// The amplitude of v that passes the filter.
+    pub(crate) fn first_order(self) -> f64 {
+        match self {
+            Self::Phase | Self::DoublePhase | Self::Amplitude => 1.0,
+            Self::Burckhardt => 12f64.sqrt().recip(),
+            Self::Lee | Self::Threshold => std::f64::consts::FRAC_1_PI,
+            Self::Real
+            | Self::Imaginary
+            | Self::Bipolar
+            | Self::Intensity
+            | Self::SingleSideband
+            | Self::OffAxisSideband
+            | Self::ErrorDiffusion => 0.25,
+        }
+    }
+
     pub(crate) fn has_sideband(self) -> bool {
         matches!(self, Self::SingleSideband | Self::OffAxisSideband)
     }
