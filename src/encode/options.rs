@@ -108,7 +108,7 @@ impl Sideband {
 pub struct Options {
     pub(super) device: Device,
     pub(crate) encoding: Encoding,
-    pub(super) reference_angle: [f64; 2],
+    pub(crate) reference_angle: [f64; 2],
     pub(super) sideband: Sideband,
     pub(super) anti_alias: f64,
     pub(super) threshold: f64,

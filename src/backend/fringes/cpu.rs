@@ -115,7 +115,7 @@ fn transmission(form: Form, v: Complex32) -> f32 {
 
 /// arg u as a fixed-point phase, to 2e-7 turn, and 0 for 0. Unlike `atan2`, it vectorises.
 #[inline(always)]
-fn phase_of(u: Complex32) -> u32 {
+pub(crate) fn phase_of(u: Complex32) -> u32 {
     // A least-squares fit of atan(t)/2πt on 0..1, by falling powers of t².
     const FIT: [f32; 7] = [
         0.001_059_665_6,
