@@ -49,7 +49,7 @@ project_patches(global const uint4 *waves, uint count, global const float2 *fiel
                 uint rows, float4 pitch, global float2 *shares) {
     local float4 values[PATCH_STEP * PATCH_WIDTH / 2], factors[PATCH_STEP * PATCH_WAVES / 2];
     local uint4 column_phases[PATCH_WAVES];
-    uint id = get_local_id(0), lane = id % PATCH_LANES, quad = id / PATCH_LANES;
+    uint id = get_local_id(0), lane = id % PATCH_LANES, quartet = id / PATCH_LANES;
     uint index = get_group_id(0) * PATCH_WAVES + id % PATCH_WAVES;
     uint2 corner = (uint2)((uint)get_group_id(1) * PATCH_WIDTH, (uint)get_group_id(2) * rows);
     uint2 end = (uint2)(size.x, min(corner.y + rows, size.y));
@@ -78,7 +78,7 @@ project_patches(global const uint4 *waves, uint count, global const float2 *fiel
         fetch_rows(field, (uint2)(corner.x, row + PATCH_STEP), end, next);
         #pragma unroll
         for (int k = 0; k < PATCH_STEP; k++) {
-            add_row(values + k * PATCH_WIDTH / 2 + lane, factors + k * PATCH_WAVES / 2 + 2 * quad, sums);
+            add_row(values + k * PATCH_WIDTH / 2 + lane, factors + k * PATCH_WAVES / 2 + 2 * quartet, sums);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
@@ -86,14 +86,14 @@ project_patches(global const uint4 *waves, uint count, global const float2 *fiel
     local float2 *parts = (local float2 *)values;
     #pragma unroll
     for (int j = 0; j < 4; j++) {
-        uint4 phase = column_phases[4 * quad + j];
+        uint4 phase = column_phases[4 * quartet + j];
         float2 part = 0.0f;
         #pragma unroll
         for (int i = 0; i < 8; i++) {
             uint e = 2 * (lane + i / 2 * PATCH_LANES) + i % 2 - PATCH_WIDTH / 2;
             part = multiply_add(sums[j][i], conjugate_factor(phase, e), part);
         }
-        parts[lane * (PATCH_WAVES + 1) + 4 * quad + j] = part;
+        parts[lane * (PATCH_WAVES + 1) + 4 * quartet + j] = part;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (id >= PATCH_WAVES || index >= count) return;
