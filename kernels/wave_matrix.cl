@@ -183,7 +183,7 @@ typedef float Sums[WARP_COLS / 8][WARP_ROWS / 16][2][4];
 
 // A stage's factors for a warp's rows.
 typedef struct {
-    uint4 real[WARP_ROWS / 16], imaginary[WARP_ROWS / 16];
+    uint4 real[WARP_ROWS / 16], imag[WARP_ROWS / 16];
 } Rows;
 
 // Products that are put off until after the barrier, to fill the wait for the next stage's factors.
@@ -201,8 +201,8 @@ INLINE void multiply_strip(const Rows *rows, uint4 strip, float sums[WARP_ROWS /
     }
     #pragma unroll
     for (int j = 0; j < WARP_ROWS / 16; j++) {
-        multiply_halves(rows->imaginary[j] ^ SIGNS_OF_HALVES, strip.zw, sums[j][0]);
-        multiply_halves(rows->imaginary[j], strip.xy, sums[j][1]);
+        multiply_halves(rows->imag[j] ^ SIGNS_OF_HALVES, strip.zw, sums[j][0]);
+        multiply_halves(rows->imag[j], strip.xy, sums[j][1]);
     }
 }
 
@@ -223,12 +223,12 @@ INLINE void advance(local const uint4 *stage, Sums sums, Held *held, Factors fac
     #pragma unroll
     for (int j = 0; j < WARP_ROWS / 16; j++) {
         rows.real[j] = load_matrices(down + 2 * j);
-        rows.imaginary[j] = load_matrices(down + 2 * j + RUNS);
+        rows.imag[j] = load_matrices(down + 2 * j + RUNS);
     }
     uint4 strip = load_matrices(across);
     multiply_held(held, sums);
     held->rows = rows;
-    uint real[4], imaginary[4];
+    uint real[4], imag[4];
     #pragma unroll
     for (int i = 0; i < WARP_COLS / 8; i++) {
         uint4 next = i + 1 < WARP_COLS / 8 ? load_matrices(across + i + 1) : strip;
@@ -240,10 +240,10 @@ INLINE void advance(local const uint4 *stage, Sums sums, Held *held, Factors fac
         strip = next;
         float2 u = factor_at(factors, 2 * i, plain), v = factor_at(factors, 2 * i + 1, plain);
         real[i % 4] = to_halves(u.x, v.x);
-        imaginary[i % 4] = to_halves(u.y, v.y);
+        imag[i % 4] = to_halves(u.y, v.y);
         if (i % 4 == 3) {
             made[i / 4] = vload4(0, real);
-            made[i / 4 + RUNS] = vload4(0, imaginary);
+            made[i / 4 + RUNS] = vload4(0, imag);
         }
     }
 }

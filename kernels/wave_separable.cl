@@ -88,12 +88,12 @@ void make_factors(local const Axis *source, uint order, local float4 *factors, i
     int maker = get_local_id(0) % MAKERS;
     #pragma unroll
     for (int done = 0; done < quads; done += MAKERS) {
-        int quad = done + maker;
-        if (quads % MAKERS != 0 && quad >= quads) break;
+        int quartet = done + maker;
+        if (quads % MAKERS != 0 && quartet >= quads) break;
         float2 u[4];
         #pragma unroll
         for (int i = 0; i < 4; i++) {
-            uint step = 4 * quad + i - axis.centre;
+            uint step = 4 * quartet + i - axis.centre;
             float e = (float)(4 * maker - axis.centre) + (4 * done + i);
             float angle = fma(e * e * e, fma(e, axis.series.y, axis.series.x),
                               half_turns(start + step * (axis.phase.y + step * axis.phase.z)));
@@ -101,10 +101,10 @@ void make_factors(local const Axis *source, uint order, local float4 *factors, i
             float size = fma(fma(fma(weight.w, s, weight.z), s, weight.y), s, weight.x);
             u[i] = polar(fabs(e + 0.25f) < axis.half_count ? size : 0.0f, angle);
         }
-        float4 real = (float4)(u[0].x, u[1].x, u[2].x, u[3].x), imaginary = (float4)(u[0].y, u[1].y, u[2].y, u[3].y);
-        factors[quad] = real;
-        factors[quads + quad] = imaginary;
-        factors[2 * quads + quad] = real + imaginary;
+        float4 real = (float4)(u[0].x, u[1].x, u[2].x, u[3].x), imag = (float4)(u[0].y, u[1].y, u[2].y, u[3].y);
+        factors[quartet] = real;
+        factors[quads + quartet] = imag;
+        factors[2 * quads + quartet] = real + imag;
     }
 }
 

@@ -117,9 +117,9 @@ void fold(global const float *slots, uint planes, uint tile_width, uint pixels, 
         float a = parts[0], b = parts[pixels];
         sum += planes == 2 ? (float2)(a, b) : (float2)(a - b, parts[2 * pixels] - a - b);
     }
-    Pair real = exact_sum(field->x, sum.x), imaginary = exact_sum(field->y, sum.y);
-    *field = (float2)(real.x, imaginary.x);
-    *carry = (float2)(real.y, imaginary.y);
+    Pair real = exact_sum(field->x, sum.x), imag = exact_sum(field->y, sum.y);
+    *field = (float2)(real.x, imag.x);
+    *carry = (float2)(real.y, imag.y);
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
