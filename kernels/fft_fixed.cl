@@ -44,8 +44,13 @@ INLINE void exchange(const Pass *pass, float2 *v, int from, int span, int to, lo
     int gap = span == 1 && from % 2 == 0, step = COLUMNS ? LINES : 1;
     slots += OWN_LINE * (COLUMNS ? 1 : SLOTS);
     UNROLL for (int turn = 0; turn <= SPLIT; turn++) {
-        // The global fence: a pass in place overwrites what other work-items have read.
-        barrier(span == 1 && turn == 0 ? CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE : CLK_LOCAL_MEM_FENCE);
+        // The global fence: a pass in place overwrites what other work-items have read. Intel's and
+        // Mesa's compilers abort unless a barrier's flags are a literal.
+        if (span == 1 && turn == 0) {
+            barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        } else {
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
         EACH(from) {
             uint j = BUTTERFLY_OF(from), slot = butterfly_target(from, j, span) + gap * j + i % from * span;
 #if SPLIT
