@@ -7,10 +7,11 @@ use std::{fmt, panic, ptr, thread};
 use ocl::ffi;
 
 use super::owned::Owned;
-use super::program_set::Source;
+use super::program_set::{self, Source};
 use super::staging::Staging;
 use super::status::{check, create, failure};
-use super::{DeviceInfo, DeviceKind, Kernel, Program};
+use super::verdicts::Verdicts;
+use super::{DeviceInfo, DeviceKind, Kernel, Program, Tuning};
 use crate::optics::fork;
 use crate::{Error, Result};
 
@@ -20,6 +21,7 @@ use crate::{Error, Result};
 pub struct Engine {
     device: DeviceInfo,
     programs: Vec<Program>,
+    pub(super) verdicts: Verdicts,
     pub(super) staging: Staging,
     pub(super) allocated: AtomicU64,
     queue: Owned<ocl::Queue>,
@@ -28,8 +30,9 @@ pub struct Engine {
 }
 
 impl Engine {
+    /// It goes on without a specialised program that does not build.
     #[track_caller]
-    pub(super) fn start(device: DeviceInfo, sources: &[Source]) -> Result<Self> {
+    pub(super) fn start(mut device: DeviceInfo, sources: &[Source]) -> Result<Self> {
         let id = device.native().as_raw();
         let properties =
             [ffi::CL_CONTEXT_PLATFORM as isize, device.platform_id().as_ptr() as isize, 0];
@@ -40,10 +43,29 @@ impl Engine {
         // SAFETY: it has just been made, and has no other owner.
         let context = unsafe { ocl::core::Context::from_raw_create_ptr(context) };
         let context = Owned::new(ocl::Context::from(context));
+        let queue = Owned::new(new_queue(&context, &device)?);
+        let transfer_queue = Owned::new(new_queue(&context, &device)?);
+        let (mut programs, verdicts) = (Vec::new(), Verdicts::default());
+        for (source, built) in sources.iter().zip(build_all(&context, &device, sources)) {
+            match built {
+                Ok(program) => programs.push(program),
+                Err(fault) if source.name != program_set::CORE => {
+                    verdicts.reject(&source.name, &fault);
+                }
+                // The kernels for matrix units are part of the core, to save a run of the compiler.
+                Err(fault) if Tuning::of(&device).matrix_units => {
+                    verdicts.reject("wave_matrix", &fault);
+                    device.nvidia_generation = None;
+                    programs.push(build(&context, &device, &program_set::core(&device))?);
+                }
+                Err(fault) => return Err(fault),
+            }
+        }
         Ok(Self {
-            queue: Owned::new(new_queue(&context, &device)?),
-            transfer_queue: Owned::new(new_queue(&context, &device)?),
-            programs: build_all(&context, &device, sources)?,
+            queue,
+            transfer_queue,
+            programs,
+            verdicts,
             staging: Staging::default(),
             allocated: AtomicU64::new(0),
             context,
@@ -204,13 +226,17 @@ fn new_queue(context: &ocl::Context, device: &DeviceInfo) -> Result<ocl::Queue> 
     }
 }
 
+fn build(context: &ocl::Context, device: &DeviceInfo, source: &Source) -> Result<Program> {
+    Program::build(context, device, &source.name, &source.text, &source.options)
+}
+
 /// GPU drivers compile several programs at once. Those for CPUs take a global lock, or lack one.
 fn build_all(
     context: &ocl::Context,
     device: &DeviceInfo,
     sources: &[Source],
-) -> Result<Vec<Program>> {
-    let build = |s: &Source| Program::build(context, device, &s.name, &s.text, &s.options);
+) -> Vec<Result<Program>> {
+    let build = |source| build(context, device, source);
     if sources.len() < 2 || device.kind() != DeviceKind::Gpu {
         return sources.iter().map(build).collect();
     }
@@ -218,8 +244,10 @@ fn build_all(
     thread::scope(|scope| {
         // Compilers recurse deeply, so they get as much stack as a main thread has.
         let builder = || thread::Builder::new().stack_size(8 << 20);
-        let threads: Vec<_> =
-            sources.iter().map(|source| builder().spawn_scoped(scope, || build(source))).collect();
+        let threads: Vec<_> = sources
+            .iter()
+            .map(|source| builder().spawn_scoped(scope, move || build(source)))
+            .collect();
         let programs = threads.into_iter().zip(sources).map(|(thread, source)| match thread {
             Ok(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
             Err(_) => build(source),
@@ -248,31 +276,38 @@ impl Engine {
             Err(_) if !required => return None,
             found => found.unwrap().clone(),
         };
-        let sources = config.map_or(Vec::new(), |c| super::program_set::sources(&device, c));
+        let sources = config.map_or(Vec::new(), |c| program_set::sources(&device, c));
         Some(Arc::new(Self::start(device, &sources).unwrap()))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::fft_layout::{Along, FftLayout};
     use super::*;
 
     #[test]
-    fn a_start_builds_every_program_or_reports_the_one_that_fails() {
+    fn a_start_needs_the_core_and_no_other_program() {
         let Some(engine) = Engine::for_test() else { return };
         let source = |name: &str, options: &str| Source {
             name: name.into(),
             text: "kernel void same(global TYPE *x) { x[0] = 1; }".into(),
             options: options.into(),
         };
-        let start = |sources: &[Source]| Engine::start(engine.device().clone(), sources);
+        let mut device = engine.device().clone();
+        device.nvidia_generation = None;
+        let start = |sources: &[Source]| Engine::start(device.clone(), sources);
 
-        let error = start(&[source("good", "-D TYPE=int"), source("bad", "")]).unwrap_err();
+        let error = start(&[source("good", "-D TYPE=int"), source("core", "")]).unwrap_err();
         assert!(matches!(&error, Error::Build { program, log, .. }
-            if program == "bad" && log.contains("TYPE")));
+            if program == "core" && log.contains("TYPE")));
 
-        let sources = [source("a", "-D TYPE=int"), source("b", "-D TYPE=float")];
+        let layout = FftLayout::new(engine.device(), Along::Rows, 30).unwrap();
+        let faulty = source(&layout.program_name(), "");
+        let sources = [source("core", "-D TYPE=int"), faulty, source("b", "-D TYPE=float")];
         let engine = Arc::new(start(&sources).unwrap());
+        assert!(engine.fft_program(&layout).is_none());
+        assert!(matches!(&engine.warnings()[..], [only] if only.contains("build `fft_rows_30`")));
         assert_eq!(engine.kernel_names(), ["same"]);
         assert_eq!(engine.kernel("same").unwrap().args()[0].type_name(), "int*");
         let second = engine.kernel_in(&engine.programs()[1], "same").unwrap();

@@ -43,6 +43,7 @@ mod singleton;
 mod staging;
 mod status;
 mod tuning;
+mod verdicts;
 mod work_size;
 
 pub use arg::{Arg, ArgKey, ArgList, IntoArg};

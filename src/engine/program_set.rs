@@ -21,15 +21,22 @@ macro_rules! files {
     };
 }
 
+/// The name of the one program that the engine cannot do without.
+pub(crate) const CORE: &str = "core";
+
 /// Each program costs a run of the compiler, so there are few: one for everything that works at any
 /// size, and one for each side of a declared panel.
 pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
-    // A warning is of no use to those who run the kernels, and some drivers print them.
-    let source = |name, files: &str, options| Source {
-        name,
-        text: butterfly_constants() + files,
-        options: format!("-w {options}"),
-    };
+    let panels = config.panels().iter().filter(|size| size.iter().all(|&n| n <= Grid::MAX_SIDE));
+    let sides: BTreeSet<_> = panels
+        .flat_map(|&[width, height]| [(Along::Rows, width), (Along::Columns, height)])
+        .map(|(along, side)| (along, fast_length(side)))
+        .collect();
+    let layouts = sides.into_iter().filter_map(|(along, n)| FftLayout::new(device, along, n));
+    std::iter::once(core(device)).chain(layouts.map(|layout| fft(device, &layout))).collect()
+}
+
+pub(super) fn core(device: &DeviceInfo) -> Source {
     let core = files!(
         "common.cl",
         "maps.cl",
@@ -52,15 +59,15 @@ pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
     );
     let tuning = Tuning::of(device);
     let core = [core, if tuning.matrix_units { files!("wave_matrix.cl") } else { "" }].concat();
-    let fixed = files!("common.cl", "fft_butterfly.cl", "fft_steps.cl", "fft_fixed.cl");
+    source(CORE.into(), &core, &tuning.options(device))
+}
 
-    let panels = config.panels().iter().filter(|size| size.iter().all(|&n| n <= Grid::MAX_SIDE));
-    let sides: BTreeSet<_> = panels
-        .flat_map(|&[width, height]| [(Along::Rows, width), (Along::Columns, height)])
-        .map(|(along, side)| (along, fast_length(side)))
-        .collect();
-    let layouts = sides.into_iter().filter_map(|(along, n)| FftLayout::new(device, along, n));
-    std::iter::once(source("core".into(), &core, tuning.options(device)))
-        .chain(layouts.map(|layout| source(layout.program_name(), fixed, layout.options(device))))
-        .collect()
+pub(super) fn fft(device: &DeviceInfo, layout: &FftLayout) -> Source {
+    let files = files!("common.cl", "fft_butterfly.cl", "fft_steps.cl", "fft_fixed.cl");
+    source(layout.program_name(), files, &layout.options(device))
+}
+
+fn source(name: String, files: &str, options: &str) -> Source {
+    // A warning is of no use to those who run the kernels, and some drivers print them.
+    Source { name, text: butterfly_constants() + files, options: format!("-w {options}") }
 }
