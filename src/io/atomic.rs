@@ -41,6 +41,7 @@ impl Batch {
     ) -> Result<()> {
         let staged = prepare(path).and_then(|(temporary, target)| {
             write(&temporary)?;
+            sync(temporary.as_file())?;
             Ok((temporary.into_temp_path(), target))
         });
         self.staged.push(staged.map_err(|cause| refusal(path, &cause))?);
@@ -52,12 +53,22 @@ impl Batch {
         self.staged.append(&mut other.staged);
     }
 
-    /// Gives every file its name.
+    /// Gives every file its name, in the order in which they were added.
     pub(crate) fn commit(self) -> Result<()> {
         self.staged.into_iter().try_for_each(|(temporary, target)| {
             temporary.persist(&target).map_err(|failure| refusal(&target, &failure.error))
         })
     }
+}
+
+/// Forces a file's content to the disk. Without that, a power cut after the rename may leave an
+/// empty file in the old one's place.
+fn sync(file: &File) -> io::Result<()> {
+    file.sync_data().or_else(|cause| match cause.kind() {
+        // Some network file systems cannot.
+        ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),
+        _ => Err(cause),
+    })
 }
 
 /// Checks that `path` can be written, and changes nothing. Returns the file's canonical name.

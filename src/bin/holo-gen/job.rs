@@ -143,8 +143,25 @@ fn watch_signals() -> Arc<AtomicBool> {
     for signal in [SIGINT, SIGTERM] {
         let _ = signal_hook::flag::register(signal, Arc::clone(&interrupted));
     }
-    // Once it is caught, a write past `ulimit -f` fails like any other, and is cleared away.
     #[cfg(unix)]
-    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
+    {
+        use signal_hook::consts::{SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
+        // A closed terminal, and the ways in which a batch system says that time is up.
+        for signal in [SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU].into_iter().filter(|&it| is_heeded(it)) {
+            let _ = signal_hook::flag::register(signal, Arc::clone(&interrupted));
+        }
+        // Once it is caught, a write past `ulimit -f` fails like any other, and is cleared away.
+        let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+    }
     interrupted
+}
+
+/// Whether the process is known not to ignore a signal. Under `nohup` it does, and a handler would
+/// undo that. Only Linux tells.
+#[cfg(unix)]
+fn is_heeded(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = ignored.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask >> (signal - 1) & 1 == 0)
 }
