@@ -35,6 +35,7 @@ from ._mesh import MeshPlan, MeshReport, mesh
 from ._native import DeviceError, FormatError
 from ._operators import EncodePlan, FftPlan, PropagatePlan, adjoint, encode, fft, ifft, propagate
 from ._optics import Optics, Panel
+from ._packing import pack_rgb, unpack_rgb
 from ._pictures import DepthPlan, ImagePlan, depth, image
 from ._points import PointsPlan, PointsReport, PointsStream, place, points
 from ._scenes import Mesh, PointCloud
@@ -83,6 +84,7 @@ __all__ = [
     "is_running",
     "lightfield",
     "mesh",
+    "pack_rgb",
     "place",
     "points",
     "propagate",
@@ -100,6 +102,7 @@ __all__ = [
     "release",
     "run",
     "spots",
+    "unpack_rgb",
     "write_field",
     "write_fringes",
     "write_picture",

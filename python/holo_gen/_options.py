@@ -46,7 +46,7 @@ class Encoder(TypedDict, total=False):
     sideband: str | None
     anti_alias: float | None
     threshold: float | None
-    bits: int | None
+    bits: int | Sequence[int] | str | None
     levels: Quantities | None
     phase_sign: str | None
     two_pi_level: Quantities | None

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ndarray::{Array2, Axis, Zip};
 
-use super::fringes::read_fringes;
+use super::fringes::{StoredFringes, merge_equal_channels};
 use super::santec::level;
 use super::table::{Table, is_missing};
 use super::text::{self, Lines, quoted};
@@ -125,7 +125,8 @@ pub struct Flatness {
 
 /// Reads a flatness correction: a grey PNG, BMP or TIFF image, or Santec's CSV.
 pub fn read_flatness(path: impl AsRef<Path>) -> Result<Flatness> {
-    let (path, image) = (path.as_ref(), read_fringes(path.as_ref())?);
+    let (path, mut image) = (path.as_ref(), StoredFringes::without_record(path.as_ref())?);
+    merge_equal_channels(&mut image.levels);
     if image.levels.dim().0 != 1 {
         let reason = "a flatness map is grey; give one file for each wavelength";
         return Err(Error::format(path, None, reason));
@@ -134,8 +135,8 @@ pub fn read_flatness(path: impl AsRef<Path>) -> Result<Flatness> {
 }
 
 impl Flatness {
-    /// The grey level that seems to stand for 2π: one above the highest, if the map wraps from there
-    /// round to 0, and otherwise 2^bits.
+    /// The grey level that seems to stand for 2π in this map: one above the highest, if the map wraps
+    /// from there round to 0, and otherwise 2^bits. It does not tell the panel's own 2π level.
     pub fn likely_two_pi_level(&self) -> u32 {
         let (top, mut wraps) = (self.highest(), false);
         for window in [(1, 2), (2, 1)] {
@@ -158,7 +159,7 @@ impl Flatness {
     }
 
     pub(crate) fn checksum(&self) -> u32 {
-        checksum(self.levels.iter())
+        checksum(self.levels.as_slice().expect("the rows are in order"))
     }
 
     fn highest(&self) -> u32 {
@@ -167,6 +168,6 @@ impl Flatness {
 }
 
 /// Of the levels rather than the file, so that it may be saved again in another form.
-pub(crate) fn checksum<'a>(levels: impl Iterator<Item = &'a u16>) -> u32 {
-    crc32fast::hash(&Vec::from_iter(levels.flat_map(|level| level.to_le_bytes())))
+pub(crate) fn checksum(levels: &[u16]) -> u32 {
+    crc32fast::hash(bytemuck::cast_slice(&Vec::from_iter(levels.iter().map(|level| level.to_le()))))
 }

@@ -1,6 +1,6 @@
 //! Fringe images. A PNG holds its record in a text chunk, and the others in a file beside them.
 
-use std::io::{self, BufRead, Read, Seek, Write};
+use std::io::{self, BufRead, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use image::{DynamicImage, ExtendedColorType, ImageEncoder};
@@ -10,7 +10,8 @@ use super::atomic::Batch;
 use super::raster::{Raster, damaged};
 use super::record::Record;
 use super::santec;
-use super::text::{decoded, open};
+use super::side_car::SideCar;
+use super::text::open;
 use crate::{Error, Optics, Result};
 
 /// The keyword of a PNG's record.
@@ -44,11 +45,11 @@ impl ImageFormat {
 
     /// The file that holds the record of the image `path`, unless the image itself does.
     pub(crate) fn record_path(self, path: &Path) -> Option<PathBuf> {
-        (self != Self::Png).then(|| beside(path))
+        (self != Self::Png).then(|| SideCar::path(path))
     }
 
     /// Writes `[channel, row, col]` levels, grey for one channel and RGB for three. Those of more
-    /// than 8 bits go into 16 as they are, and a BMP cannot hold them.
+    /// than 8 bits go into 16 as they are, which a BMP cannot hold, unless the record has them packed.
     pub(crate) fn write(
         self,
         batch: &mut Batch,
@@ -57,11 +58,14 @@ impl ImageFormat {
         bits: u32,
         record: &Record,
     ) -> Result<()> {
-        batch.write(path, |file| self.encode(file, levels, bits > 8, record))?;
-        let Some(path) = self.record_path(path) else { return Ok(()) };
-        batch.write(&path, |file| {
-            serde_json::to_writer_pretty(&mut *file, record)?;
-            writeln!(file)
+        // First, so that a kill between the two renames leaves a record that is tied to the new
+        // image. The old one may have no tie, and would be believed.
+        if self != Self::Png {
+            SideCar::write(batch, path, levels, record)?;
+        }
+        batch.write(path, |file| match self != Self::Csv && santec::is_packed(record) {
+            true => self.encode(file, santec::pack(levels).view(), false, record),
+            false => self.encode(file, levels, bits > 8, record),
         })
     }
 
@@ -138,6 +142,22 @@ pub struct StoredFringes {
 }
 
 impl StoredFringes {
+    /// The levels as the file stores them.
+    pub(super) fn without_record(path: &Path) -> Result<Self> {
+        let record = Record::default();
+        if ImageFormat::of(path) == Some(ImageFormat::Csv) {
+            let levels = santec::read(path)?.insert_axis(Axis(0));
+            let fits = levels.iter().all(|level| level >> santec::BITS == 0);
+            let bits = if fits { santec::BITS } else { 16 };
+            return Ok(Self { levels, bits, format: "CSV".into(), record });
+        }
+        let ((file, length), refuse) = (open(path)?, |reason| Error::format(path, None, reason));
+        let Raster { image, format, .. } =
+            Raster::decode(io::BufReader::new(file), length).map_err(refuse)?;
+        let (levels, bits) = levels(image).map_err(refuse)?;
+        Ok(Self { levels, bits, format: format!("{format:?}").to_uppercase(), record })
+    }
+
     /// The grey levels, indexed `[channel, row, col]`.
     pub fn levels(&self) -> ArrayView3<'_, u16> {
         self.levels.view()
@@ -165,39 +185,45 @@ pub(crate) fn is_image(path: &Path) -> bool {
 }
 
 /// Reads an 8- or 16-bit image, ours or a camera's, or Santec's CSV, with its record if it has one.
+/// Ten bits that the record has as packed into RGB come back as one channel.
 pub fn read_fringes(path: impl AsRef<Path>) -> Result<StoredFringes> {
-    let path = path.as_ref();
-    let (mut levels, bits, format, (source, json)) = if ImageFormat::of(path)
-        == Some(ImageFormat::Csv)
-    {
-        let levels = santec::read(path)?.insert_axis(Axis(0));
-        let bits =
-            if levels.iter().all(|level| level >> santec::BITS == 0) { santec::BITS } else { 16 };
-        (levels, bits, "CSV".into(), (beside(path), record_file(&beside(path))?))
-    } else {
-        let (file, length) = open(path)?;
-        let mut file = io::BufReader::new(file);
-        let refuse = |reason| Error::format(path, None, reason);
-        let Raster { image, format, .. } = Raster::decode(&mut file, length).map_err(refuse)?;
-        let (levels, bits) = levels(image).map_err(refuse)?;
-        let record = match format {
-            image::ImageFormat::Png => (path.to_owned(), png_record(file).map_err(refuse)?),
-            _ => (beside(path), record_file(&beside(path))?),
-        };
-        (levels, bits, format!("{format:?}").to_uppercase(), record)
+    read_levels(path.as_ref(), false)
+}
+
+/// [`read_fringes`], told whether an image without a record has ten bits packed into RGB.
+pub(crate) fn read_levels(path: &Path, is_packed: bool) -> Result<StoredFringes> {
+    let mut stored = StoredFringes::without_record(path)?;
+    let (source, side_car) = match stored.format == "PNG" {
+        true => (path.to_owned(), None),
+        false => (SideCar::path(path), SideCar::read(path)?),
     };
     let refuse = |reason| Error::format(&source, None, reason);
-    let record = json.map_or(Ok(Record::default()), |json| Record::from_json(&json));
-    let record = record.map_err(refuse)?;
+    if let Some(side_car) = &side_car {
+        stored.record = side_car.record.clone();
+    } else if source == path
+        && let Some(json) = png_record(io::BufReader::new(open(path)?.0)).map_err(refuse)?
+    {
+        stored.record = Record::from_json(&json).map_err(refuse)?;
+    }
 
-    // Grey comes back as RGB from a palette, as in every 8-bit BMP.
-    let first = levels.index_axis(Axis(0), 0);
-    let recorded_as_color = record.wavelengths.as_ref().is_some_and(|list| list.len() == 3);
-    if !recorded_as_color && levels.outer_iter().skip(1).all(|channel| channel == first) {
-        levels = first.insert_axis(Axis(0)).to_owned();
+    let StoredFringes { levels, bits, record, .. } = &mut stored;
+    let is_packed = santec::is_packed(record) || (is_packed && record.format_version.is_none());
+    if is_packed && *bits == 8 {
+        (*levels, *bits) = (santec::unpack(levels.view()), santec::BITS);
+    } else if record.wavelengths.as_ref().is_none_or(|list| list.len() != 3) {
+        merge_equal_channels(levels);
     }
     record.check(levels.dim().into()).map_err(refuse)?;
-    Ok(StoredFringes { levels, bits, format, record })
+    side_car.map_or(Ok(()), |side_car| side_car.check(levels.view())).map_err(refuse)?;
+    Ok(stored)
+}
+
+/// Grey comes back as RGB from a palette, as in every 8-bit BMP.
+pub(super) fn merge_equal_channels(levels: &mut Array3<u16>) {
+    let first = levels.index_axis(Axis(0), 0);
+    if levels.outer_iter().skip(1).all(|channel| channel == first) {
+        *levels = first.insert_axis(Axis(0)).to_owned();
+    }
 }
 
 /// An image's `[channel, row, col]` levels without alpha, and their bit depth.
@@ -221,7 +247,6 @@ fn levels(image: DynamicImage) -> std::result::Result<(Array3<u16>, u32), String
 
 fn png_record(mut file: impl BufRead + Seek) -> std::result::Result<Option<Vec<u8>>, String> {
     let mut read = || -> std::result::Result<_, png::DecodingError> {
-        file.rewind()?;
         let mut reader = png::Decoder::new(&mut file).read_info()?;
         // Editors may move the chunk behind the pixels, or store it as another kind.
         reader.finish()?;
@@ -241,22 +266,4 @@ fn png_record(mut file: impl BufRead + Seek) -> std::result::Result<Option<Vec<u
     };
     let text = read().map_err(damaged)?;
     Ok(text.map(String::into_bytes))
-}
-
-fn record_file(path: &Path) -> Result<Option<Vec<u8>>> {
-    if !path.exists() {
-        return Ok(None);
-    }
-    let ((file, length), mut json) = (open(path)?, Vec::new());
-    if length > Record::MAX_BYTES as u64 {
-        let reason = format!("it has {length} bytes, and a record at most {}", Record::MAX_BYTES);
-        return Err(Error::format(path, None, reason));
-    }
-    decoded(file).read_to_end(&mut json).map_err(|cause| Error::io(path, cause))?;
-    Ok(Some(json))
-}
-
-/// `a.bmp.json` for `a.bmp`, so that `a.bmp` and `a.tif` each have their own.
-fn beside(path: &Path) -> PathBuf {
-    path.with_added_extension("json")
 }

@@ -1,17 +1,48 @@
-//! Santec's CSV: a table of grey levels whose first row and column are indices.
+//! Santec's two forms of 10-bit levels: a CSV table whose first row and column are indices, and an
+//! 8-bit RGB image for a panel that is driven as a monitor.
 
 use std::io::{self, Write};
 use std::path::Path;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, Array3, ArrayView2, ArrayView3, Axis};
+use serde_json::json;
 
+use super::record::Record;
 use super::table::Table;
 use super::text::Lines;
+use crate::panel::{pack_rgb, unpack_rgb};
 use crate::{Error, Grid, Result};
 
 /// The bits of a level, unless a record says otherwise.
 pub(crate) const BITS: u32 = 10;
+/// How many of them go into red, green and blue.
+pub(crate) const PACKING: [u32; 3] = [3, 3, 4];
 const CORNER: &str = "Y/X";
+
+/// Whether a record says that an image holds its levels as RGB.
+pub(super) fn is_packed(record: &Record) -> bool {
+    record.job.get("bits") == Some(&json!(PACKING))
+}
+
+/// The red, green and blue planes of one channel's levels.
+pub(crate) fn pack(levels: ArrayView3<u16>) -> Array3<u16> {
+    let (_, height, width) = levels.dim();
+    let mut planes = Array3::zeros((3, height, width));
+    for (color, mut plane) in planes.outer_iter_mut().enumerate() {
+        plane.zip_mut_with(&levels.index_axis(Axis(0), 0), |byte, &level| {
+            *byte = pack_rgb(level)[color].into();
+        });
+    }
+    planes
+}
+
+/// The one channel of levels that a panel shows for an 8-bit image, RGB or grey.
+pub(super) fn unpack(planes: ArrayView3<u16>) -> Array3<u16> {
+    let (channels, height, width) = planes.dim();
+    Array3::from_shape_fn((1, height, width), |(_, row, col)| {
+        unpack_rgb([0, 1, 2].map(|color| planes[[color % channels, row, col]] as u8))
+    })
+}
 
 pub(super) fn write(file: &mut impl Write, levels: ArrayView2<u16>) -> io::Result<()> {
     write!(file, "{CORNER}")?;

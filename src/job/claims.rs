@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::io::{ImageFormat, probe};
+use crate::io::{ImageFormat, is_foreign_record, probe};
 use crate::{Error, Result};
 
 /// The files that a job's outputs will replace, each with the name that it was given.
@@ -11,12 +11,19 @@ use crate::{Error, Result};
 pub(super) struct Claims(HashMap<Identity, PathBuf>);
 
 impl Claims {
-    /// Checks that each output can be written, and is not another output.
+    /// Checks that each output can be written, and is neither another output nor someone else's
+    /// file in a record's place.
     pub(super) fn new(outputs: &[PathBuf]) -> Result<Self> {
         let (mut claims, mut taken) = (Self::default(), HashSet::new());
         for path in outputs {
             if !taken.insert(probe(path)?) {
                 return Err(refusal(path, "would be written twice; give each output its own name"));
+            }
+            // Only the record beside an image ends so, and nobody has named that as an output.
+            if path.extension().is_some_and(|it| it == "json") && is_foreign_record(path)? {
+                let why = "is not a record of holo-gen's, and the image's record would replace it; \
+                           move it, or choose another name";
+                return Err(refusal(path, why));
             }
             claims.0.extend(identity(path).map(|file| (file, path.clone())));
         }

@@ -23,6 +23,7 @@ mod device;
 mod encoder;
 mod groups;
 mod layers;
+mod leftovers;
 mod lighting;
 mod openholo;
 mod optimizing;

@@ -1,47 +1,81 @@
 //! The files that a stored record names.
 //!
-//! Those that are read again start from the record's own folder, with `./` or `../`, so that a
-//! project can be moved as a whole. No path starts from the root.
+//! Holograms get shared, so a record has each file's name and no folder's. A file that is read again
+//! also has a *trail* from the record's own folder: how many folders to go up, and then one byte of
+//! a hash of each folder's name on the way down. That is too little to tell a name, and enough to
+//! pick the folder from a listing. A project can be moved as a whole.
 
-use std::path::{self, Path, PathBuf};
+use std::ffi::OsStr;
+use std::path::{self, Component, Path, PathBuf};
 
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 
 use crate::io::{self, Record};
 
 /// The settings whose files `reconstruct` needs.
 const NEEDED: [&str; 3] = ["lut", "flatness", "beam"];
+/// Those of every system, since a record may come from another.
+const SEPARATORS: [char; 2] = ['/', '\\'];
+/// The most folders in which a trail is followed at once.
+const MAX_BRANCHES: usize = 256;
 
 /// The record as the file `output` stores it.
 pub(super) fn stored(record: &Record, output: &Path) -> Record {
     let mut record = record.clone();
-    for (name, value) in &mut record.job {
-        for text in texts(value).filter(|text| Path::new(text).is_absolute()) {
-            let file = Path::new(text);
-            let short = match NEEDED.contains(&name.as_str()) {
-                true => io::folder_of(output).and_then(|folder| relative(file, &folder)),
-                false => file.file_name().map(|name| name.to_string_lossy().into()),
-            };
-            *text = short.unwrap_or_else(|| text.clone());
+    for name in NEEDED {
+        let files = record.job.get_mut(name).into_iter().flat_map(texts);
+        // A beam may be a radius instead. A file that no trail leads to is looked for beside.
+        let files = files.filter(|text| text.contains(SEPARATORS));
+        let trails: Vec<_> =
+            files.map(|file| trail(output, Path::new(file)).unwrap_or(vec![0])).collect();
+        if !trails.is_empty() {
+            record.job.insert(format!("{name}-trail"), json!(trails));
         }
+    }
+    for text in record.job.values_mut().flat_map(texts) {
+        *text = last_name(text).into();
     }
     record
 }
 
-/// The job that the file `input` records, with the whole paths of the files that it needs. One that
-/// is no longer where it was is looked for beside `input`.
+/// The job that the file `input` records, with the whole paths of the files that it needs. Each is
+/// looked for where it was, and beside `input`.
 pub(super) fn resolved(job: &Map<String, Json>, input: &Path) -> Map<String, Json> {
     let (mut job, folder) = (job.clone(), io::folder_of(input).unwrap_or_default());
-    for (_, value) in job.iter_mut().filter(|(name, _)| NEEDED.contains(&name.as_str())) {
-        // A beam may be a radius instead.
-        for text in texts(value).filter(|text| text.contains(['/', '\\'])) {
-            let beside = input.with_file_name(text.rsplit(['/', '\\']).next().unwrap_or_default());
-            let stated = folder.join(text.trim_start_matches("./"));
-            let file = if !stated.is_file() && beside.is_file() { beside } else { stated };
+    for name in NEEDED {
+        let trails = job.remove(&format!("{name}-trail")).unwrap_or_default();
+        let checksums = job.get(&format!("{name}-checksum")).cloned().unwrap_or_default();
+        for (index, text) in job.get_mut(name).into_iter().flat_map(texts).enumerate() {
+            let mut places = match serde_json::from_value::<Vec<usize>>(trails[index].clone()) {
+                Ok(trail) => follow(&folder, &trail).iter().map(|it| it.join(&text)).collect(),
+                Err(_) if text.contains(SEPARATORS) => vec![folder.join(&text)],
+                Err(_) => continue,
+            };
+            let beside = input.with_file_name(last_name(text));
+            places.push(beside.clone());
+            places.retain(|file| file.is_file());
+            if places.len() > 1 {
+                places.sort_by_cached_key(|file| json!(checksum(name, file)) != checksums[index]);
+            }
+            let file = places.into_iter().next().unwrap_or(beside);
             *text = path::absolute(&file).unwrap_or(file).to_string_lossy().into();
         }
     }
     job
+}
+
+/// What a record has as the checksum of the file of the setting `name`.
+fn checksum(name: &str, file: &Path) -> Option<u32> {
+    match name {
+        "lut" => io::read_lut(file).ok().map(|lut| io::checksum(&lut)),
+        "flatness" => io::read_flatness(file).ok().map(|map| map.checksum()),
+        _ => io::file_checksum(file).ok(),
+    }
+}
+
+/// A path without its folders.
+pub(super) fn last_name(path: &str) -> &str {
+    path.rsplit(SEPARATORS).find(|name| !matches!(*name, "" | ".")).unwrap_or(path)
 }
 
 /// A value's text, or that of its items.
@@ -56,13 +90,36 @@ fn texts(value: &mut Json) -> impl Iterator<Item = &mut String> {
     })
 }
 
-/// The way from a canonical folder to a file, with `/` on every system. Links on the way down are
-/// kept, since they may move with the project. There is no way to another drive.
-fn relative(file: &Path, folder: &Path) -> Option<String> {
-    file.ancestors().skip(1).find_map(|shared| {
-        let levels = folder.strip_prefix(shared.canonicalize().ok()?).ok()?.iter().count();
-        let up: PathBuf = if levels == 0 { ".".into() } else { "../".repeat(levels).into() };
-        let parts = up.iter().chain(file.strip_prefix(shared).ok()?);
-        Some(parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
-    })
+/// The trail from the folder of `output` to that of `file`. Links on the way down are kept, since
+/// they may move with the project. None leads to another drive.
+fn trail(output: &Path, file: &Path) -> Option<Vec<usize>> {
+    let (from, to) = (io::folder_of(output)?, file.parent()?);
+    let (up, down) = to.ancestors().find_map(|shared| {
+        let up = from.strip_prefix(shared.canonicalize().ok()?).ok()?.iter().count();
+        Some((up, to.strip_prefix(shared).ok()?))
+    })?;
+    // No listing has `..`.
+    if down.components().any(|part| part == Component::ParentDir) {
+        return trail(output, &to.canonicalize().ok()?.join(file.file_name()?));
+    }
+    Some([up].into_iter().chain(down.iter().map(hash)).collect())
+}
+
+/// The folders that a trail from the canonical `folder` may end in.
+fn follow(folder: &Path, trail: &[usize]) -> Vec<PathBuf> {
+    let Some((&up, down)) = trail.split_first() else { return Vec::new() };
+    let mut ends = Vec::from_iter(folder.ancestors().nth(up).map(PathBuf::from));
+    for &step in down {
+        let entries = ends.iter().flat_map(|end| end.read_dir()).flatten().flatten();
+        let named = entries.filter(|entry| hash(&entry.file_name()) == step);
+        ends =
+            named.map(|entry| entry.path()).filter(|it| it.is_dir()).take(MAX_BRANCHES).collect();
+    }
+    ends.sort();
+    ends
+}
+
+/// In one letter case, since some file systems take a name in any.
+fn hash(name: &OsStr) -> usize {
+    crc32fast::hash(name.to_string_lossy().to_lowercase().as_bytes()) as usize % 256
 }

@@ -1,6 +1,7 @@
 //! Sequences: the frames of a turning model, or one for each of many files.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use serde_json::{Map, Value as Json, json};
 
@@ -42,8 +43,11 @@ impl Text for Frames {
     }
 }
 
+/// The further files that the model of this index leads to, such as materials and textures.
+type Materials = Rc<dyn Fn(usize) -> Result<Vec<PathBuf>>>;
+
 /// A job's frames. The default is a lone hologram.
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Sequence {
     /// The setting that names the first file.
     input: &'static str,
@@ -51,8 +55,9 @@ pub(super) struct Sequence {
     /// The frames of a turntable.
     turns: Option<usize>,
     resume: bool,
-    /// Of the file whose frame was last recorded.
-    checksum: Option<(usize, u32)>,
+    materials: Option<Materials>,
+    /// The file whose frame was last recorded.
+    last: Option<usize>,
 }
 
 impl Sequence {
@@ -70,11 +75,19 @@ impl Sequence {
         }
         warn_of_order(run, &files);
         turns.into_iter().for_each(|count| run.record("frames", count));
-        let sequence = Self { input, files, turns, resume, checksum: None };
+        let sequence = Self { input, files, turns, resume, materials: None, last: None };
         if resume && sequence.len() == 1 {
             run.warn("--resume has no effect on one frame; give --frames or more files");
         }
         Ok(sequence)
+    }
+
+    /// Makes the files that each model leads to count as its input.
+    pub(super) fn with_materials(
+        self,
+        materials: impl Fn(usize) -> Result<Vec<PathBuf>> + 'static,
+    ) -> Self {
+        Self { materials: Some(Rc::new(materials)), ..self }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -108,17 +121,24 @@ impl Sequence {
         })
     }
 
-    /// Adds to a job's record what tells one frame from another, and an edited file from its past.
+    /// Turns the job's record, or that of the frame before, into this frame's. It gains what tells
+    /// one frame from another, and an edited file from its past.
     pub(super) fn record(&mut self, frame: usize, job: &mut Map<String, Json>) -> Result<()> {
         let file = self.file_of(frame);
-        let checksum = match self.checksum {
-            Some((known, checksum)) if known == file => checksum,
-            _ => io::file_checksum(&self.files[file])?,
-        };
-        self.checksum = Some((file, checksum));
         job.insert("frame".into(), frame.into());
-        job.insert(self.input.into(), self.files[file].to_string_lossy().into());
-        job.insert(format!("{}-checksum", self.input), checksum.into());
+        if self.last.replace(file) == Some(file) {
+            return Ok(());
+        }
+        let path = &self.files[file];
+        job.insert(self.input.into(), path.to_string_lossy().into());
+        job.insert(format!("{}-checksum", self.input), io::file_checksum(path)?.into());
+        if let Some(materials) = &self.materials {
+            // One that is empty or unreadable leaves faces plain, and counts as such.
+            let checksum = |path| io::file_checksum(path).unwrap_or(0).to_le_bytes();
+            let checksums: Vec<_> =
+                materials(file)?.iter().map(PathBuf::as_path).flat_map(checksum).collect();
+            job.insert("materials-checksum".into(), crc32fast::hash(&checksums).into());
+        }
         Ok(())
     }
 }

@@ -76,6 +76,8 @@ impl Panel {
 
     /// For each channel, a look-up table. Of n entries, entry i is the grey level that gives i/n of
     /// a turn or, on an amplitude panel, i/(n − 1) of the largest amplitude.
+    ///
+    /// One that is plainly for fewer [`bits`](Self::bits), by its levels and by its length, is refused.
     pub fn luts(self, luts: Vec<Vec<u16>>) -> Self {
         Self { luts, ..self }
     }
@@ -172,6 +174,17 @@ impl Panel {
                      for the panel's own driver, load it there and leave it out here"
                 )
             })?;
+            if let Some(own) = fewer_bits(lut, bits).filter(|own| lut.len() <= 1 << own) {
+                let (rows, factor) = (lut.len(), 1 << (bits - own));
+                return Err(Error::invalid(
+                    "lut",
+                    format!(
+                        "it is a table for {own} bits, with {rows} rows and levels up to {high}, and \
+                     the panel has {bits}; multiply its levels by {factor} or, if they are this \
+                     panel's, repeat its rows to make {grays}"
+                    ),
+                ));
+            }
         }
         if let Some(phases) = &self.level_phases {
             require(!is_scaled && !has_lut && self.level_count.is_none(), "levels", || {
@@ -205,6 +218,13 @@ impl Panel {
             "it is less than a pixel".into()
         })
     }
+}
+
+/// The bits that a look-up table's levels need, if it seems to be for a panel of fewer than `bits`.
+/// A panel's own table may well stay within the lower half of its levels.
+pub(crate) fn fewer_bits(lut: &[u16], bits: u32) -> Option<u32> {
+    let needed = (u16::BITS - lut.iter().max()?.leading_zeros()).max(8).next_multiple_of(2);
+    (needed < bits).then_some(needed)
 }
 
 /// Refuses a plane wave whose fringes are finer than two pixels.

@@ -17,13 +17,17 @@ mod corrections;
 mod description;
 mod iris;
 mod levels;
+mod packing;
 mod response;
 mod zernike;
 
 pub use beam::Beam;
 pub use description::Panel;
+#[cfg(feature = "files")]
+pub(crate) use description::fewer_bits;
 pub(crate) use description::{check_tilt, of_channel, require};
 pub use iris::Iris;
 pub(crate) use iris::Relay;
 pub use levels::Levels;
+pub use packing::{pack_rgb, unpack_rgb};
 pub use zernike::Zernike;

@@ -35,13 +35,81 @@ fn distance(a: &Array1<f32>, b: &Array1<f32>) -> f32 {
 }
 
 #[test]
-fn a_flatness_map_that_wraps_early_asks_for_the_panels_level() {
+fn the_panels_level_is_asked_for_and_never_guessed_from_a_flatness_map() {
     let bench = Bench::calibrated();
-    for (flags, warnings) in [("", 1), ("--two-pi-level 256", 0), ("--lut lab/gamma.lut", 0)] {
-        let report = bench.json(&format!("{SMALL} --flatness lab/flat.bmp {flags}"));
-        let said = report["warnings"].to_string();
-        assert_eq!(said.matches("--two-pi-level 208").count(), warnings, "{said}");
+    for wrap in [208, 255, 256] {
+        let map = GrayImage::from_fn(48, 32, |x, y| Luma([((x + y + 190) % wrap) as u8]));
+        map.save(bench.path("map.bmp")).unwrap();
+        for (flags, warnings) in [
+            ("", usize::from(wrap < 256)),
+            ("--slm hamamatsu-x15213", 1),
+            ("--slm hamamatsu-x15213 --flatness-level 256", 1),
+            ("--slm hamamatsu-x15213 --two-pi-level 218", 0),
+            ("--lut lab/gamma.lut", 0),
+        ] {
+            let report = bench.json(&format!("{SMALL} --flatness map.bmp {flags}"));
+            let said = report["warnings"].to_string();
+            assert_eq!(said.matches("test sheet").count(), warnings, "{wrap} {flags}: {said}");
+            assert!(!said.replace("2π", "").contains(char::is_numeric), "{said}");
+            assert_eq!(bench.json("reconstruct hologram.png --device cpu")["warnings"], json!([]));
+        }
     }
+}
+
+#[test]
+fn a_table_for_fewer_bits_than_the_panels_does_not_pass_in_silence() {
+    let bench = Bench::calibrated();
+    for flags in ["--slm santec-slm-200", "--bits 3,3,4", "-o a.csv"] {
+        bench.fails(&format!("{SMALL} --lut lab/gamma.lut {flags}"), 2, "a table for 8 bits");
+    }
+    let write = |rows: u32, top: u32| {
+        let lines = (0..rows).map(|row| format!("{}\n", row * top / rows));
+        bench.write("a.lut", lines.collect::<String>());
+    };
+    write(1024, 1000);
+    bench.fails(&format!("{SMALL} --lut a.lut --bits 12"), 2, "multiply its levels by 4");
+    for (rows, top, warnings) in [(1024, 250, 1), (256, 400, 0), (256, 1023, 0), (2, 1024, 0)] {
+        write(rows, top);
+        let said = bench.json(&format!("{SMALL} --lut a.lut --bits 10"))["warnings"].to_string();
+        assert_eq!(said.matches("only levels of 8 bits").count(), warnings, "{rows}: {said}");
+    }
+}
+
+#[test]
+fn a_santec_as_a_monitor_gets_its_ten_bits_in_red_green_and_blue() {
+    let bench = Bench::new();
+    bench.run(&format!("{SMALL} --bits 10 -o deep.png"));
+    let levels = image::open(bench.path("deep.png")).unwrap().into_luma16();
+    let split = |&level: &u16| [level / 128 * 32, level / 16 % 8 * 32, level % 16 * 16];
+    let expected: Vec<_> = levels.iter().flat_map(split).map(|byte| byte as u8).collect();
+
+    let job = format!("{SMALL} --slm santec-slm-200 --bits 3,3,4");
+    let line = format!("{job} -o a.png -o a.bmp -o a.tif -o a.csv -o -");
+    let output = bench.command(&line).output().unwrap();
+    assert!(String::from_utf8(output.stderr).unwrap().contains("-pixel_format rgb24"));
+    assert!(output.stdout == expected);
+    let deep = bench.seen("deep.png");
+    for name in ["a.png", "a.bmp", "a.tif"] {
+        assert!(image::open(bench.path(name)).unwrap().as_rgb8().unwrap().as_raw() == &expected);
+        assert_eq!(bench.seen(name), deep, "{name}");
+    }
+    assert_eq!(bench.seen("a.csv"), deep);
+
+    // Another program's image has no record, and may fill the bits that the panel does not read.
+    let filled = expected.iter().map(|byte| byte | 15).collect();
+    image::RgbImage::from_raw(48, 32, filled).unwrap().save(bench.path("b.bmp")).unwrap();
+    let z = &bench.json("info a.png")["job"]["z"];
+    let flags = format!("--pitch 8um --wavelength 520nm --z {z} --encoding phase --bits 3,3,4");
+    assert!(distance(&bench.seen(&format!("b.bmp {flags}")), &deep) < 1e-6);
+
+    let colors = format!("{job} --wavelength 638nm,520nm,450nm");
+    bench.fails(&colors, 2, "--split-channels");
+    let output = bench.command(&format!("{colors} --split-channels -o - -o c.bmp")).output();
+    let green = image::open(bench.path("c_520nm.bmp")).unwrap().into_bytes();
+    assert!(output.unwrap().stdout.chunks(48 * 32 * 3).nth(1) == Some(&green));
+    assert_eq!(bench.json("info c_520nm.bmp")["bits"], 10);
+    bench.fails(&format!("{SMALL} --slm santec-slm-200 -o d.bmp"), 2, "--bits 3,3,4");
+    bench.fails(&format!("{SMALL} --bits 4,3,3"), 2, "or 3,3,4");
 }
 
 #[test]

@@ -156,6 +156,83 @@ fn another_jobs_frames_are_not_taken_for_finished() {
 }
 
 #[test]
+fn every_file_that_a_frame_is_made_from_counts() {
+    let bench = Bench::new();
+    let paint = |level: u8| {
+        let texture = image::GrayImage::from_fn(4, 4, |x, _| image::Luma([level / (1 + x as u8)]));
+        texture.save(bench.path("skin.png")).unwrap();
+    };
+    let faces = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nusemtl m\nf 1/1 2/2 3/3\n";
+    for name in ["a", "b"] {
+        bench.write(&format!("{name}.obj"), format!("mtllib {name}.mtl\n{faces}"));
+    }
+    bench.write("a.mtl", "newmtl m\nKd 1 1 1");
+    bench.write("b.mtl", "newmtl m\nmap_Kd skin.png");
+    bench.write("panel.toml", "lut = 'a.lut'\nflatness = 'flat.png'");
+    bench.write("a.lut", "0\n100\n");
+    let flatten = |level| {
+        image::GrayImage::from_pixel(48, 32, image::Luma([level])).save(bench.path("flat.png"))
+    };
+    flatten(0).unwrap();
+    // What was resumed must be what an unbroken run writes.
+    let skipped = |models: &str, outputs: &[&str]| {
+        let job = format!("mesh {models} --size 48x32 --device cpu --slm panel.toml");
+        let job = format!("{job} -o {}", outputs.join(" --preview "));
+        let skipped = bench.json(&format!("{job} --resume"))["skipped"].clone();
+        let contents = || Vec::from_iter(bench.files().iter().map(|name| bench.read(name)));
+        let resumed = contents();
+        bench.run(&job);
+        assert!(resumed == contents(), "{job}");
+        skipped
+    };
+    let (both, turned) = (
+        || skipped("a.obj b.obj", &["h.png"]),
+        || skipped("b.obj --frames 2", &["t.npz", "p.png"]),
+    );
+    assert_eq!([both(), both(), turned(), turned()], [0, 2, 0, 2]);
+    for level in [200, 100] {
+        paint(level);
+        assert_eq!([both(), turned()], [1, 0]);
+    }
+    bench.write("a.mtl", "newmtl m\nKd 0.5 0.5 0.5");
+    assert_eq!([both(), turned()], [1, 2]);
+    bench.write("a.lut", "0\n128\n");
+    assert_eq!([both(), turned()], [0, 0]);
+    flatten(9).unwrap();
+    assert_eq!([both(), turned()], [0, 0]);
+    bench.write("panel.toml", "encoding = 'bipolar'");
+    assert_eq!([both(), turned()], [0, 0]);
+    // The first model moves the second by the fit that they share.
+    bench.write("a.obj", faces.replace("v 1 0 0", "v 3 0 0"));
+    assert_eq!(both(), 0);
+    // With no image, the encoding still decides the default phase.
+    let fields = ["", "--encoding double-phase"].map(|it| format!("b.obj --frames 2 {it}"));
+    assert_eq!(fields.map(|job| skipped(&job, &["f.npz"])), [0, 0]);
+}
+
+#[test]
+fn the_rest_of_a_longer_series_is_told_of_before_the_work() {
+    let bench = Bench::new();
+    let said = |line: &str| bench.json(line)["warnings"].to_string();
+    bench.run(&format!("{SMALL} --frames 5 -o h.bmp --preview p.png"));
+    for name in ["h_7.bmp", "h_005.tif", "h_x_005.bmp", "hh_005.bmp"] {
+        bench.write(name, "another's");
+    }
+    assert_eq!(said(&format!("{SMALL} --frames 5 -o h.bmp")), "[]");
+    assert_eq!(said(&format!("{SMALL} -o h.bmp")), "[]");
+    let shorter = said(&format!("{SMALL} --frames 3 -o h.bmp --preview p.png"));
+    for files in ["2 files", "h_003.bmp to h_004.bmp", "p_003.png to p_004.png"] {
+        assert!(shorter.contains(files), "{shorter}");
+    }
+    assert!(said(&format!("{SMALL} --subframes 4 -o h.bmp")).contains("own: h_004.bmp;"));
+    assert!(said(&format!("{SMALL} --frames 2 --subframes 2 -o h.bmp")).contains("5 files"));
+    let stack = "reconstruct h_000.bmp --device cpu --z 1mm,2mm -o p.png";
+    assert!(said(stack).contains("p_002.png to p_004.png"));
+    bench.write("bad.xyz", "0 0\n");
+    bench.fails("points bad.xyz --frames 2 -o h.bmp", 1, "from before will stay");
+}
+
+#[test]
 fn a_fault_is_told_once_and_with_its_file() {
     let bench = Bench::new();
     bench.write("f9.xyz", "0 0 0\n1 1 nan\n");

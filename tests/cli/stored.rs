@@ -141,7 +141,7 @@ fn unknown_keys_are_passed_over_and_unknown_versions_refused() {
 }
 
 #[test]
-fn a_project_can_be_moved_and_its_records_name_no_folder_above_it() {
+fn a_project_can_be_moved_and_its_records_name_no_folder() {
     let bench = bench();
     for name in ["gamma.lut", "flatness.png"] {
         bench.write(&format!("old/lab/{name}"), bench.read(name));
@@ -159,15 +159,10 @@ fn a_project_can_be_moved_and_its_records_name_no_folder_above_it() {
     fs::rename(bench.path("old"), bench.path("new")).unwrap();
     bench.run("encode new/a.npz --device cpu -o new/out/deeper/b.png");
 
-    let job = |name, keys: &[&str]| {
-        let job = &bench.json(&format!("info new/{name}"))["job"];
-        keys.iter().map(|key| job[key].clone()).collect::<Value>()
-    };
-    let expected =
-        json!([["../lab/gamma.lut"], ["../lab/flatness.png"], "../lab/beam.png", "panel.toml"]);
-    assert_eq!(job("out/a.png", &["lut", "flatness", "beam", "slm"]), expected);
-    assert_eq!(job("a.npz", &["beam"]), json!(["./lab/beam.png"]));
-    assert_eq!(job("out/deeper/b.png", &["beam"]), json!(["../../lab/beam.png"]));
+    let job = &bench.json("info new/out/a.png")["job"];
+    let names = ["lut", "flatness", "beam", "slm"].map(|key| &job[key]);
+    assert_eq!(json!(names), json!([["gamma.lut"], ["flatness.png"], "beam.png", "panel.toml"]));
+    assert_eq!(bench.json("info new/out/deeper/b.png")["job"]["beam"], "beam.png");
     assert!(distance(&bench, ["new/out/a.png", "new/out/deeper/b.png"]) < 0.1);
     assert!(distance(&bench, ["new/out/a.png", "new/out/a.png --beam flat"]) > 0.1);
 

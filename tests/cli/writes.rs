@@ -21,6 +21,9 @@ const FORMATS: &[&str] = &[
     "h5",
 ];
 
+/// What passes for the record of an earlier image, and for any other earlier file.
+const EARLIER: &[u8] = br#"{"format_version": 1, "job": {"holo-gen": "0.1.0"}}"#;
+
 fn draw(bench: &Bench, name: &str) {
     let picture = GrayImage::from_fn(48, 32, |x, y| Luma([(x * y + 9) as u8]));
     picture.save(bench.path(name)).unwrap();
@@ -38,7 +41,7 @@ fn a_write_that_finds_no_room_leaves_the_earlier_files() {
         let name = format!("a.{format}");
         let record = format!("{name}.json");
         for blocks in [0, 1] {
-            [&name, &record].iter().for_each(|name| bench.write(name, "earlier"));
+            [&name, &record].iter().for_each(|name| bench.write(name, EARLIER));
             let before = bench.files();
             let line = format!(
                 "ulimit -f {blocks}; exec \"$0\" {command} whole.npz --device cpu -o {name}"
@@ -47,34 +50,51 @@ fn a_write_that_finds_no_room_leaves_the_earlier_files() {
             shell.args(["-c", &line, env!("CARGO_BIN_EXE_holo-gen")]).current_dir(&bench.0);
             let [_, said] = finished(shell.output().unwrap(), 1, &line);
             let last = said.lines().last().unwrap();
-            assert!(last.starts_with(&format!("error: {name}: cannot be written")), "{said}");
+            let is_told = |file| last.starts_with(&format!("error: {file}: cannot be written"));
+            assert!(is_told(&name) || is_told(&record), "{said}");
             assert_eq!(bench.files(), before);
-            assert_eq!([bench.read(&name), bench.read(&record)], [b"earlier"; 2]);
+            assert_eq!([bench.read(&name), bench.read(&record)], [EARLIER; 2]);
         }
     }
+}
+
+/// Sends a command a signal once it has begun to write, and tells whether it still succeeds.
+fn is_finished_after(signal: &str, bench: &Bench, mut command: Command) -> bool {
+    let before = bench.files().len();
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while bench.files().len() < before + 5 {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    let kill = format!("kill -{signal} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    child.wait().unwrap().success()
+}
+
+#[test]
+fn a_job_under_nohup_outlives_its_terminal() {
+    let (bench, mut nohup) = (Bench::new(), Command::new("nohup"));
+    nohup.arg(env!("CARGO_BIN_EXE_holo-gen")).current_dir(&bench.0);
+    nohup.args(format!("{SMALL} --subframes 200 -o a.png").split(' '));
+    assert!(is_finished_after("HUP", &bench, nohup));
+    assert_eq!(bench.files().len(), 201);
 }
 
 #[test]
 fn a_signal_during_a_write_leaves_the_earlier_file() {
     // Subframes keep their temporary names until the last is written.
     let line = "points scene.xyz --size 256x256 --device cpu --subframes 1000 -o a.bmp -o a.npz";
-    for signal in ["INT", "TERM", "KILL"] {
+    let others = ["HUP", "USR1", "USR2", "XCPU"].into_iter().filter(|_| cfg!(target_os = "linux"));
+    for signal in ["INT", "TERM", "KILL"].into_iter().chain(others) {
         let bench = Bench::new();
         let outputs = ["a_000.bmp", "a_000.bmp.json", "a_000.npz"];
-        outputs.iter().for_each(|name| bench.write(name, "earlier"));
+        outputs.iter().for_each(|name| bench.write(name, EARLIER));
         let before = bench.files();
-        let mut child = bench.command(line).stderr(Stdio::null()).spawn().unwrap();
-        while bench.files().len() < before.len() + 5 {
-            assert!(child.try_wait().unwrap().is_none());
-            std::thread::sleep(std::time::Duration::from_millis(1));
-        }
-        let kill = format!("kill -{signal} {}", child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-        assert!(!child.wait().unwrap().success());
+        assert!(!is_finished_after(signal, &bench, bench.command(line)));
         let mut after = bench.files();
         after.retain(|name| signal != "KILL" || !name.starts_with(".holo-gen-"));
         assert_eq!(after, before, "{signal}");
-        assert_eq!(outputs.map(|name| bench.read(name)), [b"earlier"; 3]);
+        assert_eq!(outputs.map(|name| bench.read(name)), [EARLIER; 3]);
     }
 }
 
@@ -114,7 +134,6 @@ fn no_output_replaces_an_input() {
         format!("depth p.png beam.png {on} -o beam.png"),
         format!("{SMALL} --lut lut.csv -o lut.csv"),
         format!("{SMALL} --slm panel.toml -o flat.bmp"),
-        format!("{SMALL} --config c.bmp.json -o c.bmp"),
         format!("mesh t.obj {on} -o t_000.png"),
         format!("mesh plain.obj t.obj {on} -o t.png"),
         format!("lightfield views {on} -o views/2.png"),
@@ -127,5 +146,6 @@ fn no_output_replaces_an_input() {
     ] {
         bench.fails(&line, 2, "is an input");
     }
+    bench.fails(&format!("{SMALL} --config c.bmp.json -o c.bmp"), 2, "is not a record");
     assert_eq!(inputs.map(|name| bench.read(name)), before);
 }

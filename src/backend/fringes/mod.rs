@@ -51,7 +51,13 @@ impl Offsets {
 
     /// The same from column `first` on, in rows that are `width` long.
     #[inline(always)]
-    pub(crate) fn of_run(&self, line: usize, height: usize, [first, width]: [usize; 2], phases: &mut [u32]) {
+    pub(crate) fn of_run(
+        &self,
+        line: usize,
+        height: usize,
+        [first, width]: [usize; 2],
+        phases: &mut [u32],
+    ) {
         let [start, across, down] = self.carriers[line / height];
         let start = start.wrapping_add(down.wrapping_mul((line % height) as u32));
         for (col, phase) in (first as u32..).zip(phases.iter_mut()) {

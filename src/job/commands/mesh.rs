@@ -1,14 +1,16 @@
 //! `mesh`: the hologram of solid surfaces.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use serde_json::Value as Json;
 
 use super::Command;
 use super::points::tell_of_method;
-use crate::encode::Encoding;
 use crate::io::{self, MeshFile};
 use crate::job::groups::{Encoder, Numerics, Panel};
+use crate::job::lighting::Lighting;
 use crate::job::placement::{Placement, Placer, warn_of_lost_points};
 use crate::job::report::Stage;
 use crate::job::run::Run;
@@ -24,7 +26,9 @@ use crate::{Lamp, Optics, Phase, Result};
 
 pub(super) const COMMAND: Command = Command {
     name: "mesh",
-    groups: sink::groups![Scene, Placement, Surfaces, Animation, Panel, Waves, Numerics; subframes],
+    groups: sink::groups![
+        Scene, Placement, Surfaces, Animation, Panel, Lighting, Waves, Numerics; subframes
+    ],
     run,
 };
 
@@ -56,7 +60,8 @@ settings! {
         /// which is quicker
         occlusion: Occlusion = "views",
         /// `random` (or `diffuse`) surfaces scatter their light; `zero` (or `smooth`) ones send it
-        /// straight ahead, without speckle. `auto` is zero for `double-phase`, and else random
+        /// straight ahead, without speckle. `auto` is zero for an encoding that carries the
+        /// amplitude through a filter, and else random
         phase: Finish = "auto",
     }
 }
@@ -66,8 +71,8 @@ settings! {
     struct Waves under "Computing" {
         /// A sample's wave: spherical (Rayleigh-Sommerfeld) or paraxial
         model: Model = "rs",
-        /// How the waves are added: `sum` is exact and slow, and `wrp` takes recording planes; `auto`
-        /// is `wrp` unless --tolerance is given
+        /// How the waves are added. `auto` and `wrp` (recording planes) give the band-limited wave;
+        /// `sum` gives the hard-edged formula, and is slow
         method: Method = "auto",
     }
 }
@@ -94,14 +99,41 @@ impl Text for Finish {
     }
 }
 
+/// A sequence's models. Each is read once, for its frame's record, and then taken for the frame.
+#[derive(Default)]
+struct Models {
+    paths: Vec<PathBuf>,
+    /// The one that was last read, with its materials and textures.
+    last: Option<(usize, Vec<PathBuf>)>,
+    /// That model, until it is taken.
+    fresh: Option<MeshFile>,
+}
+
+impl Models {
+    /// Reads a model unless it is the last that was read, and returns the files that it leads to.
+    fn load(&mut self, index: usize) -> Result<Vec<PathBuf>> {
+        if let Some((_, files)) = self.last.as_ref().filter(|last| last.0 == index) {
+            return Ok(files.clone());
+        }
+        let files = self.fresh.insert(io::read_mesh(&self.paths[index])?).files().to_vec();
+        self.last = Some((index, files.clone()));
+        Ok(files)
+    }
+}
+
 fn run(run: &mut Run) -> Result<()> {
     let Scene { scene: Input(path) } = run.settings()?;
     let sequence = Sequence::new(run, "scene", &path)?;
+    let models =
+        Rc::new(RefCell::new(Models { paths: sequence.files().into(), ..Models::default() }));
+    let shared = Rc::clone(&models);
+    let sequence = sequence.with_materials(move |index| shared.borrow_mut().load(index));
     let placement: Placement = run.settings()?;
     let optics = run.settings::<Panel>()?.optics()?;
     let options = options(run)?;
     let (sink, file) = Sink::open_for(run, &optics, &sequence, || io::read_mesh(&path))?;
 
+    models.borrow_mut().last = Some((0, file.files().into()));
     run.claims().spare(file.files())?;
     spare_textures(run, &sequence.files()[1..])?;
     run.note(format!("read {}", show_count(file.mesh().triangles().len(), "triangle")));
@@ -112,14 +144,12 @@ fn run(run: &mut Run) -> Result<()> {
     let placer =
         Placer::new(run, &mut outline(&mesh, &path)?, (&placement, &optics), &sequence, read)?;
     mesh.transform(placer.whole())?;
-    let (mut plan, mut loaded) = (Plan::new(&optics, &options.device(sink.device()))?, 0);
+    let mut plan = Plan::new(&optics, &options.device(sink.device()))?;
     sink.write_frames(run, |run, Order { frame, seed, spare }| {
         let mut hologram = spare.map_or_else(|| plan.field(), Ok)?;
-        let index = sequence.file_of(frame);
-        if std::mem::replace(&mut loaded, index) != index {
-            run.enter(Stage::Read)?;
-            let path = &sequence.files()[index];
-            mesh = take(run, io::read_mesh(path)?);
+        if let Some(file) = models.borrow_mut().fresh.take() {
+            let path = &sequence.files()[sequence.file_of(frame)];
+            mesh = take(run, file);
             mesh.transform(placer.whole()).map_err(|error| error.in_file(path))?;
         }
         sequence.angle(frame).map(|angle| plan.set_transform(&placer.turn(angle))).transpose()?;
@@ -134,12 +164,12 @@ fn run(run: &mut Run) -> Result<()> {
 
 /// An early frame must not replace a later model's texture. A faulty model is told of in its turn.
 fn spare_textures(run: &mut Run, models: &[PathBuf]) -> Result<()> {
-    let is_obj =
-        |path: &&PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("obj"));
+    let has_textures =
+        |path: &&PathBuf| path.extension().is_some_and(|it| !it.eq_ignore_ascii_case("stl"));
     if run.claims().is_empty() {
         return Ok(());
     }
-    models.iter().filter(is_obj).try_for_each(|path| {
+    models.iter().filter(has_textures).try_for_each(|path| {
         run.enter(Stage::Read)?;
         io::read_mesh(path).map_or(Ok(()), |file| run.claims().spare(file.files()))?;
         run.enter(Stage::Plan)
@@ -151,10 +181,9 @@ fn options(run: &mut Run) -> Result<Options> {
         run.settings()?;
     let Waves { model, method } = run.settings()?;
     let Numerics { tolerance, seed } = run.settings()?;
-    // Double phase carries only a smooth field.
-    let phase = match (phase.0, run.unrecorded::<Encoder>()?.encoding) {
-        (Phase::Auto, Encoding::DoublePhase) => Phase::Zero,
-        (phase, _) => phase,
+    let phase = match phase.0 {
+        Phase::Auto => run.unrecorded::<Encoder>()?.options(8).scene_phase(),
+        given => given,
     };
     let options = Options::new().shading(shading).lamp(lamp.with_ambient(ambient.0)?);
     let options = options.color(!no_color).occlusion(occlusion).phase(phase);

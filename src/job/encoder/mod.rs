@@ -1,13 +1,16 @@
 //! The settings that turn a field into a panel's grey levels.
 
+mod bits;
 mod recorded;
 mod values;
 
 use serde_json::{Map, Value as Json, json};
 
+use self::bits::Bits;
 pub(super) use self::recorded::{check_files, forget, inherit, of_channel};
 pub(super) use self::values::Flip;
 use self::values::{Aberration, Files, Grays, Lens, Number, OrNone, Sign, Steps, set};
+use super::lighting::Lighting;
 use super::run::Run;
 use super::settings::{Group, Text, settings};
 use super::slm::Slm;
@@ -32,13 +35,15 @@ settings! {
         anti_alias: Option<Number>,
         /// For `threshold`, the share of the peak above which a pixel is on; 0 if not given
         threshold: Option<Number>,
-        /// Bits of a grey level, from 8 to 16; if not given 8, or 10 with a .csv output
-        bits: Option<u64>,
+        /// Bits of a grey level, from 8 to 16; if not given 8, or 10 with a .csv output. 3,3,4
+        /// packs 10 into red, green and blue, for a Santec that is driven as a monitor
+        bits: Option<Bits>,
         /// Use only N evenly spaced phases; or the phases of grey levels 0, 1, 2 and so on
         levels: Option<OrNone<Steps>>,
         /// Whether the phase rises with the grey level, or falls
         phase_sign: Option<Sign>,
-        /// The grey level that is 2π, or one for each wavelength; 2^bits if not given
+        /// The grey level that is 2π, or one for each wavelength, from the panel's test sheet;
+        /// 2^bits if not given
         two_pi_level: Option<OrNone<Grays>>,
         /// Look-up table from phase to grey level; repeat it for each wavelength
         lut: Files,
@@ -75,7 +80,16 @@ impl Encoder {
 
     /// The bit depth, which is `default` unless it is set.
     pub(super) fn bits_or(&self, default: u32) -> u32 {
-        self.bits.map_or(default, |bits| bits.try_into().unwrap_or(u32::MAX))
+        match self.bits {
+            Some(Bits::Plain(bits)) => bits,
+            Some(Bits::Packed) => io::santec::BITS,
+            None => default,
+        }
+    }
+
+    /// Whether an image holds each level in its red, green and blue.
+    pub(super) fn is_packed(&self) -> bool {
+        self.bits == Some(Bits::Packed)
     }
 
     /// Reads the calibration's files, and checks all of it against the optics.
@@ -87,22 +101,34 @@ impl Encoder {
     ) -> Result<Calibrated> {
         run.claims().spare(&[&self.lut.0[..], &self.flatness.0].concat())?;
         let mut record = Map::new();
-        let panel = self.panel(bits).luts(self.read_luts(run, &mut record)?);
+        let panel = self.panel(bits).luts(self.read_luts(run, bits, &mut record)?);
         let panel = panel.flatness(self.read_flatness(run, bits, &mut record)?);
         panel.check(optics)?;
-        if bits != 8 {
+        if bits != 8 && !self.is_packed() {
             record.insert("bits".into(), bits.into());
         }
         self.warn_of_unused(run);
         self.warn_of_aliasing(run, optics);
+        let mut options = self.options(bits).panel(panel);
+        if run.offers::<Lighting>() {
+            let lighting: Lighting = run.settings()?;
+            if self.encoding.has_amplitude() {
+                options = options.beam(lighting.beam()?);
+            }
+        }
+        Ok(Calibrated { options, record })
+    }
+
+    /// The options, but for the calibration's files and the beam.
+    pub(super) fn options(&self, bits: u32) -> encode::Options {
         let number = |setting: Option<Number>| setting.map_or(0.0, |Number(number)| number);
-        let options = encode::Options::new()
+        encode::Options::new()
             .encoding(self.encoding)
             .reference_angle(self.reference_angle.0)
             .sideband(self.sideband.unwrap_or_default())
             .anti_alias(number(self.anti_alias))
-            .threshold(number(self.threshold));
-        Ok(Calibrated { options: options.panel(panel), record })
+            .threshold(number(self.threshold))
+            .panel(self.panel(bits))
     }
 
     fn panel(&self, bits: u32) -> panel::Panel {
@@ -122,7 +148,12 @@ impl Encoder {
         set(&self.zernike).iter().fold(panel, |panel, terms| terms.add_to(panel))
     }
 
-    fn read_luts(&self, run: &mut Run, record: &mut Map<String, Json>) -> Result<Vec<Vec<u16>>> {
+    fn read_luts(
+        &self,
+        run: &mut Run,
+        bits: u32,
+        record: &mut Map<String, Json>,
+    ) -> Result<Vec<Vec<u16>>> {
         let luts: Vec<_> = self.lut.0.iter().map(io::read_lut).collect::<Result<_>>()?;
         for (path, lut) in self.lut.0.iter().zip(&luts) {
             let (name, rows) = (path.display(), lut.len());
@@ -132,7 +163,14 @@ impl Encoder {
                     "{name} has {rows} rows, which is unusual; is one missing or damaged?"
                 ));
             }
-            append(record, "lut-checksum", io::checksum(lut.iter()));
+            // One with no more rows than those bits have levels is refused.
+            if let Some(own) = panel::fewer_bits(lut, bits).filter(|own| rows > 1 << own) {
+                run.warn(format!(
+                    "{name} has only levels of {own} bits, on a panel of {bits}; if it was made for \
+                     {own} bits, scale its levels up"
+                ));
+            }
+            append(record, "lut-checksum", io::checksum(lut));
         }
         Ok(luts)
     }
@@ -155,9 +193,9 @@ impl Encoder {
             let level = panel::of_channel(given, index).copied().unwrap_or_else(|| {
                 let (name, level) = (path.display(), map.likely_two_pi_level());
                 run.note(format!("{name} is taken to have 2π at --flatness-level {level}"));
-                self.warn_of_full_range(run, level, bits);
                 level
             });
+            self.ask_for_two_pi_level(run, level, bits);
             append(record, "flatness-level", level);
             append(record, "flatness-checksum", map.checksum());
             map.radians(level)
@@ -165,16 +203,27 @@ impl Encoder {
         paths.iter().enumerate().map(&mut read).collect()
     }
 
-    /// A maker's map that wraps short of the grey levels' range does so where the panel reaches 2π.
-    fn warn_of_full_range(&self, run: &mut Run, wrap: u32, bits: u32) {
+    /// A Hamamatsu reaches 2π short of its last grey level, and a map that wraps short of its range
+    /// hints at such a panel. Where it wraps tells nothing: some maps are scaled to the panel's
+    /// level, and some are not.
+    fn ask_for_two_pi_level(&self, run: &mut Run, wrap: u32, bits: u32) {
         let is_told =
             self.two_pi_level.is_some() || self.levels.is_some() || !self.lut.0.is_empty();
         let Some(range) = 1u32.checked_shl(bits) else { return };
-        if self.encoding.is_phase() && !is_told && !wrap.is_power_of_two() && wrap < range {
-            run.warn(format!(
-                "the flatness map wraps at {wrap}, but the image puts 2π at {range}; give \
-                 --two-pi-level {wrap} if that is the panel's level, and else --two-pi-level {range}"
-            ));
+        let (layers, named) =
+            (run.layers(), |name| Self::SETTINGS.iter().find(|it| it.field == name));
+        // The label of a setting from a panel file or a preset has that one's name.
+        let is_hamamatsu =
+            named("bits").is_some_and(|it| layers.label(it).to_lowercase().contains("hamamatsu"));
+        let is_short = is_hamamatsu || (!wrap.is_power_of_two() && wrap < range);
+        // A recorded map has been asked about already.
+        let is_new = named("flatness").is_some_and(|it| layers.has(it));
+        if self.encoding.is_phase() && !is_told && is_short && is_new {
+            run.warn(
+                "the image takes the panel to reach 2π only at the end of its grey levels; give \
+                 --two-pi-level, from the panel's test sheet for this wavelength, since the \
+                 flatness map does not tell it",
+            );
         }
     }
 

@@ -17,7 +17,15 @@ use crate::{Error, Result};
 
 const CHECKSUMS: [&str; 2] = ["lut-checksum", "flatness-checksum"];
 /// The settings that may have a value for each channel.
-const BY_CHANNEL: [&str; 5] = ["wavelength", "two-pi-level", "lut", "flatness", "flatness-level"];
+const BY_CHANNEL: [&str; 7] = [
+    "wavelength",
+    "two-pi-level",
+    "lut",
+    "lut-trail",
+    "flatness",
+    "flatness-trail",
+    "flatness-level",
+];
 
 fn files() -> impl Iterator<Item = &'static Setting> {
     Encoder::SETTINGS.iter().filter(|setting| setting.kind == SettingKind::Files)
@@ -55,8 +63,9 @@ pub(in crate::job) fn inherit(
     for name in files().filter(|setting| !layers.has(setting)).map(Setting::name) {
         let list = recorded.get(&name).and_then(Json::as_array).into_iter().flatten();
         if let Some(old) = list.filter_map(Json::as_str).find(|old| !Path::new(old).is_file()) {
+            let old = paths::last_name(old);
             let reason = format!(
-                "it was made with --{name} {old}, which must be undone and is not there; put that \
+                "it was made with --{name} {old}, which must be undone and is not found; put that \
                  file beside the image, or give --{name} FILE, or --{name} none"
             );
             return Err(Error::format(image, None, reason));

@@ -10,6 +10,8 @@ use crate::io::{self, Batch, FieldFormat, ImageFormat, Record, santec};
 use crate::job::claims::refusal;
 use crate::job::encoder::{Calibrated, Encoder};
 use crate::job::groups::Destination;
+use crate::job::leftovers::warn_of_leftovers;
+use crate::job::lighting::{Lighting, Source};
 use crate::job::paths::stored;
 use crate::job::preview::Preview;
 use crate::job::run::Run;
@@ -35,6 +37,8 @@ pub(super) struct Files {
     names: Vec<String>,
     /// Every file that will be written, records included.
     pub(super) all: Vec<PathBuf>,
+    /// The outputs that are numbered, by their names without a number.
+    series: Vec<PathBuf>,
     by_default: bool,
 }
 
@@ -68,15 +72,20 @@ impl Files {
             })?;
         }
         run.claim(&files.all)?;
+        files.series.iter().for_each(|name| warn_of_leftovers(run, name, &files.all));
+        record_beam(run)?;
         Ok(files)
     }
 
-    /// The encoder that the images and the preview need, if there are any. Only images record it.
+    /// The encoder that the images and the preview need, if there are any. Only images record it,
+    /// and sequences, where it may decide a preview or a default that `--resume` must not keep.
     pub(super) fn encoder(
         &self,
         run: &mut Run,
         optics: &Optics,
     ) -> Result<Option<encode::Options>> {
+        let is_recorded = !self.images.is_empty() || self.counts[0] > 1;
+        let settings: Encoder = if is_recorded { run.settings()? } else { run.unrecorded()? };
         if !self.has_levels() && self.preview.is_none() {
             for label in Encoder::asked_for(run) {
                 run.warn(format!(
@@ -85,19 +94,22 @@ impl Files {
             }
             return Ok(None);
         }
-        let is_recorded = !self.images.is_empty();
-        let settings: Encoder = if is_recorded { run.settings()? } else { run.unrecorded()? };
         let first = |format| self.images.iter().find(|image| image.format == format);
         let bits = settings.bits_or(first(ImageFormat::Csv).map_or(8, |_| santec::BITS));
         let Calibrated { options, mut record } = settings.calibrate(run, optics, bits)?;
-        if let Some(image) = first(ImageFormat::Bmp).filter(|_| bits > 8) {
-            let why = format!("holds 8 bits, not {bits}; use .png, .tif or .csv");
-            return Err(refusal(&image.path, &why));
+        let narrow = first(ImageFormat::Bmp).map(|image| image.path.as_path());
+        let narrow = narrow.or(self.pipe.as_ref().map(|_| Path::new("-")));
+        if let Some(path) = narrow.filter(|_| bits > 8 && !settings.is_packed()) {
+            let why = format!(
+                "holds 8 bits, not {bits}; use .png, .tif or .csv, or --bits 3,3,4 for a Santec \
+                 that is driven as a monitor"
+            );
+            return Err(refusal(path, &why));
         }
-        if self.pipe.is_some() && bits > 8 {
-            return Err(Pipe::refusal(&format!(
-                "holds 8 bits, not {bits}; use .png, .tif or .csv"
-            )));
+        let is_split = optics.channels() == 1 || run.unrecorded::<Destination>()?.split_channels;
+        if settings.is_packed() && self.has_levels() && !is_split {
+            let reason = "3,3,4 takes red, green and blue for one wavelength; use --split-channels";
+            return Err(Error::invalid("bits", reason));
         }
         record.retain(|_, _| is_recorded);
         record.into_iter().for_each(|(name, value)| run.record(&name, value));
@@ -131,6 +143,7 @@ impl Files {
     /// Notes the files of one output, each with any record that lies beside it.
     fn list(&mut self, path: &Path, counts: Index, record: impl Fn(&Path) -> Option<PathBuf>) {
         let count = counts[0] * counts[1];
+        self.series.extend((count > 1).then(|| path.into()));
         let file = |n: usize| name(path, [n / counts[1], n % counts[1]], counts);
         for file in (0..count).map(file) {
             self.all.extend([Some(file.clone()), record(&file)].into_iter().flatten());
@@ -227,6 +240,17 @@ impl Files {
         }
         run.fact("outputs", names);
     }
+}
+
+/// Records the checksum of a beam's file. One that cannot be read is told of when it is needed.
+fn record_beam(run: &mut Run) -> Result<()> {
+    if run.offers::<Lighting>()
+        && let Some(Source::File(path)) = run.unrecorded::<Lighting>()?.beam
+        && let Ok(checksum) = io::file_checksum(&path)
+    {
+        run.record("beam-checksum", [checksum]);
+    }
+    Ok(())
 }
 
 /// `a_012_003.png` for subframe 3 of frame 12 of `a.png`, without the number of a lone one.

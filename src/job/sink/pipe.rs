@@ -6,14 +6,16 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ndarray::{ArrayView3, Axis};
 
-use crate::io::interleave;
-use crate::job::groups::Reporting;
+use crate::io::{interleave, santec};
+use crate::job::groups::{Encoder, Reporting};
 use crate::job::run::Run;
 use crate::{Error, Optics, Result};
 
 pub(super) struct Pipe {
     /// The channels in one frame: one, or three as RGB.
     channels: usize,
+    /// Whether a frame has one channel's ten bits in its red, green and blue.
+    is_packed: bool,
     is_closed: AtomicBool,
 }
 
@@ -36,7 +38,8 @@ impl Pipe {
         if io::stdout().is_terminal() {
             return Err(Self::refusal("would write raw frames to the terminal; use a pipe or >"));
         }
-        Ok(Self { channels, is_closed: AtomicBool::new(false) })
+        let is_packed = run.unrecorded::<Encoder>()?.is_packed();
+        Ok(Self { channels, is_packed, is_closed: AtomicBool::new(false) })
     }
 
     pub(super) fn refusal(why: &str) -> Error {
@@ -46,17 +49,20 @@ impl Pipe {
     /// Says what the reader has to be told, since the frames have no header.
     pub(super) fn tell(&self, run: &mut Run, optics: &Optics) {
         let [width, height] = optics.grid().size();
-        let format = if self.channels == 1 { "gray" } else { "rgb24" };
+        let format = if self.channels == 1 && !self.is_packed { "gray" } else { "rgb24" };
         run.note(format!(
             "standard output has raw frames, for ffmpeg -f rawvideo -pixel_format {format} \
              -video_size {width}x{height} -i -"
         ));
     }
 
-    /// The frames of one hologram's 8-bit levels.
+    /// The frames of one hologram's levels.
     pub(super) fn frames(&self, levels: ArrayView3<u16>) -> Vec<Vec<u8>> {
         let frames = levels.axis_chunks_iter(Axis(0), self.channels);
-        frames.map(|frame| interleave(frame, |level| [level as u8])).collect()
+        let bytes = |frame: ArrayView3<u16>| interleave(frame, |level| [level as u8]);
+        frames
+            .map(|it| if self.is_packed { bytes(santec::pack(it).view()) } else { bytes(it) })
+            .collect()
     }
 
     pub(super) fn write(&self, frames: &[Vec<u8>]) -> Result<()> {

@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::sheet::Sheet;
 use crate::io::{Batch, FieldFormat, PictureFormat, write_intensity};
+use crate::job::leftovers::warn_of_leftovers;
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Parsed, Text, settings};
@@ -109,6 +110,9 @@ impl<'a> Frames<'a> {
         let frames = Self { settings, focus, count, pictures, arrays, sheet, white: 0.0, batch };
         run.claim(&frames.files())?;
         run.claims().spare(holograms)?;
+        for name in frames.outputs().filter(|_| count > 1) {
+            warn_of_leftovers(run, name, &frames.files());
+        }
         Ok(frames)
     }
 

@@ -44,14 +44,15 @@ impl Setup<'_> {
         optics: &Optics,
     ) -> Result<()> {
         let (options, powers) = self.decoder(optics)?;
-        let (Encoder { encoding, .. }, bits, channels) =
-            (self.read()?, options.bits(), optics.channels());
+        let (encoder, bits, channels) =
+            (self.read::<Encoder>()?, options.bits(), optics.channels());
         let _: (Focus, Lighting, Filtering) = (self.read()?, self.read()?, self.read()?);
         let refuse = |why: String| Error::invalid("path", format!("`{}` {why}", path.display()));
         let format = ImageFormat::of(path)
             .ok_or_else(|| refuse(format!("must end in {}", ImageFormat::EXTENSIONS)))?;
         let is_fit = match format {
             ImageFormat::Csv => channels == 1 && bits <= santec::BITS,
+            _ if encoder.is_packed() => channels == 1,
             _ => [1, 3].contains(&channels) && (bits == 8 || format != ImageFormat::Bmp),
         };
         if !is_fit {
@@ -60,9 +61,11 @@ impl Setup<'_> {
         encode::check_levels(levels, optics, bits)?;
         encode::check_powers(optics, &powers)?;
         // Without it, a CSV file is taken to have Santec's.
-        self.run.record("bits", bits);
+        if !encoder.is_packed() {
+            self.run.record("bits", bits);
+        }
         let record = Record {
-            encoding: encoding.record().as_str().map(Into::into),
+            encoding: encoder.encoding.record().as_str().map(Into::into),
             powers: Some(powers),
             ..Record::new(optics, self.run.recorded())
         };

@@ -193,7 +193,7 @@ fn read_content(run: &Run, path: &Path) -> Result<(Content, Record)> {
     if run.unrecorded::<Domain>()?.spectrum {
         return Err(Error::invalid("spectrum", "only a field's file can hold one, and no image"));
     }
-    let stored = io::read_fringes(path)?;
+    let stored = io::read_levels(path, run.unrecorded::<Encoder>()?.is_packed())?;
     Ok((Content::Fringes(stored.levels, stored.bits), stored.record))
 }
 
