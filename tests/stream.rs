@@ -105,3 +105,37 @@ fn a_frame_of_a_scene_that_has_been_met_allocates_nothing() {
         }
     }
 }
+
+#[test]
+fn a_frame_that_cannot_be_encoded_waits_for_its_own_error() {
+    let _turn = TURN.lock();
+    let ((mut stream, _), monitor) = (stream(Device::Cpu, Method::Sum), Monitor::new());
+    let blinding = PointCloud::new(vec![[0.0, 0.0, 1e-11]; 100]).unwrap();
+    let blinding = blinding.with_amplitudes(vec![PointCloud::MAX_AMPLITUDE; 100]).unwrap();
+    stream.submit(&blinding, &monitor).unwrap();
+    common::refused(stream.submit(&cloud(1), &monitor), "beyond about");
+    assert_eq!(stream.pending(), 1);
+    common::refused(stream.receive(), "beyond about");
+
+    stream.set_transform(&turn(0)).unwrap();
+    stream.submit(&cloud(1), &monitor).unwrap();
+    assert!(stream.receive().unwrap().gain() > 0.0);
+}
+
+#[test]
+fn a_cloud_is_said_to_have_caught_the_light_that_its_field_has() {
+    let _turn = TURN.lock();
+    let mut rng = fastrand::Rng::with_seed(5);
+    for z in [4e-3, -15e-3, 0.1] {
+        let place = |_| [3e-4 * (rng.f64() - 0.5), 6e-4 * rng.f64(), z * (1.0 + 0.3 * rng.f64())];
+        let cloud = PointCloud::new((0..3000).map(place).filter(|p| p[1] < 3e-4).collect()).unwrap();
+        for method in [Method::Sum, Method::Auto] {
+            let options = Options::new().device(Device::Cpu).method(method);
+            let field = point_cloud::hologram(&cloud, &optics(), &options).unwrap();
+            for (plane, caught) in field.view().outer_iter().zip(field.caught()) {
+                let light = f64::from(plane.mapv(|u| u.norm_sqr()).sum()) / cloud.len() as f64;
+                assert!((light / caught - 1.0).abs() < 0.08, "{z}, {method:?}: {light}, {caught}");
+            }
+        }
+    }
+}

@@ -30,6 +30,7 @@ from ._files import (
     write_fringes,
     write_picture,
 )
+from ._light import FieldArray, Frame
 from ._light_field import LightFieldPlan, lightfield
 from ._mesh import MeshPlan, MeshReport, mesh
 from ._native import DeviceError, FormatError
@@ -51,7 +52,9 @@ __all__ = [
     "EncodePlan",
     "FftPlan",
     "Field",
+    "FieldArray",
     "FormatError",
+    "Frame",
     "HoloWarning",
     "ImagePlan",
     "LightFieldPlan",

@@ -10,9 +10,38 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 Shape = tuple[int, ...]
 
 
+def is_pil(values: object) -> bool:
+    return hasattr(values, "getbands")
+
+
+def plain(name: str, values: Any) -> NDArray[Any]:
+    """An array of what the values mean, where numpy would keep only what they store."""
+    if isinstance(values, np.ndarray):
+        if np.ma.is_masked(values):
+            raise ValueError(f"{name}: some values are masked; say what they are with .filled()")
+    elif is_pil(values):
+        if values.mode in ("P", "PA", "CMYK", "YCbCr", "HSV", "LAB", "RGBX"):
+            colors = np.asarray(values.convert("RGB"))
+            return colors[..., 0] if (colors == colors[..., :1]).all() else colors
+    elif _holds_pil(values):
+        return np.stack([plain(name, _as_rgb(item)) for item in values])
+    return np.asarray(values)
+
+
+def _holds_pil(values: object) -> bool:
+    while isinstance(values, list | tuple) and values:
+        values = values[0]
+    return is_pil(values)
+
+
+def _as_rgb(item: Any) -> Any:
+    """In a list, one paletted picture may be grey where the next is not."""
+    return np.asarray(item.convert("RGB")) if is_pil(item) and item.mode == "P" else item
+
+
 def numbers(name: str, values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
     """Any numbers as a contiguous array of `dtype`, if nothing but precision is lost."""
-    array, dtype = np.asarray(values), np.dtype(dtype)
+    array, dtype = plain(name, values), np.dtype(dtype)
     if array.dtype.kind not in "biufc":
         raise TypeError(f"{name}: it must hold numbers, not {array.dtype}")
     if array.dtype.kind == "c" and dtype.kind != "c":
@@ -73,10 +102,20 @@ def channels_first(name: str, array: NDArray[Any], outer: int = 0) -> NDArray[An
     raise wrong_shape(name, shape, "(height, width), (height, width, 3) or (3, height, width)")
 
 
-def result(out: object, dtype: DTypeLike, shape: Shape, flat: bool = False) -> NDArray[Any]:
-    """`out` if it can take a result, or a new array. A `flat` one has no axis of channels."""
+def levels(name: str, values: ArrayLike, shape: Shape) -> NDArray[np.uint16]:
+    """A frame's grey levels."""
+    array = plain(name, values)
+    if array.dtype.kind == "b":
+        raise TypeError(f"{name}: bool does not say which level is on; multiply it by that level")
+    return planes(name, array, np.uint16, shape)
+
+
+def result(
+    out: object, dtype: DTypeLike, shape: Shape, flat: bool = False, kind: Any = np.ndarray
+) -> NDArray[Any]:
+    """`out` if it can take a result, or a new `kind` of array. A `flat` one has no channels' axis."""
     if out is None:
-        return np.empty((*shape[:-3], *shape[-2:]) if flat and shape[-3] == 1 else shape, dtype)
+        return kind((*shape[:-3], *shape[-2:]) if flat and shape[-3] == 1 else shape, dtype)
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out: it must be a numpy array, not {type(out).__name__}")
     check_planes("out", out.shape, shape)

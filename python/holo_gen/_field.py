@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _arrays, _native, _optics, _options, _settings
+from . import _arrays, _light, _native, _optics, _options, _settings
+from ._light import FieldArray
 from ._optics import Optics
 
 
@@ -45,15 +46,26 @@ class Field:
         """(channels, height, width)."""
         return self._optics.shape
 
+    @property
+    def caught(self) -> tuple[float, ...]:
+        """For each channel, the share of its scene's light that it holds, as in a `FieldArray`."""
+        return tuple(self._native.caught())
+
     def write(self, values: ArrayLike) -> None:
         """Replaces the values by an array's."""
-        self._native.write(_arrays.planes("field", values, np.complex64, self.shape))
+        self._write(values, for_phase=False)
+
+    def _write(self, values: ArrayLike, for_phase: bool) -> None:
+        array = _light.field_values(values, self.shape, for_phase)
+        self._native.write(array, _light.caught_of(values, self.shape[0]))
 
     def numpy(self, out: NDArray[Any] | None = None) -> NDArray[np.complex64]:
         """Waits for the values, and copies them into `out` or a new array."""
-        out = _arrays.result(out, np.complex64, self.shape)
+        out = _arrays.result(out, np.complex64, self.shape, kind=FieldArray)
         with _arrays.filling(out, np.complex64, self.shape) as buffer:
             self._native.read(buffer)
+        if isinstance(out, FieldArray):
+            out.caught = self.caught
         return out
 
     def finish(self) -> None:
@@ -76,8 +88,10 @@ if TYPE_CHECKING:
     Out = typing_extensions.TypeVar(
         "Out", bound=Field | NDArray[Any], default=NDArray[np.complex64]
     )
+    Levels = typing_extensions.TypeVar("Levels", bound=NDArray[Any], default=_light.Frame)
 else:
     Out = TypeVar("Out")
+    Levels = TypeVar("Levels")
 
 
 class Plan:
@@ -97,6 +111,13 @@ class Plan:
         del self.settings["command"], self.settings["holo_gen"]
         self._turn = threading.Lock()
         self._scratch: dict[str, Field] = {}
+        self._warned: set[str] = set()
+
+    def _warn(self, fault: str, count: str = "") -> None:
+        """Warns of each fault once, since a plan runs in a loop."""
+        if fault not in self._warned:
+            self._warned.add(fault)
+            _settings.warn(count + fault)
 
     def field(self) -> Field:
         """A dark field with the plan's optics, on its device."""
@@ -107,10 +128,12 @@ class Plan:
             self._scratch[role] = Field(optics, device=self.device)
         return self._scratch[role]
 
-    def _input(self, values: ArrayLike, optics: Optics, role: str = "input") -> _native.Field:
+    def _input(
+        self, values: ArrayLike, optics: Optics, role: str = "input", for_phase: bool = False
+    ) -> _native.Field:
         """An input on the device."""
         if not isinstance(values, Field):
-            self._spare(role, optics).write(values)
+            self._spare(role, optics)._write(values, for_phase)
             values = self._scratch[role]
         return values._native
 
@@ -122,7 +145,7 @@ class Plan:
         if isinstance(out, Field):
             yield out, out
         else:
-            array = _arrays.result(out, np.complex64, optics.shape, flat)
+            array = _arrays.result(out, np.complex64, optics.shape, flat, FieldArray)
             yield self._spare(role, optics), array
             self._scratch[role].numpy(array)
 

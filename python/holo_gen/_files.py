@@ -6,8 +6,9 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _native, _optics, _options, _scenes, _settings
+from . import _arrays, _light, _native, _optics, _options, _scenes, _settings
 from ._field import Field
+from ._light import FieldArray, Frame
 from ._optics import Optics
 from ._options import Path
 from ._scenes import Mesh, PointCloud
@@ -77,23 +78,27 @@ def read_field(
 
     `spectrum` says that the file holds the field's centred DFT, as some of Openholo's .ohc do.
     """
-    values, optics = _native.read_field(path, spectrum)
-    return values, optics and _optics.wrap(optics)
+    values, caught, optics = _native.read_field(path, spectrum)
+    field = values.view(FieldArray)
+    field.caught = tuple(caught) if caught else None
+    return field, optics and _optics.wrap(optics)
 
 
-def read_fringes(path: Path) -> tuple[NDArray[Any], Optics | None, dict[str, Any]]:
+def read_fringes(path: Path) -> tuple[Frame, Optics | None, dict[str, Any]]:
     """A fringe image's grey levels, its optics if they are recorded, and its whole record."""
-    levels, bits, optics, record = _native.read_fringes(path)
-    dtype = np.uint8 if bits <= 8 else np.uint16
-    return levels.astype(dtype, copy=False), optics and _optics.wrap(optics), json.loads(record)
+    levels, bits, optics, text = _native.read_fringes(path)
+    frame = levels.astype(np.uint8 if bits <= 8 else np.uint16, copy=False).view(Frame)
+    record = json.loads(text)
+    _light.lit(frame, record.get("powers"), record.get("gain"))
+    return frame, optics and _optics.wrap(optics), record
 
 
 def write_field(path: Path, field: ArrayLike, optics: Optics) -> None:
     """Writes a field: as .npy, the bare array, or with its optics as .npz, .h5 or .ohc."""
     if isinstance(field, Field) and field.optics != optics:
         raise ValueError(f"field: it has {field.optics}, not {optics}")
-    values = _arrays.planes("field", field, np.complex64, _optics.checked(optics).shape)
-    _native.write_field(path, values, optics._native)
+    values = _light.field_values(field, _optics.checked(optics).shape)
+    _native.write_field(path, values, _light.caught_of(field, len(values)), optics._native)
 
 
 @_settings.takes(_options.Record, "reconstruct")
@@ -102,15 +107,20 @@ def write_fringes(
 ) -> None:
     """Writes grey levels as they are: .png, .bmp, .tif, or Santec's .csv.
 
-    The optics, a `Panel`'s settings and the keywords are recorded, so that the command's
-    ``reconstruct`` needs no flags. A calibration that was given as an array is not.
+    The optics, a `Panel`'s settings, a `Frame`'s lasers and the keywords are recorded, so that the
+    command's ``reconstruct`` needs no flags. A calibration that was given as an array is not.
     """
+    levels, gain = _arrays.levels("frame", frame, _optics.checked(optics).shape), None
+    if options.get("powers") is None:
+        options["powers"] = _light.powers_of(frame, len(levels))
+        gain = getattr(frame, "gain", None)
     with _optics.job("reconstruct", optics, options, _options.Record) as job:
-        levels = _arrays.planes("frame", frame, np.uint16, optics.shape)
-        _native.write_fringes(job, path, levels, optics._native)
+        _native.write_fringes(job, path, levels, gain, optics._native)
 
 
 def write_picture(path: Path, picture: ArrayLike) -> None:
     """Writes an 8-bit sRGB picture, such as `expose` makes: .png, .jpg, .bmp or .tif."""
-    srgb = _arrays.channels_first("picture", _arrays.numbers("picture", picture, np.uint8))
+    array = _arrays.plain("picture", picture)
+    array = array * np.uint8(255) if array.dtype.kind == "b" else array
+    srgb = _arrays.channels_first("picture", _arrays.numbers("picture", array, np.uint8))
     _native.write_picture(path, srgb)

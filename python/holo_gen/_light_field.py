@@ -14,8 +14,10 @@ from ._optics import Optics
 
 
 def _grid(views: ArrayLike, across: object = "across", down: object = "down") -> NDArray[Any]:
-    array = np.asarray(views)
-    if array.ndim not in (4, 5) or (down != "down" and array.shape[:2] != (down, across)):
+    array = _arrays.plain("views", views)
+    # A list of colour pictures has four axes too.
+    is_list = array.ndim == 4 and array.shape[3] in (3, 4) and array.shape[2] > 4
+    if array.ndim not in (4, 5) or is_list or (down != "down" and array.shape[:2] != (down, across)):
         needed = f"({down}, {across}, height, width), with any 3 colours before or after those two"
         raise _arrays.wrong_shape("views", array.shape, needed)
     return _arrays.channels_first("views", array, 2)
@@ -49,7 +51,9 @@ class LightFieldPlan(Plan):
         if grid.dtype != np.uint8:
             grid = [_scenes.pixels(view) for row in grid for view in row]
         with self._output(out, self.optics) as (field, result):
-            self._native.run(grid, field._native, progress)
+            is_dark = self._native.run(grid, field._native, progress)
+        if is_dark:
+            self._warn("the views are all black or transparent, so the hologram is dark")
         return result
 
 

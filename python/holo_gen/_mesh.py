@@ -8,7 +8,7 @@ from . import _native, _optics, _options, _settings
 from ._field import Out, exclusive
 from ._files import read_mesh
 from ._optics import Optics
-from ._points import Moving, PointsReport, place, split_placement, warn_of_losses
+from ._points import Moving, PointsReport, place, split_placement
 from ._scenes import Mesh
 
 
@@ -51,6 +51,9 @@ class MeshPlan(Moving):
         with self._output(out, self.optics) as (field, result):
             samples, is_cropped, points = self._native.run(native, field._native, progress)
         self.report = MeshReport(samples, is_cropped, PointsReport(**points))
+        self._warn_of_losses(self.report.points, samples)
+        if is_cropped or not samples:
+            self._warn("some or all of the mesh lights no pixel; check scale, or use place()")
         return result
 
 
@@ -71,9 +74,4 @@ def mesh(
     placement, rest = split_placement(scene, out, options, _options.Mesh)
     model = read_mesh(scene) if isinstance(scene, str | os.PathLike) else _checked(scene)
     plan = MeshPlan(optics, **rest)
-    hologram = plan.run(place(model, optics, **placement), out=out, progress=progress)
-    if report := plan.report:
-        warn_of_losses(report.points, report.samples)
-        if report.is_cropped or not report.samples:
-            _settings.warn("some or all of the mesh lights no pixel; check scale, or use place()")
-    return hologram
+    return plan.run(place(model, optics, **placement), out=out, progress=progress)

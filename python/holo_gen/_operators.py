@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from . import _arrays, _native, _optics, _options, _settings
-from ._field import Field, Out, Plan, beside, exclusive, is_flat
+from . import _arrays, _light, _native, _optics, _options, _settings
+from ._field import Field, Levels, Out, Plan, beside, exclusive, is_flat
+from ._light import Frame
 from ._optics import Optics
 
 
@@ -142,10 +143,11 @@ def ifft(
 class EncodePlan(Plan):
     """Turns any number of fields into a panel's grey levels, as `encode` does.
 
-    After a run, `powers` has the lasers' relative powers that give the right colours.
+    After a run, `powers` and `gain` are the lasers', as a `Frame` has them.
     """
 
     powers: tuple[float, ...] = ()
+    gain: float = 0.0
 
     def __init__(self, optics: Optics, **options: Unpack[_options.Encode]) -> None:
         with _optics.job("encode", optics, options, _options.Encode) as job:
@@ -153,17 +155,22 @@ class EncodePlan(Plan):
         self._adopt(job, optics)
         self._dtype = np.dtype(np.uint8 if self._native.bits <= 8 else np.uint16)
 
-    def frame(self) -> NDArray[Any]:
+    def frame(self) -> Frame:
         """A black frame that `run` can fill with no further copy."""
-        return np.zeros(self.optics.shape, self._dtype)
+        return np.zeros(self.optics.shape, self._dtype).view(Frame)
 
     @exclusive
-    def run(self, field: ArrayLike, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
+    def run(self, field: ArrayLike, *, out: Levels | None = None) -> Levels:
         """The grey levels of a complex field: uint8, or uint16 for more than 8 bits."""
-        out = _arrays.result(out, self._dtype, self.optics.shape, is_flat(field))
-        with _arrays.filling(out, self._dtype, self.optics.shape) as levels:
-            self.powers = tuple(self._native.run(self._input(field, self.optics), levels))
-        return out
+        frame: Any = _arrays.result(out, self._dtype, self.optics.shape, is_flat(field), Frame)
+        held = self._input(field, self.optics, for_phase=self.settings["encoding"] == "phase")
+        with _arrays.filling(frame, self._dtype, self.optics.shape) as levels:
+            powers, self.gain, warning = self._native.run(held, levels)
+        self.powers = tuple(powers)
+        _light.lit(frame, self.powers, self.gain)
+        if warning:
+            self._warn(warning)
+        return frame
 
 
 @_settings.takes(_options.Encode, "encode")
@@ -171,12 +178,16 @@ def encode(
     field: ArrayLike,
     optics: Optics,
     *,
-    out: NDArray[Any] | None = None,
+    out: Levels | None = None,
     **options: Unpack[_options.Encode],
-) -> NDArray[Any]:
+) -> Levels:
     """The grey levels that show a complex field on a panel: uint8, or uint16 for more than 8 bits.
 
-    A `Panel` brings its encoding and calibration. To show a phase, give ``np.exp(1j * phase)``. For
-    the powers of several lasers, use an `EncodePlan`.
+    A `Panel` brings its encoding and calibration. To show a phase, give ``np.exp(1j * phase)``. The
+    result is a `Frame`, which has the lasers' `powers` and `gain`.
     """
-    return EncodePlan(optics, **beside(options, field)).run(field, out=out)
+    plan = EncodePlan(optics, **beside(options, field))
+    frame = plan.run(field, out=out)
+    if plan.gain == 0:
+        _settings.warn("the field is 0 everywhere, so the image is blank and its gain is 0")
+    return frame

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native, _options, _settings
+from . import _arrays, _native, _options, _settings
 
 
 class Optics:
@@ -101,7 +101,7 @@ class Panel(Optics):
     ) -> None:
         _settings.check_names(settings, _settings.keys(_options.Panel))
         self._inherited = {
-            name: np.array(value) if _settings.is_measured(name, value) else value
+            name: _arrays.plain(name, value).copy() if _settings.is_measured(name, value) else value
             for name, value in {"slm": slm, **settings}.items()
             if value is not None
         }

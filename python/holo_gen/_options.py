@@ -177,7 +177,7 @@ class Propagate(Accuracy, total=False):
     shift: Quantities | None
 
 
-class Encode(Encoder, Hardware, total=False):
+class Encode(Encoder, Beam, Hardware, total=False):
     pass
 
 

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _native, _optics, _options, _scenes, _settings
+from . import _native, _optics, _options, _scenes, _settings
 from ._field import Out, Plan, beside, exclusive
 from ._optics import Optics, Panel
 from ._viewing import Quality
@@ -18,7 +18,7 @@ Source = ArrayLike | _options.Path
 def _depths(depth: Source) -> NDArray[np.float64]:
     if isinstance(depth, str | os.PathLike):
         return _native.read_depth(depth)
-    return _arrays.shaped("depth", depth, np.float64, "height", "width")
+    return _scenes.depths(depth)
 
 
 class _PicturePlan(Plan):
@@ -64,7 +64,7 @@ class _PicturePlan(Plan):
         """The hologram. An optimised one can `start` from a field, such as the last frame."""
         with self._output(out, self.optics) as (field, result):
             if start is not None and start is not field:
-                field.write(start)
+                field._write(start, for_phase=True)
             quality = self._native.run(field._native, start is not None, progress)
         self.quality = Quality(*quality) if quality else None
         return result

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any, Unpack, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from . import _arrays, _native, _optics, _options, _scenes, _settings
-from ._field import Out, Plan, beside, exclusive
+from . import _arrays, _light, _native, _optics, _options, _scenes, _settings
+from ._field import Levels, Out, Plan, beside, exclusive
 from ._files import read_model
+from ._light import Frame
 from ._optics import Optics
 from ._scenes import Mesh, PointCloud
 
@@ -56,6 +57,15 @@ class Moving(Plan):
         self._native.set_seed(seed)
         self.settings["seed"] = seed
 
+    def _warn_of_losses(self, report: PointsReport, total: int) -> None:
+        for count, fault in [
+            (report.in_plane, "lie in the hologram's plane, z = 0, and were dropped"),
+            (report.too_near, f"are nearer than {report.near_limit:.3g} m, and cannot focus"),
+            (report.unreached, "are too far to the side to reach any pixel"),
+        ]:
+            if count:
+                self._warn(f"{fault}; give z, or use place()", f"{count} of {total} points ")
+
 
 @_settings.takes(_options.Waves, "points")
 class PointsPlan(Moving):
@@ -81,6 +91,7 @@ class PointsPlan(Moving):
         native = _scenes.cloud_of(cloud)._native
         with self._output(out, self.optics) as (field, result):
             self.report = PointsReport(**self._native.run(native, field._native, progress))
+        self._warn_of_losses(self.report, len(native))
         return result
 
 
@@ -89,12 +100,13 @@ class PointsStream(Moving):
     """Turns moving points into 8-bit frames, with two under way at once.
 
     Submit the next frame before receiving the last, and the device computes while that is shown.
-    `report` describes the last frame submitted, and `powers` has the lasers' for the last received.
+    `report` describes the last frame submitted, and `powers` and `gain` the last received.
     """
 
     _native: _native.PointsStream
     report: PointsReport | None = None
     powers: tuple[float, ...] = ()
+    gain: float = 0.0
 
     def __init__(self, optics: Optics, **options: Unpack[_options.Stream]) -> None:
         with _optics.job("points", optics, options, _options.Stream) as job:
@@ -112,14 +124,18 @@ class PointsStream(Moving):
         self, cloud: PointCloud | ArrayLike, *, progress: _options.Progress | None = None
     ) -> None:
         """Starts a frame. The cloud can be updated as soon as this returns."""
-        self.report = PointsReport(**self._native.submit(_scenes.cloud_of(cloud)._native, progress))
+        native = _scenes.cloud_of(cloud)._native
+        self.report = PointsReport(**self._native.submit(native, progress))
+        self._warn_of_losses(self.report, len(native))
 
-    def receive(self, *, out: NDArray[Any] | None = None) -> NDArray[np.uint8]:
+    def receive(self, *, out: Levels | None = None) -> Levels:
         """Waits for the earliest frame that has been submitted and not received."""
-        out = _arrays.result(out, np.uint8, self.optics.shape)
-        with _arrays.filling(out, np.uint8, self.optics.shape) as levels:
-            self.powers = tuple(self._native.receive(levels))
-        return out
+        frame: Any = _arrays.result(out, np.uint8, self.optics.shape, kind=Frame)
+        with _arrays.filling(frame, np.uint8, self.optics.shape) as levels:
+            powers, self.gain = self._native.receive(levels)
+        self.powers = tuple(powers)
+        _light.lit(frame, self.powers, self.gain)
+        return frame
 
 
 @overload
@@ -151,16 +167,6 @@ def split_placement(
     return placement, rest
 
 
-def warn_of_losses(report: PointsReport, total: int) -> None:
-    for count, fault in [
-        (report.in_plane, "lie in the hologram's plane, z = 0, and were dropped"),
-        (report.too_near, f"are nearer than {report.near_limit:.3g} m, and cannot focus"),
-        (report.unreached, "are too far to the side to reach any pixel"),
-    ]:
-        if count:
-            _settings.warn(f"{count} of {total} points {fault}; give z, or use place()")
-
-
 @_settings.takes(_options.Points, "points")
 def points(
     scene: PointCloud | ArrayLike | _options.Path,
@@ -177,7 +183,4 @@ def points(
     """
     placement, rest = split_placement(scene, out, options, _options.Points)
     cloud, plan = place(scene, optics, **placement), PointsPlan(optics, **rest)
-    hologram = plan.run(cloud, out=out, progress=progress)
-    if plan.report:
-        warn_of_losses(plan.report, len(cloud))
-    return hologram
+    return plan.run(cloud, out=out, progress=progress)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _native, _options
+from . import _arrays, _native, _options, _settings
 
 
 def srgb(name: str, values: ArrayLike) -> NDArray[np.float32]:
     """Colours from 0 to 1. Whole numbers count up to the largest of their type."""
-    array = np.asarray(values)
+    array = _arrays.plain(name, values)
     if array.dtype.kind == "u" and array.itemsize <= 2:
         return array / np.float32(np.iinfo(array.dtype).max)
     return _arrays.numbers(name, array, np.float32)
@@ -21,14 +21,40 @@ def pixels(picture: ArrayLike | _options.Path) -> tuple[NDArray[np.float32], boo
     """A picture as [channel, row, col], and whether it is sRGB rather than linear."""
     if isinstance(picture, str | os.PathLike):
         return _native.read_picture(picture), False
-    array = _arrays.channels_first("picture", np.asarray(picture))
+    if (opaque := _without_alpha(picture)) is not None:
+        return opaque, False
+    array = _arrays.channels_first("picture", _arrays.plain("picture", picture))
     is_srgb = array.dtype.kind == "u" and array.itemsize <= 2
     if array.dtype.kind in "iu" and not is_srgb and array.max(initial=0) > 1:
         raise TypeError(
             f"picture: {array.dtype} does not say what white is; give uint8 or uint16 for sRGB, "
             "or floats for linear intensity"
         )
-    return np.ascontiguousarray(srgb("picture", array)), is_srgb
+    values = np.ascontiguousarray(srgb("picture", array))
+    if 1 < values.max(initial=0) <= 255 and np.array_equal(values, values.round()):
+        _settings.warn(
+            "the picture's floats are taken as linear intensity with white at 1, and look like "
+            "sRGB levels; if they are, give them as uint8"
+        )
+    return values, is_srgb
+
+
+def _without_alpha(picture: Any) -> NDArray[np.float32] | None:
+    """The linear intensity of a PIL image with transparency. As in a file, that is dark."""
+    if not _arrays.is_pil(picture):
+        return None
+    if picture.mode not in ("RGBA", "LA", "PA") and "transparency" not in picture.info:
+        return None
+    *colors, alpha = np.moveaxis(srgb("picture", picture.convert("RGBA")), -1, 0)
+    values = np.array(colors)
+    return alpha * np.where(values > 0.04045, ((values + 0.055) / 1.055) ** 2.4, values / 12.92)
+
+
+def depths(depth: Any) -> NDArray[np.float64]:
+    """A depth map's stored numbers, also where a palette colours them. Masked ones are NaN."""
+    values = np.ma.asarray(np.asarray(depth) if _arrays.is_pil(depth) else depth)
+    stored = _arrays.shaped("depth", values.data, np.float64, "height", "width")
+    return np.where(values.mask, np.nan, stored) if np.ma.is_masked(values) else stored
 
 
 def _triples(values: NDArray[Any] | None) -> NDArray[Any] | None:

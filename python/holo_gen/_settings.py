@@ -114,7 +114,13 @@ def _set_measured(job: _native.Job, name: str, value: Any) -> None:
     if name == "beam":
         job.set_beam(_arrays.shaped(name, value, np.float64, "height", "width"))
     elif name == "flatness":
-        maps = [value] if np.ndim(value) == 2 else value
+        maps = _arrays.plain(name, value)
+        if maps.dtype.kind in "iu" and maps.max(initial=0) > 2 * np.pi:
+            raise TypeError(
+                f"{name}: an array is radians, and these {maps.dtype} values look like grey levels; "
+                "give the map's file, or read_flatness of it"
+            )
+        maps = maps[None] if maps.ndim == 2 else maps
         job.set_flatness(
             list(_arrays.shaped(name, maps, np.float32, "channels", "height", "width"))
         )

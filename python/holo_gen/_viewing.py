@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _native, _optics, _options, _scenes, _settings
+from . import _arrays, _light, _native, _optics, _options, _scenes, _settings
 from ._field import Field, Plan, beside, exclusive, is_flat
 from ._optics import Optics
 
@@ -28,9 +28,10 @@ class Quality:
 def _decoded(
     decoder: _native.Decoder, levels: ArrayLike, optics: Optics, powers: ArrayLike | None = None
 ) -> NDArray[np.complex64]:
-    if powers is not None:
-        powers = _arrays.shaped("powers", powers, np.float64, optics.shape[0]).tolist()
-    return decoder.run(_arrays.planes("levels", levels, np.uint16, optics.shape), powers)
+    array, channels = _arrays.levels("levels", levels, optics.shape), optics.shape[0]
+    if powers is None:
+        powers = decoder.powers or _light.powers_of(levels, channels)
+    return decoder.run(array, _arrays.shaped("powers", powers, np.float64, channels).tolist())
 
 
 @_settings.takes(_options.Decode, "reconstruct")
@@ -39,7 +40,8 @@ def decode(
 ) -> NDArray[np.complex64]:
     """The light that an evenly lit panel sends on when it shows these grey levels.
 
-    The encoding's filters are applied, and the panel's corrections are taken off again.
+    The encoding's filters are applied, and the panel's corrections are taken off again. A `Frame`
+    brings its own `powers`.
     """
     with _optics.job("reconstruct", optics, options, _options.Decode) as job:
         light = _decoded(_native.Decoder(job, optics._native), frame, optics)
@@ -125,8 +127,8 @@ def reconstruct(
 ) -> NDArray[np.float32]:
     """The intensity that a camera focused on `z`, or behind a lens, would see.
 
-    An array of integers is a panel's grey levels, which are decoded first; any other is a field.
-    Several `z` give a focal stack, along a new first axis.
+    An array of integers is a panel's grey levels, which are decoded first, and lit by a `Frame`'s own
+    `powers`; any other is a field. Several `z` give a focal stack, along a new first axis.
     """
     plan = ReconstructPlan(optics, **beside(options, hologram))
     return plan.run(hologram, out=out, progress=progress)

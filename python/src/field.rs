@@ -70,9 +70,22 @@ impl Field {
         py.detach(|| Ok(Self::of(DeviceField::zeros(&optics.0, device.parse()?)?)))
     }
 
-    fn write(&self, py: Python<'_>, values: PyReadonlyArray3<'_, Complex32>) -> Result<()> {
+    fn caught(&self) -> Result<Vec<f64>> {
+        Ok(self.get()?.caught().into())
+    }
+
+    fn write(
+        &self,
+        py: Python<'_>,
+        values: PyReadonlyArray3<'_, Complex32>,
+        caught: Vec<f64>,
+    ) -> Result<()> {
         let values = values.as_array();
-        py.detach(|| Ok(self.get_mut()?.write_array(values)?))
+        py.detach(|| {
+            let mut field = self.get_mut()?;
+            field.write_array(values)?;
+            Ok(field.set_caught(&caught)?)
+        })
     }
 
     fn read(&self, py: Python<'_>, mut out: PyReadwriteArray3<'_, Complex32>) -> Result<()> {

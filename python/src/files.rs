@@ -62,18 +62,20 @@ pub(crate) fn read_flatness(
     Ok(radians.into_pyarray(py))
 }
 
+/// The values, what they have caught, and the optics, as far as the file says.
 #[pyfunction]
+#[expect(clippy::type_complexity, reason = "it is a Python tuple")]
 pub(crate) fn read_field(
     py: Python<'_>,
     path: PathBuf,
     spectrum: bool,
-) -> Result<(Planes<'_, Complex32>, Option<Optics>)> {
+) -> Result<(Planes<'_, Complex32>, Option<Vec<f64>>, Option<Optics>)> {
     let stored = py.detach(|| match io::read_field(path)? {
         stored if spectrum => stored.inverse_transformed(),
         stored => Ok(stored),
     })?;
-    let optics = stored.optics().map(Optics);
-    Ok((stored.into_array().into_pyarray(py), optics))
+    let (caught, optics) = (stored.caught().map(Vec::from), stored.optics().map(Optics));
+    Ok((stored.into_array().into_pyarray(py), caught, optics))
 }
 
 /// The levels, the bits that the file has for one, any optics, and the record as JSON.
@@ -92,10 +94,15 @@ pub(crate) fn write_field(
     py: Python<'_>,
     path: PathBuf,
     values: PyReadonlyArray3<'_, Complex32>,
+    caught: Vec<f64>,
     optics: &Optics,
 ) -> Result<()> {
     let values = values.as_array();
-    Ok(py.detach(|| io::write_field(path, &holo_gen::Field::new(&optics.0, values.to_owned())?))?)
+    Ok(py.detach(|| {
+        let mut field = holo_gen::Field::new(&optics.0, values.to_owned())?;
+        field.set_caught(&caught)?;
+        io::write_field(path, &field)
+    })?)
 }
 
 #[pyfunction]
@@ -104,10 +111,11 @@ pub(crate) fn write_fringes(
     job: &mut Job,
     path: PathBuf,
     levels: PyReadonlyArray3<'_, u16>,
+    gain: Option<f64>,
     optics: &Optics,
 ) -> Result<()> {
     let levels = levels.as_array();
-    job.setup(py, |setup, _| setup.write_fringes(&path, levels, &optics.0))
+    job.setup(py, |setup, _| setup.write_fringes(&path, levels, gain, &optics.0))
 }
 
 #[pyfunction]

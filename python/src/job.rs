@@ -50,6 +50,7 @@ impl Measured {
     }
 
     pub(crate) fn calibrate(&self, encoder: encode::Options) -> encode::Options {
+        let encoder = self.beam.iter().cloned().fold(encoder, encode::Options::beam);
         encoder.adjust_panel(|panel| {
             let panel = self.flatness.iter().fold(panel, |it, maps| it.flatness(maps.clone()));
             self.luts.iter().fold(panel, |it, luts| it.luts(luts.clone()))

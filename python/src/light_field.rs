@@ -40,7 +40,14 @@ impl LightFieldPlan {
         self.plan.get().map(|plan| (plan.z(), plan.view_size(), plan.view_step()))
     }
 
-    fn run(&self, py: Python<'_>, views: Views<'_>, out: &Field, progress: Progress) -> Result<()> {
+    /// Returns whether the views are all black.
+    fn run(
+        &self,
+        py: Python<'_>,
+        views: Views<'_>,
+        out: &Field,
+        progress: Progress,
+    ) -> Result<bool> {
         let light_field = match views {
             Views::Levels(levels) => {
                 let levels = levels.as_array();
@@ -54,7 +61,8 @@ impl LightFieldPlan {
         };
         watched(py, progress, |monitor| {
             let light_field = self.colors.light_field(light_field)?;
-            Ok(self.plan.get()?.run(&light_field, &mut *out.get_mut()?, monitor).map(drop)?)
+            self.plan.get()?.run(&light_field, &mut *out.get_mut()?, monitor)?;
+            Ok(light_field.levels().iter().all(|&level| level == 0))
         })
     }
 }

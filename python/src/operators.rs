@@ -1,12 +1,13 @@
 //! Propagation, the FFT and encoding.
 
+use holo_gen::ndarray::ArrayViewMut3;
 use holo_gen::{encode, fft, propagate};
 use numpy::PyReadwriteArray3;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::call::Exclusive;
-use crate::error::Result;
+use crate::error::{Result, with_keywords};
 use crate::field::{Field, Optics};
 use crate::job::Job;
 
@@ -68,6 +69,18 @@ enum Encoder {
     Wide(encode::Plan<u16>),
 }
 
+/// The lasers' relative powers and their gain, and any warning.
+type Encoded = (Vec<f64>, f64, Option<String>);
+
+fn fill<T: encode::Level>(
+    plan: &mut encode::Plan<T>,
+    field: &Field,
+    out: ArrayViewMut3<T>,
+) -> Result<Encoded> {
+    let powers = plan.run_into(&*field.get()?, out)?.into();
+    Ok((powers, plan.gain(), plan.is_blank().then(|| with_keywords(encode::BLANK))))
+}
+
 #[derive(FromPyObject)]
 enum Levels<'py> {
     Narrow(PyReadwriteArray3<'py, u8>),
@@ -95,15 +108,14 @@ impl EncodePlan {
         })
     }
 
-    /// Returns the lasers' relative powers.
-    fn run(&self, py: Python<'_>, field: &Field, mut out: Levels<'_>) -> Result<Vec<f64>> {
+    fn run(&self, py: Python<'_>, field: &Field, mut out: Levels<'_>) -> Result<Encoded> {
         let (narrow, wide) = match &mut out {
             Levels::Narrow(levels) => (Some(levels.as_array_mut()), None),
             Levels::Wide(levels) => (None, Some(levels.as_array_mut())),
         };
         py.detach(|| match (&mut *self.plan.get()?, narrow, wide) {
-            (Encoder::Narrow(plan), Some(out), _) => Ok(plan.run_into(&*field.get()?, out)?.into()),
-            (Encoder::Wide(plan), _, Some(out)) => Ok(plan.run_into(&*field.get()?, out)?.into()),
+            (Encoder::Narrow(plan), Some(out), _) => fill(plan, field, out),
+            (Encoder::Wide(plan), _, Some(out)) => fill(plan, field, out),
             _ => Err(PyTypeError::new_err("the levels' type does not suit the bits").into()),
         })
     }

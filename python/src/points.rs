@@ -210,14 +210,18 @@ impl PointsStream {
         watched(py, progress, |monitor| Ok(self.0.get()?.submit(&*cloud.get()?, monitor)?.into()))
     }
 
-    /// Returns the lasers' relative powers.
-    fn receive(&self, py: Python<'_>, mut out: PyReadwriteArray3<'_, u8>) -> Result<Vec<f64>> {
+    /// Returns the lasers' relative powers and their gain.
+    fn receive(
+        &self,
+        py: Python<'_>,
+        mut out: PyReadwriteArray3<'_, u8>,
+    ) -> Result<(Vec<f64>, f64)> {
         let mut out = out.as_array_mut();
         py.detach(|| {
             let mut stream = self.0.get()?;
             let fringes = stream.receive()?;
             out.assign(&fringes.levels());
-            Ok(fringes.powers().into())
+            Ok((fringes.powers().into(), fringes.gain()))
         })
     }
 }

@@ -18,7 +18,9 @@ use crate::pictures::Pixels;
 pub(crate) struct Decoder {
     optics: holo_gen::Optics,
     options: encode::Options,
-    powers: Vec<f64>,
+    /// Those that the job was given.
+    #[pyo3(get)]
+    powers: Option<Vec<f64>>,
 }
 
 #[pymethods]
@@ -36,10 +38,10 @@ impl Decoder {
         &self,
         py: Python<'py>,
         levels: PyReadonlyArray3<'_, u16>,
-        powers: Option<Vec<f64>>,
+        powers: Vec<f64>,
     ) -> Result<Bound<'py, PyArray3<Complex32>>> {
-        let (levels, powers) = (levels.as_array(), powers.as_ref().unwrap_or(&self.powers));
-        let light = py.detach(|| encode::decode(levels, &self.optics, powers, &self.options))?;
+        let levels = levels.as_array();
+        let light = py.detach(|| encode::decode(levels, &self.optics, &powers, &self.options))?;
         Ok(light.into_array().into_pyarray(py))
     }
 }
@@ -81,9 +83,12 @@ impl ReconstructPlan {
         }
         py.detach(|| {
             let mut light = field.get()?.to_field()?;
+            let caught = light.caught().to_vec();
             self.beam.illuminate(&mut light)?;
             let light = self.iris.iter().try_fold(light, |it, iris| iris.pass(&it, self.device))?;
-            Ok(Some(Field::of(DeviceField::from_field(&light, self.device)?)))
+            let mut light = DeviceField::from_field(&light, self.device)?;
+            light.set_caught(&caught)?;
+            Ok(Some(Field::of(light)))
         })
     }
 

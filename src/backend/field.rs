@@ -7,7 +7,7 @@ use num_complex::Complex32;
 
 use super::{Backend, Buffer};
 use crate::engine::{Arg, Engine, IntoArg};
-use crate::optics::fork;
+use crate::optics::{Caught, fork};
 use crate::{Device, Error, Field, Optics, Result};
 
 /// A field in the memory of the device that computes it, so that it passes from one plan to the
@@ -17,6 +17,7 @@ pub struct DeviceField {
     optics: Optics,
     backend: Backend,
     values: Buffer<Complex32>,
+    caught: Caught,
 }
 
 impl DeviceField {
@@ -37,28 +38,43 @@ impl DeviceField {
         &self.optics
     }
 
-    /// Replaces the values by those of a field with the same optics.
-    pub fn write(&mut self, field: &Field) -> Result<()> {
-        check_optics(field.optics(), &self.optics)?;
-        self.write_array(field.view())
+    /// As [`Field::caught`].
+    pub fn caught(&self) -> &[f64] {
+        self.caught.get()
     }
 
-    /// Replaces the values by those of an array of [`Optics::shape`], in any layout.
+    /// As [`Field::set_caught`].
+    pub fn set_caught(&mut self, shares: &[f64]) -> Result<()> {
+        self.caught.set(shares)
+    }
+
+    /// Becomes a copy of a field with the same optics.
+    pub fn write(&mut self, field: &Field) -> Result<()> {
+        check_optics(field.optics(), &self.optics)?;
+        self.write_array(field.view())?;
+        self.set_caught(field.caught())
+    }
+
+    /// Replaces the values by those of an array of [`Optics::shape`], in any layout. They have
+    /// [caught](Self::caught) all of their light.
     pub fn write_array(&mut self, values: ArrayView3<Complex32>) -> Result<()> {
         fork::check()?;
         self.optics.check_shape("field", values.shape())?;
+        self.catch(|_| 1.0);
         self.values.write(0, values.as_standard_layout().as_slice().expect("it is standard"))
     }
 
     /// Queues the replacing of the values by those of a field with the same optics and device.
     pub fn copy_from(&mut self, source: &Self) -> Result<()> {
-        self.values.copy_from(source.values(&self.optics, &self.backend)?)
+        self.values.copy_from(source.values(&self.optics, &self.backend)?)?;
+        self.set_caught(source.caught())
     }
 
     /// Copies the values into a field with the same optics, once queued work is done.
     pub fn read(&self, field: &mut Field) -> Result<()> {
         check_optics(field.optics(), &self.optics)?;
-        self.read_array(field.view_mut())
+        self.read_array(field.view_mut())?;
+        field.set_caught(self.caught())
     }
 
     /// Copies the values into an array of [`Optics::shape`], once queued work is done.
@@ -69,13 +85,17 @@ impl DeviceField {
 
     /// A copy in host memory.
     pub fn to_field(&self) -> Result<Field> {
-        Ok(Field::from_vec(&self.optics, self.values.to_vec()?))
+        let mut field = Field::from_vec(&self.optics, self.values.to_vec()?);
+        field.set_caught(self.caught()).map(|()| field)
     }
 
     /// The field in host memory, without a copy if it is there already.
     pub fn into_field(self) -> Result<Field> {
         match self.values {
-            Buffer::Host(values) => Ok(Field::from_vec(&self.optics, values)),
+            Buffer::Host(values) => {
+                let mut field = Field::from_vec(&self.optics, values);
+                field.set_caught(self.caught.get()).map(|()| field)
+            }
             Buffer::Device(_) => self.to_field(),
         }
     }
@@ -96,7 +116,18 @@ impl DeviceField {
 
     pub(crate) fn zeros_on(optics: &Optics, backend: &Backend) -> Result<Self> {
         let values = Buffer::zeros(backend, optics.samples())?;
-        Ok(Self { optics: optics.clone(), backend: backend.clone(), values })
+        let caught = Caught::whole(optics.channels());
+        Ok(Self { optics: optics.clone(), backend: backend.clone(), values, caught })
+    }
+
+    /// As [`Caught::set_with`].
+    pub(crate) fn catch(&mut self, ratio: impl Fn(usize) -> f64) {
+        self.caught.set_with(ratio);
+    }
+
+    /// As [`Caught::balance`].
+    pub(crate) fn balance(&self) -> impl Iterator<Item = f64> {
+        self.caught.balance()
     }
 
     /// The values, if the field suits a plan with these optics on this back end.
@@ -105,12 +136,14 @@ impl DeviceField {
         Ok(&self.values)
     }
 
+    /// The same, to be replaced. What the field had [caught](Self::caught) becomes 1.
     pub(crate) fn values_mut(
         &mut self,
         optics: &Optics,
         backend: &Backend,
     ) -> Result<&mut Buffer<Complex32>> {
         self.check(optics, backend)?;
+        self.catch(|_| 1.0);
         Ok(&mut self.values)
     }
 

@@ -10,6 +10,7 @@ pub(crate) mod hogels;
 pub(crate) mod lines;
 mod maps;
 pub(crate) mod matrix;
+pub(crate) mod meter;
 pub(crate) mod modulus;
 pub(crate) mod phase;
 pub(crate) mod retrieval;

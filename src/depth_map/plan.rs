@@ -10,6 +10,7 @@ use super::layers::{Layers, NO_LAYER};
 use super::occlusion::Occlusion;
 use super::{DepthMap, Options};
 use crate::backend::cover::{SHEETS, Samples};
+use crate::backend::meter::Meter;
 use crate::backend::phase::{half_turns, polar, to_phase};
 use crate::backend::{Backend, Buffer, host_zeros};
 use crate::picture::{Picture, Region};
@@ -34,6 +35,9 @@ pub struct Plan {
     /// The stamps of the picture and the depth map that `light` and `labels` are of.
     loaded: Option<([u64; 2], Report)>,
     route: Option<Route>,
+    /// Each channel's Σa² in the picture, and what finds the hologram's.
+    visible: Vec<f64>,
+    meter: Meter,
 }
 
 /// Where a scene was put.
@@ -72,8 +76,19 @@ impl Plan {
         let sheets = if options.occlusion { SHEETS } else { 1 };
         let light = Buffer::zeros(&backend, sheets * optics.samples())?;
         let labels = Buffer::zeros(&backend, sheets * optics.grid().pixels())?;
+        let (visible, meter) = (Vec::new(), Meter::new(&backend, optics)?);
         let (optics, options) = (optics.clone(), options.clone());
-        Ok(Self { optics, options, backend, light, labels, loaded: None, route: None })
+        Ok(Self {
+            optics,
+            options,
+            backend,
+            light,
+            labels,
+            loaded: None,
+            route: None,
+            visible,
+            meter,
+        })
     }
 
     /// A dark field that suits this plan.
@@ -95,6 +110,7 @@ impl Plan {
         let plan_anew = || Route::new(&self.backend, &self.optics, &self.options, &layers.z);
         let occludes = self.route.insert(kept.map_or_else(plan_anew, Ok)?).occlusion.is_some();
         self.load(&layers, picture, occludes)?;
+        self.visible = layers.target.light();
         let report = Report { region: layers.target.region(), layers: layers.z.into() };
         self.loaded = Some((stamps, report.clone()));
         Ok(report)
@@ -112,7 +128,9 @@ impl Plan {
         let values = field.values_mut(&self.optics, &self.backend)?;
         let prepared = self.prepare(picture, depth);
         let queued = prepared.and_then(|report| self.queue(values, monitor).map(|()| report));
-        self.backend.finish_after(queued)
+        let rated =
+            queued.and_then(|report| self.meter.rate(field, &self.visible).map(|()| report));
+        self.backend.finish_after(rated)
     }
 
     fn queue(&mut self, values: &mut Buffer<Complex32>, monitor: &Monitor) -> Result<()> {

@@ -13,6 +13,7 @@
 
 mod decode;
 mod diffusion;
+mod lasers;
 mod options;
 mod plan;
 mod prefilter;
@@ -27,10 +28,16 @@ use ndarray::ArrayView3;
 pub use options::{Encoding, Options, Sideband};
 pub use plan::Plan;
 
+use self::lasers::Lasers;
 use crate::backend::Hold;
 use crate::backend::fringes::Frame;
 use crate::engine::Element;
 use crate::{DeviceField, Field, Optics, Result};
+
+/// The front ends' warning for an image that [is blank](Fringes::is_blank).
+#[doc(hidden)]
+pub const BLANK: &str = "the image is blank, since this encoding loses all that varies in the \
+    field; if the field is real and holds a phase, give exp(1j * phase), and else another --encoding";
 
 /// The type of a grey level: `u8`, or `u16` for a panel of more than 8 bits.
 pub trait Level: Element + Into<u16> {}
@@ -45,7 +52,7 @@ pub struct Fringes<T: Level = u8> {
     encoding: Encoding,
     bits: u32,
     frame: Frame,
-    powers: Vec<f64>,
+    lasers: Lasers,
     level: PhantomData<T>,
 }
 
@@ -60,10 +67,22 @@ impl<T: Level> Fringes<T> {
         self.bits
     }
 
-    /// The relative laser powers that give the right colours, the largest being 1. The levels
-    /// alone do not say how bright each channel is.
+    /// The relative laser powers that give the right colours, the largest being 1, or all 0
+    /// for a black scene. The levels alone do not say how bright each channel is.
     pub fn powers(&self) -> &[f64] {
-        &self.powers
+        &self.lasers.powers
+    }
+
+    /// The factor on the [`powers`](Self::powers) at which the scene shows at its own brightness:
+    /// the strongest laser's intensity on the panel, where white is 1. It is 0 for a black scene.
+    pub fn gain(&self) -> f64 {
+        self.lasers.gain
+    }
+
+    /// Whether the field has light, and the image shows nothing of it. Radians that were cast to
+    /// complex numbers give such a phase image.
+    pub fn is_blank(&self) -> bool {
+        self.lasers.is_blank
     }
 
     /// What the levels stand for.

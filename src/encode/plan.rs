@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use ndarray::ArrayViewMut3;
 
 use super::diffusion::Diffuser;
+use super::lasers::{Encoded, Lasers, Photometer};
 use super::prefilter::Prefilter;
 use super::{Encoding, Fringes, Level, Options};
 use crate::backend::Backend;
@@ -12,13 +13,13 @@ use crate::backend::fringes::{Form, Frame, Quantizer, Rule};
 use crate::panel::require;
 use crate::{DeviceField, Optics, Result};
 
-/// Encodes any number of fields with the same optics. It allocates nothing to do so, and waits for
-/// the device once a field.
+/// Encodes any number of fields with the same optics. It allocates nothing to do so.
 #[derive(Debug)]
 pub struct Plan<T: Level = u8> {
     backend: Backend,
     prefilter: Option<Prefilter>,
     method: Method,
+    photometer: Photometer,
     fringes: Fringes<T>,
 }
 
@@ -67,13 +68,15 @@ impl<T: Level> Plan<T> {
             encoding: *encoding,
             bits: panel.bits,
             frame: Frame::new::<T>(optics)?,
-            powers: vec![0.0; optics.channels()],
+            lasers: Lasers { powers: vec![0.0; optics.channels()], gain: 0.0, is_blank: false },
             level: PhantomData,
         };
-        Ok(Self { prefilter: Prefilter::new(&backend, optics, options)?, backend, method, fringes })
+        let prefilter = Prefilter::new(&backend, optics, options)?;
+        let photometer = Photometer::new(&backend, optics, options)?;
+        Ok(Self { backend, prefilter, method, photometer, fringes })
     }
 
-    /// Encodes a field. Only the levels come back from the device, except for error diffusion.
+    /// Encodes a field. Only the levels and a few sums come back from the device, except for error diffusion.
     pub fn run(&mut self, field: &DeviceField) -> Result<&Fringes<T>> {
         self.encode(field, None).map(|()| &self.fringes)
     }
@@ -83,32 +86,40 @@ impl<T: Level> Plan<T> {
     pub fn run_into(&mut self, field: &DeviceField, levels: ArrayViewMut3<T>) -> Result<&[f64]> {
         field.values(&self.fringes.optics, &self.backend)?;
         field.optics().fill("levels", levels, |levels| self.encode(field, Some(levels)))?;
-        Ok(&self.fringes.powers)
+        Ok(self.fringes.powers())
     }
 
-    fn encode(&mut self, field: &DeviceField, apart: Option<&mut [T]>) -> Result<()> {
-        let Fringes { optics, encoding, frame, powers, .. } = &mut self.fringes;
-        let mut values = field.values(optics, &self.backend)?;
+    /// The last run's [`gain`](Fringes::gain).
+    pub fn gain(&self) -> f64 {
+        self.fringes.gain()
+    }
+
+    /// Whether the last run's image [is blank](Fringes::is_blank).
+    pub fn is_blank(&self) -> bool {
+        self.fringes.is_blank()
+    }
+
+    fn encode(&mut self, field: &DeviceField, mut apart: Option<&mut [T]>) -> Result<()> {
+        let Fringes { optics, frame, lasers, .. } = &mut self.fringes;
+        let (caught, field) = (field.caught(), field.values(optics, &self.backend)?);
+        let mut values = field;
         if let Some(prefilter) = &mut self.prefilter {
             values = prefilter.apply(values)?;
         }
         match &mut self.method {
-            Method::PixelByPixel(quantizer) => quantizer.run::<T>(values, frame, apart)?,
-            Method::Diffusion(diffuser) => diffuser.run::<T>(values, frame, apart)?,
+            Method::PixelByPixel(quantizer) => {
+                quantizer.run::<T>(values, frame, apart.as_deref_mut())?
+            }
+            Method::Diffusion(diffuser) => {
+                diffuser.run::<T>(values, frame, apart.as_deref_mut())?
+            }
         }
-        let intensities = frame.parts::<T>().0;
+        let (intensities, levels) = frame.parts::<T>();
         require(intensities.iter().all(|[total, _]| total.is_finite()), "field", || {
             "it has values that are NaN, or beyond about 1e16".into()
         })?;
-
-        // Without the amplitude, a fixed share of the laser's light passes; with it, |u| / its peak.
-        let is_flat = matches!(encoding, Encoding::Phase | Encoding::Threshold);
-        let power = |&[total, peak]: &[f32; 2]| f64::from(if is_flat { total } else { peak });
-        let brightest = intensities.iter().map(power).fold(0.0, f64::max);
-        for (relative, channel) in powers.iter_mut().zip(intensities) {
-            *relative = if brightest > 0.0 { power(channel) / brightest } else { 1.0 };
-        }
-        Ok(())
+        let levels = apart.as_deref().unwrap_or(levels);
+        self.photometer.run(&Encoded { field, caught, wave: values, intensities, levels }, lasers)
     }
 
     /// What the last run gave.

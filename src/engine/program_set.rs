@@ -45,6 +45,7 @@ pub(super) fn core(device: &DeviceInfo) -> Source {
         "cover.cl",
         "hogels.cl",
         "fringes.cl",
+        "meter.cl",
         "wave_tiles.cl",
         "wave_separable.cl",
         "wave_direct.cl",

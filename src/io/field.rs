@@ -72,6 +72,7 @@ impl FieldFormat {
         field: &Field,
         record: &Record,
     ) -> Result<()> {
+        check_finite(field.view()).map_err(|reason| Error::invalid("field", reason))?;
         match self {
             Self::Npy => batch.write(path, |file| npy::write(file, field.view())),
             Self::Npz => batch.write(path, |file| npz::write(file, field, record)),
@@ -97,6 +98,19 @@ impl StoredField {
     /// The values, without a copy, for [`Field::new`].
     pub fn into_array(self) -> Array3<Complex32> {
         self.values
+    }
+
+    /// The field with these optics, and with what the file says that it has
+    /// [caught](Field::caught).
+    pub fn into_field(self, optics: &Optics) -> Result<Field> {
+        let mut field = Field::new(optics, self.values)?;
+        self.record.caught.iter().try_for_each(|shares| field.set_caught(shares))?;
+        Ok(field)
+    }
+
+    /// What the field has [caught](Field::caught), if the file says.
+    pub fn caught(&self) -> Option<&[f64]> {
+        self.record.caught.as_deref()
     }
 
     /// The grid and the wavelengths, if the file gives both. A `.npy` file never does.
@@ -149,7 +163,7 @@ pub fn read_field(path: impl AsRef<Path>) -> Result<StoredField> {
 }
 
 /// Writes a field atomically, as `.npy` (the bare array), or with its optics as `.npz`, `.h5` or
-/// `.ohc`.
+/// `.ohc`. Its values must be finite.
 pub fn write_field(path: impl AsRef<Path>, field: &Field) -> Result<()> {
     let (path, mut batch) = (path.as_ref(), Batch::default());
     let record = Record::new(field.optics(), serde_json::Map::new());

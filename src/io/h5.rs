@@ -34,6 +34,7 @@ pub(super) fn write(path: &Path, field: &Field, record: &Record) -> io::Result<(
         let dataset = builder.with_data(field.view()).create("field")?;
         dataset.new_attr_builder().with_data(&optics.grid().pitch()).create("pitch")?;
         dataset.new_attr_builder().with_data(optics.wavelengths()).create("wavelengths")?;
+        dataset.new_attr_builder().with_data(field.caught()).create("caught")?;
         dataset.new_attr::<i64>().create("format_version")?.write_scalar(&Record::VERSION)?;
         let text = TypeDescriptor::FixedUnicode(job.len());
         dataset.new_attr_builder().empty_as(&text).create("job")?.write_scalar(&job)?;
@@ -70,7 +71,11 @@ fn values(dataset: &Dataset, length: u64) -> Result<Array3<Complex32>, String> {
         _ => false,
     };
     if !complex {
-        return Err("it is not complex64 or complex128 as h5py writes them, {r, i}".into());
+        return Err(
+            "it is not complex64 or complex128 as h5py writes them, {r, i}; for a phase in \
+                    radians, save `numpy.exp(1j * phase)`"
+                .into(),
+        );
     }
     let needed = shape.iter().map(|&n| n as u64).product::<u64>() * size_of::<Complex32>() as u64;
     if needed > length.saturating_mul(MAX_COMPRESSION) {

@@ -28,6 +28,8 @@ pub(super) fn write(file: impl Write + Seek, field: &Field, record: &Record) -> 
     npy::write(&mut zip, aview1(&optics.grid().pitch()))?;
     zip.start_file("wavelengths.npy", options)?;
     npy::write(&mut zip, aview1(optics.wavelengths()))?;
+    zip.start_file("caught.npy", options)?;
+    npy::write(&mut zip, aview1(field.caught()))?;
     zip.start_file("format_version.npy", options)?;
     npy::write(&mut zip, aview0(&Record::VERSION))?;
     zip.start_file("job.npy", options)?;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::optics::Caught;
 use crate::{Grid, Optics};
 
 /// The optics of a stored hologram, and the job that made it. Other programs' files may lack any
@@ -21,6 +22,12 @@ pub(crate) struct Record {
     /// The lasers' relative powers, which a fringe image loses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) powers: Option<Vec<f64>>,
+    /// The factor on them at which the scene has its own brightness.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) gain: Option<f64>,
+    /// Only a field has it: see [`Field::caught`](crate::Field::caught).
+    #[serde(skip)]
+    pub(crate) caught: Option<Vec<f64>>,
     /// The command and its settings, under their flags' names.
     pub(crate) job: Map<String, Value>,
 }
@@ -56,13 +63,13 @@ impl Record {
             Some(&[x, y]) => Some([x, y]),
             Some(_) => return Err("`pitch` must be one number, or two for x and y".into()),
         };
-        let wavelengths = numbers("wavelengths")?;
+        let (wavelengths, caught) = (numbers("wavelengths")?, numbers("caught")?);
         let job = match entries.text("job").map_err(|why| format!("`job`: {why}"))? {
             // Another program may use the name for a note of its own.
             Some(text) => serde_json::from_str(&text).unwrap_or_default(),
             None => Map::new(),
         };
-        Ok(Self { format_version, pitch, wavelengths, job, ..Self::default() })
+        Ok(Self { format_version, pitch, wavelengths, caught, job, ..Self::default() })
     }
 
     pub(super) fn from_json(json: &[u8]) -> Result<Self, String> {
@@ -94,6 +101,9 @@ impl Record {
             if let Some(count) = list.as_ref().map(Vec::len).filter(|&count| count != channels) {
                 return Err(format!("`{name}` lists {count}, and the channels are {channels}"));
             }
+        }
+        if let Some(shares) = &self.caught {
+            Caught::whole(channels).set(shares).map_err(|cause| cause.to_string())?;
         }
         // A missing part is no fault, so a possible value stands in for it.
         Grid::new([width, height], self.pitch.unwrap_or([1e-6; 2]))

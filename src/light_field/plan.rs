@@ -7,6 +7,7 @@ use super::fit::fit;
 use super::views::LINEAR;
 use super::{LightField, Options};
 use crate::backend::hogels::{Hogels, Layout, Rays, Waves};
+use crate::backend::meter::Meter;
 use crate::backend::phase::{half_turns, polar, to_phase};
 use crate::backend::{Backend, Buffer, host_zeros};
 use crate::fft::{Direction, Io};
@@ -31,6 +32,7 @@ pub struct Plan {
     hogels: Hogels,
     /// One hop a channel, from the hogels to the panel.
     stack: Stack,
+    meter: Meter,
 }
 
 /// What a run did.
@@ -60,6 +62,7 @@ impl Plan {
         Ok(Self {
             stack: Stack::new(&backend, grid, &hops, tolerance)?,
             hogels: Hogels::new(&backend, layout, waves)?,
+            meter: Meter::new(&backend, optics)?,
             levels: Buffer::zeros(&backend, bytes)?,
             fitted: host_zeros(bytes)?,
             optics: optics.clone(),
@@ -115,10 +118,15 @@ impl Plan {
         for channel in 0..channels {
             let rays = Rays { levels: &self.levels, colors, color: channel % colors };
             self.hogels.convert(rays, channel, values)?;
+        }
+        self.meter.measure(values)?;
+        let mut light = [0.0; Optics::MAX_CHANNELS];
+        for (channel, light) in light[..channels].iter_mut().enumerate() {
+            *light = self.meter.total(channel)[1];
             self.stack.apply(channel, Direction::Forward, Io::InPlace(values, channel * pixels))?;
             monitor.report((channel + 1) as f64 / channels as f64)?;
         }
-        Ok(report)
+        self.meter.rate(field, &light).map(|()| report)
     }
 
     /// Takes the views to the device, and says how many colours they have there.

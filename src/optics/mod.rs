@@ -15,6 +15,7 @@ mod tolerance;
 pub(crate) mod vector;
 
 pub use error::{Error, Place, Result};
+pub(crate) use field::Caught;
 pub use field::Field;
 pub use grid::{Grid, Optics};
 pub(crate) use host_memory::{host_zeros, in_standard_layout, room};

@@ -4,6 +4,7 @@ use num_complex::Complex32;
 use rayon::prelude::*;
 
 use super::{Options, Picture, Region, Target};
+use crate::backend::meter::Meter;
 use crate::backend::phase::{half_turns, polar, to_phase};
 use crate::backend::{Backend, Buffer, host_zeros};
 use crate::fft::{Direction, Io, Transform};
@@ -22,6 +23,9 @@ pub struct Plan {
     source: Buffer<Complex32>,
     /// The stamp of the picture in `source`.
     loaded: Option<(u64, Report)>,
+    /// Its [light](Target::light), and what finds the hologram's.
+    light: Vec<f64>,
+    meter: Meter,
 }
 
 /// Where a picture was put.
@@ -59,8 +63,9 @@ impl Plan {
             let hops: Vec<_> = optics.wavelengths().iter().map(|&length| (length, back)).collect();
             Way::Near(Stack::new(&backend, grid, &hops, tolerance)?.into())
         };
+        let meter = Meter::new(&backend, optics)?;
         let (optics, options) = (optics.clone(), options.clone());
-        Ok(Self { optics, options, backend, way, source, loaded: None })
+        Ok(Self { optics, options, backend, way, source, loaded: None, light: Vec::new(), meter })
     }
 
     /// A dark field that suits this plan.
@@ -77,6 +82,7 @@ impl Plan {
         let target = self.options.target(picture, &self.optics)?;
         self.loaded = None;
         load(&mut self.source, &target, self.optics.grid(), &self.options)?;
+        self.light = target.light();
         let report = Report { region: target.region() };
         self.loaded = Some((picture.stamp(), report.clone()));
         Ok(report)
@@ -112,6 +118,7 @@ impl Plan {
                 }
             }
         }
+        self.meter.rate(field, &self.light)?;
         monitor.report(1.0).map(|()| report)
     }
 }

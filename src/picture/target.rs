@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array3, ArrayView3, Axis, Zip};
+use ndarray::{Array3, ArrayView2, ArrayView3, Axis, Zip};
 
 use super::Picture;
 use crate::backend::host_zeros;
@@ -95,6 +95,12 @@ impl Target {
     /// The pixels that the picture occupies.
     pub fn region(&self) -> Region {
         self.region
+    }
+
+    /// Each channel's Σa².
+    pub(crate) fn light(&self) -> Vec<f64> {
+        let sum = |plane: ArrayView2<f32>| plane.outer_iter().map(|a| f64::from(a.dot(&a))).sum();
+        self.amplitudes.outer_iter().map(sum).collect()
     }
 
     /// One channel's amplitudes, row by row.

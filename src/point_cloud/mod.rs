@@ -14,6 +14,7 @@
 //! # Ok::<(), holo_gen::Error>(())
 //! ```
 
+mod caught;
 mod cloud;
 mod direct;
 mod fit;

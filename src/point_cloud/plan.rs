@@ -3,7 +3,7 @@
 use super::occlusion::Surfaces;
 use super::scene::Scene;
 use super::summation::Summation;
-use super::{Options, PointCloud, Report, Transform};
+use super::{Options, PointCloud, Report, Transform, caught};
 use crate::backend::Backend;
 use crate::{DeviceField, Monitor, Optics, Result};
 
@@ -85,9 +85,12 @@ impl Plan {
         let scene = Scene::new(cloud, self.transform, self.options.phase, self.options.seed)?;
         let values = field.values_mut(&self.optics, &self.backend)?;
         let progress = |share| monitor.report(share);
-        match &mut self.surfaces {
+        let report = match &mut self.surfaces {
             Some(surfaces) => surfaces.queue(&mut self.summation, &scene, values, &progress),
             None => self.summation.queue(&scene, values, &progress),
-        }
+        }?;
+        let shares = caught::shares(&scene, &self.optics, self.options.model, &report);
+        field.catch(|channel| shares[channel]);
+        Ok(report)
     }
 }

@@ -59,15 +59,16 @@ impl Stream {
     /// is not sent to the device again.
     ///
     /// # Errors
-    /// If two frames are waiting. After any other error, the frames that were waiting still are.
+    /// If two frames are waiting, or one that cannot be encoded: [`receive`](Self::receive) then
+    /// gives that error too, and makes room. After any error, the frames that were waiting still are.
     pub fn submit(&mut self, cloud: &PointCloud, monitor: &Monitor) -> Result<Report> {
         if self.pending() == 2 {
             return Err(Error::invalid("stream", "two frames are waiting; receive one first"));
         }
         self.plan.load(cloud)?;
-        if std::mem::take(&mut self.is_queued) {
+        if self.is_queued {
             self.encoder.run(&self.field)?;
-            self.is_encoded = true;
+            (self.is_encoded, self.is_queued) = (true, false);
         }
         let report = self.plan.queue(cloud, &mut self.field, monitor)?;
         self.field.start()?;

@@ -115,7 +115,7 @@ impl Plan {
                 Operator::Lens(lens) => lens.apply(channel, direction, io)?,
             }
         }
-        Ok(())
+        to.set_caught(from.caught())
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Plan {
     field: DeviceField,
     detector: Detector,
     intensity: Buffer<f32>,
+    /// The factor on each channel that gives the last hologram's scene its colours.
+    balance: Vec<f32>,
 }
 
 impl Plan {
@@ -39,6 +41,7 @@ impl Plan {
             field: propagator.field()?,
             detector: Detector::new(&backend, propagator.output())?,
             intensity: Buffer::zeros(&backend, propagator.output().samples())?,
+            balance: vec![1.0; optics.channels()],
             device,
             backend,
             through_lens,
@@ -72,13 +75,15 @@ impl Plan {
         Ok(())
     }
 
-    /// Queues the replacing of the intensity by that which `hologram` gives.
+    /// Queues the replacing of the intensity by that which `hologram` gives. Its channels are
+    /// balanced by what they have [caught](DeviceField::caught), so they have the scene's colours.
     pub fn run(&mut self, hologram: &DeviceField) -> Result<()> {
         let light = match &mut self.stop {
             Some(stop) => stop.pass(hologram, &self.optics)?,
             None => hologram,
         };
         self.propagator.run(light, &mut self.field)?;
+        self.balance.iter_mut().zip(hologram.balance()).for_each(|(old, new)| *old = new as f32);
         let values = self.field.values(self.propagator.output(), &self.backend)?;
         self.detector.detect(values, &mut self.intensity)
     }
@@ -96,6 +101,10 @@ impl Plan {
 
     fn read_slice(&self, values: &mut [f32]) -> Result<()> {
         self.intensity.read(0, values)?;
+        let planes = values.chunks_mut(self.output().grid().pixels()).zip(&self.balance);
+        for (plane, factor) in planes.filter(|(_, factor)| **factor != 1.0) {
+            plane.iter_mut().for_each(|value| *value *= factor);
+        }
         if !values.iter().all(|value| value.is_finite()) {
             return Err(Error::invalid(
                 "field",

@@ -2,6 +2,7 @@
 
 use super::Command;
 use super::propagate::{Source, input_optics};
+use crate::job::lighting::Lighting;
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::settings;
@@ -10,10 +11,10 @@ use crate::job::stored::{self, Domain};
 use crate::job::units::{show_length, show_list};
 use crate::job::values::Input;
 use crate::job::{encoder, paths};
-use crate::{DeviceField, Error, Field, Result, io};
+use crate::{Complex32, DeviceField, Error, Result, io};
 
 pub(super) const COMMAND: Command =
-    Command { name: "encode", groups: sink::groups![Subject, Source, Domain], run };
+    Command { name: "encode", groups: sink::groups![Subject, Source, Domain, Lighting], run };
 
 settings! {
     /// What to encode.
@@ -54,7 +55,10 @@ fn run(run: &mut Run) -> Result<()> {
         run.record(&name, value);
     }
 
-    let field = Field::new(&optics, stored.into_array())?;
+    let field = stored.into_field(&optics)?;
+    if field.view().iter().all(|&value| value == Complex32::ZERO) {
+        run.warn("the field is 0 everywhere, so the image is blank and its gain is 0");
+    }
     let (sink, ()) = Sink::open(run, &optics, || Ok(()))?;
     let hologram = DeviceField::from_field(&field, sink.device())?;
     drop(field);

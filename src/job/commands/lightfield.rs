@@ -8,6 +8,7 @@ use super::image::{Light, settle};
 use crate::job::coloring::Coloring;
 use crate::job::encoder::Flip;
 use crate::job::groups::{Numerics, Panel};
+use crate::job::lighting::Lighting;
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Parsed, Text, choices, settings};
@@ -20,7 +21,7 @@ use crate::{Phase, Result, io};
 
 pub(super) const COMMAND: Command = Command {
     name: "lightfield",
-    groups: sink::groups![Folder, Placing, Coloring, Panel, Numerics; subframes],
+    groups: sink::groups![Folder, Placing, Coloring, Lighting, Panel, Numerics; subframes],
     run,
 };
 

@@ -7,6 +7,7 @@ use serde_json::{Value as Json, json};
 use super::Command;
 use crate::io::{Record, StoredField};
 use crate::job::groups::Numerics;
+use crate::job::lighting::Lighting;
 use crate::job::report::Stage;
 use crate::job::run::Run;
 use crate::job::settings::{Parsed, Text, choices, settings};
@@ -17,11 +18,11 @@ use crate::job::units::{Quantity, show_count, show_length, show_list};
 use crate::job::values::{Distance, Input, Pitch, Size, Wavelengths, distance, miscount};
 use crate::job::viewing::Focus;
 use crate::propagate::{Method, Options, Plan};
-use crate::{DeviceField, Error, Field, Grid, Optics, Result};
+use crate::{DeviceField, Error, Grid, Optics, Result};
 
 pub(super) const COMMAND: Command = Command {
     name: "propagate",
-    groups: sink::groups![Subject, Travel, Source, Domain, Window, Numerics],
+    groups: sink::groups![Subject, Travel, Source, Domain, Window, Lighting, Numerics],
     run,
 };
 
@@ -100,7 +101,7 @@ fn run(run: &mut Run) -> Result<()> {
     let stored = stored::read_field(run, path)?;
     let optics = input_optics(run, source, &stored, path)?;
     carry_scene(run, stored.record(), &travel);
-    let field = Field::new(&optics, stored.into_array())?;
+    let field = stored.into_field(&optics)?;
 
     let (options, grid) = options(run, &optics)?;
     let (size, pitch) = (grid.size(), grid.pitch());

@@ -5,7 +5,7 @@ mod images;
 mod pipe;
 mod writer;
 
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 
 use self::files::{Files, Index};
 use self::writer::{Turn, Writer};
@@ -109,14 +109,15 @@ impl Sink {
         self.device
     }
 
-    /// The phases that the panel shows, if an output or the preview is a phase-only image.
+    /// The phases that the panel shows, if an output is a phase-only image.
     pub(super) fn levels(&self) -> Option<&Levels> {
-        self.levels.as_ref()
+        self.levels.as_ref().filter(|_| self.files.has_levels())
     }
 
-    /// The encoder of the images and the preview, if there are any.
+    /// The encoder of the outputs that hold grey levels, if there are any. A preview has no say in
+    /// the hologram.
     pub(super) fn encoder(&self) -> Option<&encode::Options> {
-        self.encoder.as_ref().map(|encoding| &encoding.options)
+        self.encoder.as_ref().filter(|_| self.files.has_levels()).map(|it| &it.options)
     }
 
     /// Waits for the hologram and writes every output, or none.
@@ -162,6 +163,7 @@ impl Sink {
                 spare: None,
                 preview: None,
                 fingerprints: Vec::new(),
+                lasers: Vec::new(),
                 finished: 0,
             };
             let skipped = line.make_frames(run, &mut self.sequence);
@@ -201,6 +203,8 @@ struct Line<'scope, 'env, G> {
     preview: Option<Preview>,
     /// Of the first two subframes.
     fingerprints: Vec<u64>,
+    /// Each image's powers and gain, for the report.
+    lasers: Vec<Json>,
     /// The frames before the one in hand.
     finished: usize,
 }
@@ -229,6 +233,9 @@ impl<G: FnMut(&mut Run, Order) -> Result<DeviceField>> Line<'_, '_, G> {
                 run.about(sequence.label(frame), is_repeat, make)?;
             }
         }
+        if frames * subframes > 1 && self.encoder.is_some() {
+            run.fact("lasers", std::mem::take(&mut self.lasers));
+        }
         if matches!(self.fingerprints[..], [first, second] if first == second) {
             run.warn(
                 "the subframes are all the same, since no phase is random; give --phase random and \
@@ -254,6 +261,10 @@ impl<G: FnMut(&mut Run, Order) -> Result<DeviceField>> Line<'_, '_, G> {
             record.job.insert("subframe".into(), subframe.into());
         }
         let mut of_field = record.clone();
+        // Only a field that was searched for is a modulation of the beam. Any other is the light itself.
+        if !of_field.job.contains_key("iterations") {
+            of_field.job.remove("beam");
+        }
         of_field.job.extend(gain(run)?.map(|gain| ("field-gain".into(), gain.record())));
         Ok([record, of_field])
     }
@@ -274,7 +285,7 @@ impl<G: FnMut(&mut Run, Order) -> Result<DeviceField>> Line<'_, '_, G> {
         run.enter(Stage::Write)?;
         let job = job.cloned().unwrap_or_else(|| run.recorded());
         let [of_image, of_field] = self.records(run, job, subframe)?;
-        let fringes = self.encode(run, &hologram, of_image)?;
+        let fringes = self.encode(run, index, &hologram, of_image)?;
         let mut field = None;
         match files.has_fields() {
             true => {
@@ -291,6 +302,7 @@ impl<G: FnMut(&mut Run, Order) -> Result<DeviceField>> Line<'_, '_, G> {
     fn encode(
         &mut self,
         run: &mut Run,
+        [frame, subframe]: Index,
         hologram: &DeviceField,
         record: Record,
     ) -> Result<Option<(Fringes<u16>, Record)>> {
@@ -302,8 +314,12 @@ impl<G: FnMut(&mut Run, Order) -> Result<DeviceField>> Line<'_, '_, G> {
             let light = encode::decode(fringes.levels(), self.optics, powers, options)?;
             preview.add(run, light, self.device)?;
         }
-        tell_powers(run, self.optics, powers);
-        let record = Record { encoding, powers: Some(powers.to_vec()), ..record };
+        tell_of_lasers(run, fringes);
+        tell_if_blank(run, fringes);
+        let (powers, gain) = (Some(powers.to_vec()), Some(fringes.gain()));
+        self.lasers
+            .push(json!({"frame": frame, "subframe": subframe, "powers": powers, "gain": gain}));
+        let record = Record { encoding, powers, gain, ..record };
         Ok(self.files.has_levels().then(|| (fringes.clone(), record)))
     }
 }
@@ -348,10 +364,19 @@ fn gain(run: &Run) -> Result<Option<FieldGain>> {
     Ok(run.unrecorded::<Destination>()?.field_gain)
 }
 
-fn tell_powers(run: &mut Run, optics: &Optics, powers: &[f64]) {
+fn tell_of_lasers(run: &mut Run, fringes: &Fringes<u16>) {
+    let (optics, powers, gain) = (fringes.optics(), fringes.powers(), fringes.gain());
     if powers.len() > 1 {
         let lasers = show_list(optics.wavelengths(), show_length);
         run.note(format!("relative laser powers for {lasers}: {}", show_list(powers, show_number)));
     }
+    run.note(format!("laser gain for the scene's own brightness: {}", show_number(gain)));
     run.fact("powers", powers);
+    run.fact("gain", gain);
+}
+
+pub(super) fn tell_if_blank(run: &mut Run, fringes: &Fringes<u16>) {
+    if fringes.is_blank() {
+        run.warn(encode::BLANK);
+    }
 }

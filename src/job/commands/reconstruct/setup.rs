@@ -27,12 +27,12 @@ impl Setup<'_> {
     }
 
     /// For `reconstruct`, the [encoder](Self::encoder) with the panel's zero order, and the lasers'
-    /// powers: what [`encode::decode`] takes.
-    pub fn decoder(&mut self, optics: &Optics) -> Result<(encode::Options, Vec<f64>)> {
+    /// powers if they are given: what [`encode::decode`] takes.
+    pub fn decoder(&mut self, optics: &Optics) -> Result<(encode::Options, Option<Vec<f64>>)> {
         self.require_command("reconstruct")?;
         let (Flaws { zero_order }, light) = (self.read()?, self.read::<Light>()?);
         let options = self.encoder(optics)?.zero_order(zero_order.map_or(0.0, |share| share.0));
-        Ok((options, light.powers.map_or(vec![1.0; optics.channels()], |powers| powers.0)))
+        Ok((options, light.powers.map(|powers| powers.0)))
     }
 
     /// Writes grey levels as a PNG, BMP, TIFF or CSV file, and records these settings of
@@ -41,9 +41,11 @@ impl Setup<'_> {
         &mut self,
         path: &Path,
         levels: ArrayView3<u16>,
+        gain: Option<f64>,
         optics: &Optics,
     ) -> Result<()> {
         let (options, powers) = self.decoder(optics)?;
+        let powers = powers.unwrap_or_else(|| vec![1.0; optics.channels()]);
         let (encoder, bits, channels) =
             (self.read::<Encoder>()?, options.bits(), optics.channels());
         let _: (Focus, Lighting, Filtering) = (self.read()?, self.read()?, self.read()?);
@@ -67,6 +69,7 @@ impl Setup<'_> {
         let record = Record {
             encoding: encoder.encoding.record().as_str().map(Into::into),
             powers: Some(powers),
+            gain,
             ..Record::new(optics, self.run.recorded())
         };
         self.run

@@ -8,18 +8,19 @@ use serde_json::{Map, Value as Json, json};
 use super::COMMAND;
 use super::pair::{self, Half, Pair};
 use crate::encode::{self, Filter};
-use crate::io::{self, FieldFormat, Record};
+use crate::io::{self, FieldFormat, Record, StoredField};
 use crate::job::encoder::{self, Encoder};
 use crate::job::layers::Layers;
 use crate::job::lighting;
 use crate::job::run::Run;
 use crate::job::settings::{Group, Parsed, Text, settings};
+use crate::job::sink::tell_if_blank;
 use crate::job::stored::{self, Domain};
 use crate::job::subframes::Count;
 use crate::job::units::show_count;
 use crate::job::values::{Pitch, Share, Size, Wavelengths};
 use crate::job::viewing::Focus;
-use crate::{Complex32, Device, Error, Field, Grid, Optics, Result};
+use crate::{Device, Error, Field, Grid, Optics, Result};
 
 settings! {
     /// The optics, where the file has none or they are to differ.
@@ -69,7 +70,7 @@ impl Text for Powers {
 }
 
 enum Content {
-    Field(Array3<Complex32>),
+    Field(StoredField),
     /// Levels, and their bit depth.
     Fringes(Array3<u16>, u32),
 }
@@ -100,7 +101,7 @@ impl Source {
             encoder::inherit(&mut layers, &recorded, path)?;
         }
         let (channels, height, width) = match &content {
-            Content::Field(values) => values.dim(),
+            Content::Field(stored) => stored.view().dim(),
             Content::Fringes(levels, _) => levels.dim(),
         };
         if run.unrecorded::<Expected>()?.size.is_some_and(|size| size != Size([width, height])) {
@@ -145,16 +146,17 @@ impl Source {
                 encoder::check_files(run, &calibrated, &self.recorded, &self.path)?;
                 (levels, vec![1.0; optics.channels()], calibrated.options)
             }
-            Content::Field(values) if !is_for_panel => {
-                let field = Field::new(optics, values)?;
+            Content::Field(stored) if !is_for_panel => {
+                let field = stored.into_field(optics)?.balanced();
                 let power = field.power();
                 run.fact("encoding", Json::Null);
                 return Ok((lighting::shine(run, &self.layers, field, device)?, power));
             }
-            Content::Field(values) => {
+            Content::Field(stored) => {
                 let options =
                     encoder.calibrate(run, optics, encoder.bits_or(8))?.options.device(device);
-                let fringes = encode::wide_fringes(&Field::new(optics, values)?, &options)?;
+                let fringes = encode::wide_fringes(&stored.into_field(optics)?, &options)?;
+                tell_if_blank(run, &fringes);
                 (fringes.levels().to_owned(), fringes.powers().to_vec(), options)
             }
         };
@@ -181,7 +183,7 @@ fn read_content(run: &Run, path: &Path) -> Result<(Content, Record)> {
         }
         let stored = stored::read_field(run, path)?;
         let record = stored.record().clone();
-        return Ok((Content::Field(stored.into_array()), record));
+        return Ok((Content::Field(stored), record));
     }
     if !io::is_image(path) && io::ImageFormat::of(path).is_none() {
         std::fs::metadata(path).map_err(|cause| Error::io(path, cause))?;
