@@ -1,5 +1,6 @@
 //! 400 spots at 1920×1080, from their positions to an 8-bit image in host memory. Uniformity and
-//! efficiency are those of the image that was timed, in f64.
+//! efficiency are those of the image that was timed, in f64, and the plan's report is held to
+//! them.
 //!
 //! `cargo bench --bench spots -- [DEVICE] [WORD…]`
 
@@ -7,7 +8,7 @@
 mod formula;
 mod harness;
 
-use holo_gen::spots::{Options, Plan, Spots};
+use holo_gen::spots::{Options, Plan, Report, Spots};
 use holo_gen::{DeviceField, Grid, Monitor, Optics, Result, encode};
 use ndarray::Axis;
 
@@ -29,13 +30,17 @@ impl Rig {
         &mut self,
         name: &str,
         spots: &mut Spots,
-        mut frame: impl FnMut(&mut Plan, &mut Spots, &mut DeviceField) -> Result<usize>,
+        mut frame: impl FnMut(&mut Plan, &mut Spots, &mut DeviceField) -> Result<Report>,
     ) -> Result<()> {
-        let mut iterations = 0;
+        let mut report = None;
         let seconds = harness::median(|| {
-            iterations = frame(&mut self.plan, spots, &mut self.field)?;
+            // A report that is still held would make the next frame allocate.
+            report = None;
+            report = Some(frame(&mut self.plan, spots, &mut self.field)?);
             self.encoder.run(&self.field).map(drop)
         })?;
+        let report = report.expect("a frame was timed");
+        let iterations = report.iterations();
         let light = formula::shown(self.encoder.run(&self.field)?.levels().index_axis(Axis(0), 0));
         let setup = (self.grid, WAVELENGTH, FOCAL_LENGTH);
         let received = formula::received(light.view(), spots.positions(), setup);
@@ -47,7 +52,12 @@ impl Rig {
              iterations {iterations}",
             1e3 * seconds
         );
-        assert!(iterations == 1 || uniformity >= 0.99, "{name}: the spots are uneven");
+        assert!(
+            name.ends_with("one iteration") || uniformity >= 0.99,
+            "{name}: the spots are uneven"
+        );
+        let errors = [report.uniformity() - uniformity, report.efficiency() - efficiency];
+        assert!(errors.iter().all(|it| it.abs() < 1e-4), "{name}: the report is {errors:?} off");
         Ok(())
     }
 }
@@ -57,8 +67,10 @@ fn main() -> Result<()> {
     bench.start()?;
     let grid = Grid::new([1920, 1080], [8e-6; 2])?;
     let optics = Optics::new(grid, &[WAVELENGTH])?;
-    let plan = Plan::new(&optics, &Options::new().device(bench.device).focal_length(FOCAL_LENGTH))?;
-    let encoder = encode::Plan::new(&optics, &encode::Options::new().device(bench.device))?;
+    let encoding = encode::Options::new().device(bench.device);
+    let encoder = encode::Plan::new(&optics, &encoding)?;
+    let options = Options::new().device(bench.device).focal_length(FOCAL_LENGTH);
+    let plan = Plan::new(&optics, &options.encoder(encoding))?;
     let mut rig = Rig { grid, field: plan.field()?, plan, encoder };
 
     let mut rng = fastrand::Rng::with_seed(0);
@@ -71,14 +83,14 @@ fn main() -> Result<()> {
     for (name, (mut positions, moves)) in cases.into_iter().filter(|case| bench.wants(case.0)) {
         let mut spots = Spots::new(positions.clone())?;
         rig.time(&format!("400 spots, {name}, from cold"), &mut spots, |plan, spots, field| {
-            Ok(plan.run(spots, field, &Monitor::new())?.iterations())
+            plan.run(spots, field, &Monitor::new())
         })?;
-        for (effort, most) in [("moved", 1), ("moved, evened", 10)] {
+        for (effort, most) in [("moved", 40), ("moved, one iteration", 1)] {
             rig.time(&format!("400 spots, {name}, {effort}"), &mut spots, |plan, spots, field| {
                 let pairs = positions.as_flattened_mut().iter_mut().zip(moves.as_flattened());
                 pairs.for_each(|(position, step)| *position += step);
                 spots.set_positions(&positions)?;
-                Ok(plan.follow(spots, most, field, &Monitor::new())?.iterations())
+                plan.follow(spots, most, field, &Monitor::new())
             })?;
         }
     }

@@ -300,3 +300,46 @@ fn what_cannot_be_done_is_refused_and_leaves_the_plan_usable() {
     refused(plan.feed_back(&[1.0, 0.0, 1.0], 1.0), "spot 1");
     assert!(plan.follow(&spots, 1, &mut field, &Monitor::new()).unwrap().uniformity() > 0.994);
 }
+
+#[test]
+fn spots_that_go_their_own_ways_stay_even() {
+    let optics = optics([160, 128], &[520e-9]);
+    let options = Options::new().device(Device::Cpu).encoder(encode::Options::new());
+    let mut rig = Rig::new(optics.clone(), options);
+    // From an array, whose ghosts lie on its own spots, by up to a spot's width in each frame.
+    let mut spots = Spots::new(formula::array(5, 1.3e-3, [0.2e-3; 2])).unwrap();
+    let moves = scattered(7, 25, &optics, 0.012);
+    rig.run(&spots);
+    for frame in 0..25 {
+        let pairs = spots.positions().iter().zip(moves.positions());
+        let moved: Vec<_> = pairs.map(|(p, step)| [p[0] + step[0], p[1] + step[1], 0.0]).collect();
+        spots.set_positions(&moved).unwrap();
+        let report = rig.follow(&spots, 40);
+        let uniformity = evenness(&rig.intensities(&spots), spots.weights());
+        assert!(uniformity > 0.99 && report.efficiency() > 0.7, "{frame}: {report:?}");
+    }
+}
+
+#[test]
+fn a_wrong_reading_moves_little_light_and_a_missing_one_none() {
+    let mut rig = Rig::new(small(), Options::new().device(Device::Cpu));
+    let spots = Spots::new(formula::array(4, 1.3e-3, [0.2e-3; 2])).unwrap();
+    rig.run(&spots);
+    for most in [2.0, 4.0, 8.0, 10.0, 10.0] {
+        let mut measured = rig.intensities(&spots);
+        (measured[3], measured[9]) = (1e-3 * measured[3], f64::NAN);
+        rig.plan.feed_back(&measured, 1.0).unwrap();
+        let report = rig.follow(&spots, 40);
+        let got = rig.intensities(&spots);
+        for (index, (got, told)) in got.iter().zip(report.intensities()).enumerate() {
+            let ratio = got / report.intensities()[0] / if index == 3 { most } else { 1.0 };
+            assert!((ratio - 1.0).abs() < 0.015 && (told / got - 1.0).abs() < 1e-4, "{report:?}");
+        }
+        assert!((report.uniformity() - formula::uniformity(got)).abs() < 1e-4);
+        assert!(report.expected_uniformity() >= 0.995);
+    }
+    let before = rig.intensities(&spots);
+    rig.plan.feed_back(&[f64::NAN; 16], 1.0).unwrap();
+    rig.follow(&spots, 40);
+    assert_eq!(rig.intensities(&spots), before);
+}

@@ -128,7 +128,8 @@ fn a_cloud_is_said_to_have_caught_the_light_that_its_field_has() {
     let mut rng = fastrand::Rng::with_seed(5);
     for z in [4e-3, -15e-3, 0.1] {
         let place = |_| [3e-4 * (rng.f64() - 0.5), 6e-4 * rng.f64(), z * (1.0 + 0.3 * rng.f64())];
-        let cloud = PointCloud::new((0..3000).map(place).filter(|p| p[1] < 3e-4).collect()).unwrap();
+        let cloud =
+            PointCloud::new((0..3000).map(place).filter(|p| p[1] < 3e-4).collect()).unwrap();
         for method in [Method::Sum, Method::Auto] {
             let options = Options::new().device(Device::Cpu).method(method);
             let field = point_cloud::hologram(&cloud, &optics(), &options).unwrap();

@@ -44,4 +44,4 @@ for step in range(8):
     counts = camera(encoder.run(field, out=frame))
     print(f"step {step}: uniformity {1 - np.ptp(counts) / (counts.max() + counts.min()):.4f}")
     spots.feed_back(counts, gain=0.8)
-    spots.follow(positions, iterations=5, out=field)
+    spots.follow(positions, out=field)

@@ -20,6 +20,8 @@ class Optics:
 
     _native: _native.Optics
     _inherited: Mapping[str, Any] = {}
+    #: Of a reconstruction: what its regions count in.
+    _bins: _native.Optics | None = None
 
     def __init__(
         self,

@@ -194,6 +194,7 @@ class Focus(TypedDict, total=False):
 
 class Reconstruct(Focus, Bench, Decode, total=False):
     planes: int | None
+    oversample: int | None
     pupil: Quantity | None
     pupil_shift: Quantities | None
     tolerance: float | None

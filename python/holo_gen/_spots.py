@@ -10,16 +10,19 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arrays, _native, _optics, _options, _settings
 from ._field import Out, Plan, beside, exclusive
 from ._files import read_spots
-from ._optics import Optics
+from ._optics import Optics, Panel
 
 
 @dataclass(frozen=True, eq=False)
 class SpotsReport:
-    """What the spots receive from a hologram, before its phase is rounded to a panel's levels.
+    """What the spots receive from a hologram: for a `Panel`, from its encoded frame.
 
     `uniformity` is 1 - (max - min)/(max + min) of their intensities over their weights, and
     `efficiency` the share of the light that reaches them, each in the worst channel. `intensities`
     and `phases` are (channels, N), and an intensity of 1 is the whole beam in one focus.
+
+    After `feed_back` the frames are uneven on purpose. `expected_uniformity` allows for the losses
+    that were measured, and is what a camera should find.
     """
 
     uniformity: float
@@ -27,6 +30,7 @@ class SpotsReport:
     iterations: int
     intensities: NDArray[np.float64]
     phases: NDArray[np.float64]
+    expected_uniformity: float
 
 
 def _positions(positions: ArrayLike) -> NDArray[np.float64]:
@@ -41,14 +45,16 @@ class SpotsPlan(Plan):
     """Computes phase-only holograms of spots, and remembers the last for the next frame.
 
     Positions are (N, 2) or (N, 3), in metres from the lens's focus. Weights are relative
-    intensities, and 0 switches a spot off.
+    intensities, and 0 switches a spot off. If `optics` is a `Panel`, the spots are evened out for
+    its levels, encoding and corrections.
     """
 
-    _last: tuple[float, float, int, NDArray[np.float64], NDArray[np.float64]] | None = None
+    _last: tuple[float, float, int, NDArray[np.float64], NDArray[np.float64], float] | None = None
+    _blocked: int | None = None
 
     def __init__(self, optics: Optics, **options: Unpack[_options.Spots]) -> None:
         with _optics.job("spots", optics, options, _options.Spots) as job:
-            self._native = _native.SpotsPlan(job, optics._native)
+            self._native = _native.SpotsPlan(job, optics._native, isinstance(optics, Panel))
         self._adopt(job, optics)
 
     @property
@@ -56,9 +62,9 @@ class SpotsPlan(Plan):
         """The figures of the last frame."""
         if self._last is None:
             raise ValueError("plan: there is no last frame: call `run` first")
-        uniformity, efficiency, iterations, *lists = self._last
+        uniformity, efficiency, iterations, *lists, expected = self._last
         intensities, phases = (values.reshape(self.optics.shape[0], -1) for values in lists)
-        return SpotsReport(uniformity, efficiency, iterations, intensities, phases)
+        return SpotsReport(uniformity, efficiency, iterations, intensities, phases, expected)
 
     def run(
         self,
@@ -76,24 +82,27 @@ class SpotsPlan(Plan):
         positions: ArrayLike,
         weights: ArrayLike | None = None,
         *,
-        iterations: int = 1,
+        iterations: int | None = None,
         out: Out | None = None,
         progress: _options.Progress | None = None,
     ) -> Out:
         """The next frame, for as many spots with new positions or weights. Each keeps its phase.
 
-        It stops at the plan's uniformity, or after `iterations`. One is enough for spots that move
-        together; those that go their own ways take two or three.
+        It stops at the plan's uniformity, or after `iterations`, which are the plan's unless given.
+        Spots that move together stop after one; those that go their own ways take more.
         """
+        most = self.settings["iterations"] if iterations is None else iterations
         # The library refuses 0, and says what it takes.
-        return self._frame(positions, weights, max(iterations, 0), out, progress)
+        return self._frame(positions, weights, max(most, 0), out, progress)
 
     @exclusive
     def feed_back(self, measured: ArrayLike, gain: float = 1.0) -> None:
         """Takes the last frame's measured intensities, (N,) or (channels, N), in any unit.
 
         The frames that `follow` send more light to the spots that were dim. A `gain` of 1 corrects
-        the whole error; less averages over the noise of several measurements.
+        the whole error; less averages over the noise of several measurements. NaN stands for a spot
+        that was not measured. Against the median spot, one call changes a spot's light by a factor
+        of at most 2, and all calls together by at most 10.
         """
         shape, array = self.report.intensities.shape, _arrays.numbers("measured", measured, "f8")
         if np.atleast_2d(array).shape != shape:
@@ -113,7 +122,15 @@ class SpotsPlan(Plan):
         if weights is not None:
             weights = _arrays.shaped("weights", weights, np.float64, len(places))
         with self._output(out, self.optics) as (field, result):
-            self._last = self._native.run(places.ravel(), weights, follow, field._native, progress)
+            self._last, blocked = self._native.run(
+                places.ravel(), weights, follow, field._native, progress
+            )
+        if blocked not in (None, self._blocked):
+            _settings.warn(
+                f"spot {blocked} lies outside the encoding's filter, among its other orders, and "
+                "`reconstruct` blocks it; move it nearer the axis, or use a longer focal_length"
+            )
+        self._blocked = blocked
         return result
 
 

@@ -52,7 +52,8 @@ def decode(
 class ReconstructPlan(Plan):
     """Finds what a camera would see of any number of holograms, as `reconstruct` does.
 
-    `output` is the optics of the intensity: the hologram's, unless there is a lens.
+    `output` is the optics of the intensity: the hologram's, unless there is a lens. It then has
+    several samples to each bin of the panel's FFT, and a `region` given with it counts in bins.
     """
 
     output: Optics
@@ -60,9 +61,10 @@ class ReconstructPlan(Plan):
     def __init__(self, optics: Optics, **options: Unpack[_options.Reconstruct]) -> None:
         with _optics.job("reconstruct", optics, options, _options.Reconstruct) as job:
             self._decoder = _native.Decoder(job, optics._native)
-            self._native = _native.ReconstructPlan(job, optics._native)
+            self._native = _native.ReconstructPlan(job, optics._native, self._decoder)
         self._adopt(job, optics)
         self.output = _optics.wrap(self._native.output())
+        self.output._bins = self._native.bins()
         self._planes = self._native.planes
         self._focus = self._planes[0]
         decoding = set(_settings.keys(_options.Decode)) - {"device"}
@@ -138,6 +140,11 @@ def _intensity(values: ArrayLike, optics: Optics) -> NDArray[np.float32]:
     return _arrays.planes("intensity", values, np.float32, _optics.checked(optics).shape)
 
 
+def _grids(optics: Optics) -> tuple[_native.Optics, _native.Optics]:
+    """An intensity's optics, and those that its regions count in."""
+    return optics._native, optics._bins or optics._native
+
+
 def _size(region: Sequence[int] | None) -> list[int] | None:
     return None if region is None else _arrays.shaped("region", region, np.uint16, 2).tolist()
 
@@ -157,9 +164,8 @@ def expose(
     """
     if not 0 < exposure < np.inf:
         raise ValueError(f"exposure: it must be above 0, not {exposure}")
-    srgb = _native.expose(
-        _intensity(intensity, optics), optics._native, _size(region), bin, exposure
-    )
+    values = _intensity(intensity, optics)
+    srgb = _native.expose(values, *_grids(optics), _size(region), bin, exposure)
     return srgb[0] if len(srgb) == 1 else np.ascontiguousarray(srgb.transpose(1, 2, 0))
 
 
@@ -178,5 +184,5 @@ def compare(
     values = _intensity(intensity, optics)
     supplied = float(values.sum(dtype=np.float64)) if supplied is None else supplied
     return Quality(
-        *_native.compare(values, optics._native, _scenes.pixels(picture), _size(region), supplied)
+        *_native.compare(values, *_grids(optics), _scenes.pixels(picture), _size(region), supplied)
     )

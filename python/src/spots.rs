@@ -11,22 +11,28 @@ use crate::job::Job;
 use crate::points::flat;
 
 type List<'py> = Bound<'py, PyArray1<f64>>;
+/// The fields of a `SpotsReport`.
+type Figures<'py> = (f64, f64, usize, List<'py>, List<'py>, f64);
 
 #[pyclass(frozen, module = "holo_gen._native")]
 pub(crate) struct SpotsPlan(Exclusive<Plan>);
 
 #[pymethods]
 impl SpotsPlan {
+    /// With `is_encoded`, the holograms are for the job's encoder.
     #[new]
-    fn new(py: Python<'_>, job: &mut Job, optics: &Optics) -> Result<Self> {
+    fn new(py: Python<'_>, job: &mut Job, optics: &Optics, is_encoded: bool) -> Result<Self> {
         job.plan(py, optics, |setup, measured, device| {
-            let options = setup.spots()?.beam(measured.beam(setup)?).device(device);
+            let mut options = setup.spots()?.beam(measured.beam(setup)?).device(device);
+            if is_encoded {
+                options = options.encoder(measured.calibrate(setup.encoder(&optics.0)?));
+            }
             Ok(Self(Exclusive::new(Plan::new(&optics.0, &options)?)))
         })
     }
 
-    /// Starts afresh, or follows the last frame in so many iterations. Returns the uniformity, the
-    /// efficiency, the iterations, the intensities and the phases.
+    /// Starts afresh, or follows the last frame in so many iterations. Also returns the first spot
+    /// that the encoding's filter would block.
     fn run<'py>(
         &self,
         py: Python<'py>,
@@ -35,22 +41,26 @@ impl SpotsPlan {
         follow: Option<usize>,
         out: &Field,
         progress: Progress,
-    ) -> Result<(f64, f64, usize, List<'py>, List<'py>)> {
+    ) -> Result<(Figures<'py>, Option<usize>)> {
         let mut spots = Spots::new(flat(&positions)?.as_chunks().0.to_vec())?;
         if let Some(weights) = &weights {
             spots = spots.with_weights(flat(weights)?.to_vec())?;
         }
-        let report = watched(py, progress, |monitor| {
+        let (report, blocked) = watched(py, progress, |monitor| {
             let (mut plan, mut out) = (self.0.get()?, out.get_mut()?);
             let report = match follow {
                 Some(iterations) => plan.follow(&spots, iterations, &mut out, monitor),
                 None => plan.run(&spots, &mut out, monitor),
             };
-            Ok(report?)
+            Ok((report?, plan.blocked(&spots)))
         })?;
         let [intensities, phases] =
             [report.intensities(), report.phases()].map(|list| list.to_vec().into_pyarray(py));
-        Ok((report.uniformity(), report.efficiency(), report.iterations(), intensities, phases))
+        let (sent, expected) = (report.uniformity(), report.expected_uniformity());
+        Ok((
+            (sent, report.efficiency(), report.iterations(), intensities, phases, expected),
+            blocked,
+        ))
     }
 
     fn feed_back(&self, measured: PyReadonlyArray1<'_, f64>, gain: f64) -> Result<()> {

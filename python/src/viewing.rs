@@ -59,9 +59,10 @@ pub(crate) struct ReconstructPlan {
 #[pymethods]
 impl ReconstructPlan {
     #[new]
-    fn new(py: Python<'_>, job: &mut Job, optics: &Optics) -> Result<Self> {
+    fn new(py: Python<'_>, job: &mut Job, optics: &Optics, decoder: &Decoder) -> Result<Self> {
         job.plan(py, optics, |setup, measured, device| {
             let (planes, options) = setup.reconstruct()?;
+            let options = options.encoder(decoder.options.clone());
             let plan = Exclusive::new(Plan::new(&optics.0, planes[0], &options.device(device))?);
             let (beam, iris) = (measured.beam(setup)?, setup.iris(&optics.0)?);
             Ok(Self { plan, beam, iris, device, planes })
@@ -70,6 +71,10 @@ impl ReconstructPlan {
 
     fn output(&self) -> Result<Optics> {
         Ok(Optics(self.plan.get()?.output().clone()))
+    }
+
+    fn bins(&self) -> Result<Optics> {
+        Ok(Optics(self.plan.get()?.bins().clone()))
     }
 
     fn set_z(&self, py: Python<'_>, z: f64) -> Result<()> {
@@ -107,8 +112,12 @@ impl ReconstructPlan {
     }
 }
 
-fn intensity(values: ArrayView3<f32>, optics: &Optics) -> holo_gen::Result<Intensity> {
-    Intensity::new(&optics.0, values.to_owned())
+fn intensity(
+    values: ArrayView3<f32>,
+    optics: &Optics,
+    bins: &Optics,
+) -> holo_gen::Result<Intensity> {
+    Intensity::new(&optics.0, values.to_owned())?.with_bins(bins.0.grid())
 }
 
 /// An sRGB picture of the region.
@@ -117,13 +126,15 @@ pub(crate) fn expose<'py>(
     py: Python<'py>,
     values: PyReadonlyArray3<'_, f32>,
     optics: &Optics,
+    bins: &Optics,
     region: Option<[usize; 2]>,
     bin: f64,
     exposure: f32,
 ) -> Result<Bound<'py, PyArray3<u8>>> {
     let values = values.as_array();
     let srgb = py.detach(|| {
-        let seen = region.into_iter().try_fold(intensity(values, optics)?, |it, to| it.cropped(to));
+        let seen =
+            region.into_iter().try_fold(intensity(values, optics, bins)?, |it, to| it.cropped(to));
         seen?.binned(bin).map(|seen| seen.to_srgb(seen.white() / exposure))
     })?;
     Ok(srgb.into_pyarray(py))
@@ -135,13 +146,14 @@ pub(crate) fn compare(
     py: Python<'_>,
     values: PyReadonlyArray3<'_, f32>,
     optics: &Optics,
+    bins: &Optics,
     picture: Pixels<'_>,
     region: Option<[usize; 2]>,
     supplied: f64,
 ) -> Result<[f64; 3]> {
     let (values, picture) = (values.as_array(), picture.to_picture(py)?);
     let quality = py.detach(|| {
-        intensity(values, optics)?.compare(&picture.target(&optics.0, region)?, supplied)
+        intensity(values, optics, bins)?.compare(&picture.target(&bins.0, region)?, supplied)
     })?;
     Ok([quality.psnr(), quality.efficiency(), quality.scale()])
 }

@@ -50,7 +50,7 @@ def test_the_defaults_are_the_commands(cli):
     cli("spots", DATA / "spots.csv", output="a.png", device="cpu")
     levels, optics, _ = hg.read_fringes("a.png")
     assert optics == hg.Optics() == hg.Panel()
-    field = hg.spots(DATA / "spots.csv", optics, device="cpu")
+    field = hg.spots(DATA / "spots.csv", hg.Panel(), device="cpu")
     assert_same(hg.encode(field, optics, device="cpu"), levels)
 
 

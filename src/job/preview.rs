@@ -9,7 +9,7 @@ use super::settings::Group;
 use super::subframes::Mean;
 use super::viewing::{Focus, Planes};
 use crate::io::{Batch, PictureFormat};
-use crate::{Device, Error, Field, Result, reconstruct};
+use crate::{Device, Error, Field, Result, encode, reconstruct};
 
 /// Bins of 2×2 pixels halve the speckle's contrast.
 const BIN: usize = 2;
@@ -30,7 +30,13 @@ impl Preview {
     }
 
     /// Adds what the light that leaves the panel shows where the job has put its scene.
-    pub(super) fn add(&mut self, run: &Run, light: Field, device: Device) -> Result<()> {
+    pub(super) fn add(
+        &mut self,
+        run: &Run,
+        light: Field,
+        encoder: &encode::Options,
+        device: Device,
+    ) -> Result<()> {
         let mut layers = Layers::default();
         layers.inherit(Focus::SETTINGS, &Focus::record_of(run.recorded()), &self.path)?;
         let focus = Focus::read(&layers)?;
@@ -40,7 +46,8 @@ impl Preview {
         };
         lighting::inherit(&mut layers, &run.recorded(), &self.path)?;
         let light = lighting::shine(run, &layers, light, device)?;
-        let seen = reconstruct::intensity(&light, z, &focus.options(device))?;
+        let seen =
+            reconstruct::intensity(&light, z, &focus.options(device).encoder(encoder.clone()))?;
         self.seen.add(focus.picture(&seen, BIN)?);
         Ok(())
     }

@@ -26,7 +26,7 @@ settings! {
         /// That lens's focal length; 200mm if neither given nor recorded
         focal_length: Option<Distance>,
         /// The central pixels that hold the picture: they set the exposure, and --compare and --crop
-        /// use them. The recorded ones, or all, if not given
+        /// use them. Behind a lens they are the FFT's bins. The recorded ones, or all, if not given
         region: Option<Size>,
     }
 }

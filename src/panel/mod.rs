@@ -19,6 +19,7 @@ mod iris;
 mod levels;
 mod packing;
 mod response;
+mod steering;
 mod zernike;
 
 pub use beam::Beam;
@@ -30,4 +31,5 @@ pub use iris::Iris;
 pub(crate) use iris::Relay;
 pub use levels::Levels;
 pub use packing::{pack_rgb, unpack_rgb};
+pub(crate) use steering::Steering;
 pub use zernike::Zernike;

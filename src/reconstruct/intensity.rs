@@ -1,6 +1,6 @@
 //! Light as a camera records it.
 
-use ndarray::{Array3, ArrayView3, Axis, s};
+use ndarray::{Array1, Array3, ArrayView3, s};
 
 use crate::{Error, Grid, Optics, Result};
 
@@ -9,6 +9,8 @@ use crate::{Error, Grid, Optics, Result};
 pub struct Intensity {
     optics: Optics,
     values: Array3<f32>,
+    /// What regions and targets count in.
+    bins: Grid,
 }
 
 impl Intensity {
@@ -21,13 +23,37 @@ impl Intensity {
         }
         match values.iter().find(|value| !(0.0..=f32::MAX).contains(*value)) {
             Some(value) => refuse(format!("{value} is negative or not finite")),
-            None => Ok(Self { optics: optics.clone(), values }),
+            None => Ok(Self { optics: optics.clone(), values, bins: optics.grid() }),
         }
     }
 
     pub(super) fn from_vec(optics: &Optics, values: Vec<f32>) -> Self {
         let values = Array3::from_shape_vec(optics.shape(), values).expect("one value a sample");
-        Self { optics: optics.clone(), values }
+        Self { optics: optics.clone(), values, bins: optics.grid() }
+    }
+
+    /// Has regions and targets count in these [bins](super::Plan::bins) rather than in pixels, as
+    /// for an intensity that a plan has read. Each must be a whole number of pixels, and all must fit.
+    pub fn with_bins(self, bins: Grid) -> Result<Self> {
+        let binned = Self { bins, ..self };
+        let (grid, factor) = (binned.optics.grid(), binned.oversampling());
+        let fits = |i: usize| {
+            let misfit = factor as f64 * grid.pitch()[i] / bins.pitch()[i] - 1.0;
+            misfit.abs() < 1e-9 && bins.size()[i] * factor <= grid.size()[i]
+        };
+        match fits(0) && fits(1) {
+            true => Ok(binned),
+            false => Err(Error::invalid("bins", "they are not whole squares of the pixels")),
+        }
+    }
+
+    pub(super) fn bins(&self) -> Grid {
+        self.bins
+    }
+
+    /// The pixels to a bin, along each axis.
+    pub(super) fn oversampling(&self) -> usize {
+        (self.bins.pitch()[0] / self.optics.grid().pitch()[0]).round() as usize
     }
 
     /// The grid and the wavelengths.
@@ -45,17 +71,20 @@ impl Intensity {
         self.values
     }
 
-    /// The `[width, height]` pixels about the axis, which is where a picture's region lies.
+    /// The `[width, height]` pixels about the axis, which is where a picture's region lies. Behind a
+    /// lens they are [bins](super::Plan::bins).
     pub fn cropped(&self, size: [usize; 2]) -> Result<Self> {
-        let grid = self.optics.grid();
-        if (0..2).any(|i| !(1..=grid.size()[i]).contains(&size[i])) {
-            let ([w, h], [width, height]) = (size, grid.size());
+        let (grid, whole) = (self.optics.grid(), self.bins.size());
+        if (0..2).any(|i| !(1..=whole[i]).contains(&size[i])) {
+            let ([w, h], [width, height]) = (size, whole);
             let reason = format!("{w}x{h} is not between 1x1 and the whole, {width}x{height}");
             return Err(Error::invalid("region", reason));
         }
-        let [left, top] = [0, 1].map(|i| grid.origin()[i] - size[i] / 2);
-        let part = self.values.slice(s![.., top..top + size[1], left..left + size[0]]);
-        self.on(Grid::new(size, grid.pitch())?, part.to_owned())
+        let pixels = size.map(|side| side * self.oversampling());
+        let [left, top] = [0, 1].map(|i| grid.origin()[i] - pixels[i] / 2);
+        let part = self.values.slice(s![.., top..top + pixels[1], left..left + pixels[0]]);
+        let cropped = self.on(Grid::new(pixels, grid.pitch())?, part.to_owned())?;
+        cropped.with_bins(Grid::new(size, self.bins.pitch())?)
     }
 
     /// The mean over square bins, each `factor` times the larger pitch wide, as near as divides the
@@ -69,8 +98,18 @@ impl Intensity {
         let extent = [0, 1].map(|i| size[i] as f64 * pitch[i]);
         let bin = factor * pitch[0].max(pitch[1]);
         let bins = extent.map(|extent| ((extent / bin).round() as usize).max(1));
-        let rows = mean_along(self.view(), Axis(1), bins[1]);
-        let values = mean_along(rows.view(), Axis(2), bins[0]);
+        let [across, down] = [0, 1].map(|i| shares(size[i], bins[i]));
+        let mut values = Array3::zeros((self.optics.channels(), bins[1], bins[0]));
+        let mut line = Array1::zeros(size[0]);
+        for (plane, mut means) in self.values.outer_iter().zip(values.outer_iter_mut()) {
+            for (rows, mut means) in down.iter().zip(means.outer_iter_mut()) {
+                line.fill(0.0);
+                rows.iter().for_each(|&(row, share)| line.scaled_add(share, &plane.row(row)));
+                for (cols, mean) in across.iter().zip(&mut means) {
+                    *mean = cols.iter().map(|&(col, share)| share * line[col]).sum();
+                }
+            }
+        }
         self.on(Grid::new(bins, [0, 1].map(|i| extent[i] / bins[i] as f64))?, values)
     }
 
@@ -81,25 +120,20 @@ impl Intensity {
     }
 
     fn on(&self, grid: Grid, values: Array3<f32>) -> Result<Self> {
-        Ok(Self { optics: Optics::new(grid, self.optics.wavelengths())?, values })
+        Ok(Self { optics: Optics::new(grid, self.optics.wavelengths())?, values, bins: grid })
     }
 }
 
-/// The means over `bins` equal parts of an axis. A pixel on an edge is shared.
-fn mean_along(values: ArrayView3<f32>, axis: Axis, bins: usize) -> Array3<f32> {
-    let (mut shape, count) = (values.raw_dim(), values.len_of(axis));
-    if bins == count {
-        return values.to_owned();
-    }
-    shape[axis.index()] = bins;
-    let mut means = Array3::zeros(shape);
-    for (bin, mut mean) in means.axis_iter_mut(axis).enumerate() {
+/// For each of `bins` equal parts of `count` pixels, its pixels and their shares in its mean. A
+/// pixel on an edge is shared.
+fn shares(count: usize, bins: usize) -> Vec<Vec<(usize, f32)>> {
+    let of_bin = |bin: usize| {
         // In units of 1/bins of a pixel, every edge is a whole number.
         let (start, end) = (bin * count, (bin + 1) * count);
-        for pixel in start / bins..end.div_ceil(bins) {
-            let shared = end.min((pixel + 1) * bins) - start.max(pixel * bins);
-            mean.scaled_add(shared as f32 / count as f32, &values.index_axis(axis, pixel));
-        }
-    }
-    means
+        let shared = |pixel: usize| end.min((pixel + 1) * bins) - start.max(pixel * bins);
+        (start / bins..end.div_ceil(bins))
+            .map(|it| (it, shared(it) as f32 / count as f32))
+            .collect()
+    };
+    (0..bins).map(of_bin).collect()
 }

@@ -17,6 +17,7 @@
 
 mod comparison;
 mod exposure;
+mod far_field;
 mod intensity;
 mod options;
 mod plan;

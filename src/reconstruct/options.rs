@@ -1,7 +1,7 @@
 //! How a hologram is looked at.
 
 use super::Pupil;
-use crate::{Device, propagate};
+use crate::{Device, encode, propagate};
 
 /// How a hologram is looked at.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -10,6 +10,8 @@ pub struct Options {
     pub(super) device: Device,
     tolerance: Option<f64>,
     pub(super) focal_length: Option<f64>,
+    pub(super) oversample: Option<usize>,
+    pub(super) encoder: Option<Box<encode::Options>>,
     pub(super) pupil: Option<Pupil>,
 }
 
@@ -30,9 +32,22 @@ impl Options {
     }
 
     /// Looks at the far field, through a lens of this focal length in metres. z then counts from
-    /// the focal plane, and the pitch is that of [`propagate::Method::Fraunhofer`].
+    /// the focal plane, and the [bins](super::Plan::bins) are those of
+    /// [`propagate::Method::Fraunhofer`].
     pub fn lens(self, focal_length: f64) -> Self {
         Self { focal_length: Some(focal_length), ..self }
+    }
+
+    /// Behind a lens, the samples to a bin along each axis. The default is 4, at which equal spots
+    /// look equal, or 2 where that would make more than 2²⁶ in all.
+    pub fn oversample(self, samples: usize) -> Self {
+        Self { oversample: Some(samples), ..self }
+    }
+
+    /// The encoder whose steering has been [taken off](encode::decode) the light. Behind a lens,
+    /// light that it steered beyond the panel's reach is then shown on the far side, where it lands.
+    pub fn encoder(self, encoder: encode::Options) -> Self {
+        Self { encoder: Some(encoder.into()), ..self }
     }
 
     /// Takes only the light that passes a pupil.

@@ -2,10 +2,12 @@
 
 use ndarray::ArrayViewMut3;
 
+use super::far_field::Window;
 use super::pupil::Stop;
 use super::{Intensity, Options, Pupil};
 use crate::backend::camera::Detector;
 use crate::backend::{Backend, Buffer, Hold, host_zeros};
+use crate::panel::require;
 use crate::{Device, DeviceField, Error, Optics, Result, propagate};
 
 /// Reconstructs any number of holograms. A run only queues work, and the intensity stays on the
@@ -15,7 +17,9 @@ pub struct Plan {
     optics: Optics,
     device: Device,
     backend: Backend,
-    through_lens: bool,
+    bins: Optics,
+    /// Behind a lens.
+    window: Option<Window>,
     stop: Option<Stop>,
     propagator: propagate::Plan,
     /// The light at the camera.
@@ -32,9 +36,19 @@ impl Plan {
         let _engine = Hold::new();
         let (device, through_lens) = (options.device, options.focal_length.is_some());
         let stop = options.pupil.map(|pupil| Stop::new(optics, pupil, device)).transpose()?;
-        let (distance, propagation) = options.propagation(z);
-        let propagator = propagate::Plan::new(optics, distance, &propagation)
-            .map_err(|error| rename(error, through_lens))?;
+        options.encoder.as_ref().map(|encoder| encoder.levels(optics)).transpose()?;
+        require(through_lens || options.oversample.is_none(), "oversample", || {
+            "only the far field has bins to sample between; give a lens, or leave this out".into()
+        })?;
+        let (distance, mut propagation) = options.propagation(z);
+        let renamed = |error| rename(error, through_lens);
+        let bins = propagation.output_grid(optics, distance).map_err(renamed)?;
+        let window = options.focal_length.map(|f| Window::new(optics, bins, f, options));
+        let window = window.transpose()?;
+        if let Some(window) = &window {
+            propagation = propagation.output(window.grid);
+        }
+        let propagator = propagate::Plan::new(optics, distance, &propagation).map_err(renamed)?;
         let backend = Backend::open(device)?;
         Ok(Self {
             optics: optics.clone(),
@@ -44,7 +58,8 @@ impl Plan {
             balance: vec![1.0; optics.channels()],
             device,
             backend,
-            through_lens,
+            bins: Optics::new(bins, optics.wavelengths())?,
+            window,
             stop,
             propagator,
         })
@@ -55,13 +70,20 @@ impl Plan {
         self.propagator.output()
     }
 
+    /// The optics in whose pixels a picture's region and target count. Behind a lens they are the
+    /// bins of the panel's FFT, of which the output has several samples. Otherwise they are the
+    /// output's.
+    pub fn bins(&self) -> &Optics {
+        &self.bins
+    }
+
     /// Focuses on another plane. If it fails, the plan is as it was.
     pub fn set_z(&mut self, z: f64) -> Result<()> {
-        let changed = match self.through_lens {
+        let changed = match self.window.is_some() {
             true => self.propagator.set_defocus(z),
             false => self.propagator.set_distance(z),
         };
-        changed.map_err(|error| rename(error, self.through_lens))
+        changed.map_err(|error| rename(error, self.window.is_some()))
     }
 
     /// Looks through another pupil, or none. If it fails, the plan is as it was.
@@ -91,7 +113,8 @@ impl Plan {
     /// Waits for the last run, and copies its intensity to host memory.
     pub fn read(&self) -> Result<Intensity> {
         let mut values = host_zeros(self.intensity.len())?;
-        self.read_slice(&mut values).map(|()| Intensity::from_vec(self.output(), values))
+        self.read_slice(&mut values)?;
+        Intensity::from_vec(self.output(), values).with_bins(self.bins.grid())
     }
 
     /// As [`read`](Self::read), into an array of the [`output`](Self::output)'s shape.
@@ -111,6 +134,7 @@ impl Plan {
                 "it has values that are NaN, or beyond about 1e16",
             ));
         }
+        self.window.iter().for_each(|window| window.mask(values));
         Ok(())
     }
 }

@@ -23,6 +23,10 @@ const MOMENTUM: f64 = 0.5;
 const FREE_DAMPING: f64 = 0.5;
 /// The largest logarithm of a gain. Spots that cannot be told apart would drive theirs without end.
 const GAIN_LIMIT: f64 = 10.0;
+/// The most that one measurement changes a spot's light by, and that all together do. A wrong
+/// reading, or a trap that stays empty, must not take the laser from the others.
+const FEEDBACK_STEP: f64 = 2.0;
+const FEEDBACK_LIMIT: f64 = 10.0;
 
 /// What one spot keeps from frame to frame.
 #[derive(Debug, Clone, Copy)]
@@ -59,6 +63,8 @@ pub(super) struct Drive {
     /// The gains' logarithms in the most uniform iteration.
     best: Vec<f64>,
     anderson: Anderson,
+    /// Scratch for the median of the measurements.
+    misfits: Vec<f64>,
 }
 
 impl Drive {
@@ -73,11 +79,9 @@ impl Drive {
 
     /// Begins a frame with these spots.
     pub(super) fn aim(&mut self, spots: &Spots, lens: &Lens) {
-        let (positions, weights) = (spots.positions(), spots.weights());
-        let brightest = weights.iter().copied().fold(0.0, f64::max);
-        let lit = (0..spots.len()).filter(|&index| weights[index] > 0.0).map(|index| {
+        let positions = spots.positions();
+        let lit = spots.shares().map(|(index, share)| {
             let envelope = lens.envelope(positions[index]);
-            let share = (weights[index] / brightest).max(1e-30);
             let target = (share / (envelope * self.spots[index].transmission)).sqrt();
             Lit { index, target, envelope, velocity: 0.0 }
         });
@@ -97,6 +101,12 @@ impl Drive {
         let Memory { phase, log_gain, .. } = self.spots[lit.index];
         let amplitude = (lit.target * log_gain.exp()) as f32;
         Wave { amplitude, phase: wave.phase.wrapping_add(to_phase(phase)), ..wave }
+    }
+
+    /// The rms of the waves' sum, or 0 for one wave, which has none to be evened out with.
+    pub(super) fn spread(&self) -> f64 {
+        let power = |lit: &Lit| (lit.target * self.spots[lit.index].log_gain.exp()).powi(2);
+        if self.lit.len() > 1 { self.lit.iter().map(power).sum::<f64>().sqrt() } else { 0.0 }
     }
 
     /// Finds the residual from what the lit spots received, and returns their uniformity.
@@ -173,7 +183,7 @@ impl Drive {
         let mut efficiency = 0.0;
         for (lit, u) in self.lit.iter().zip(received) {
             let share = lit.envelope * f64::from(u.norm_sqr()) / (full * full);
-            intensities[lit.index] = share * self.spots[lit.index].transmission;
+            intensities[lit.index] = share;
             phases[lit.index] = u.arg().into();
             efficiency += share;
         }
@@ -185,19 +195,27 @@ impl Drive {
         self.lit.iter().map(|lit| lit.index)
     }
 
-    /// Moves the lit spots' transmissions, and so their `expected` intensities, towards what was
-    /// measured. Only ratios between spots count.
-    pub(super) fn feed_back(&mut self, measured: &[f64], expected: &mut [f64], gain: f64) {
-        let misfit = |measured: f64, expected: f64| measured.ln() - expected.max(1e-300).ln();
-        let total: f64 = self.lit().map(|index| misfit(measured[index], expected[index])).sum();
-        for &Lit { index, .. } in &self.lit {
-            let misfit = misfit(measured[index], expected[index]) - total / self.lit.len() as f64;
-            let old = self.spots[index].transmission;
-            let new = (old * (gain * misfit).exp()).clamp(1e-6, 1e6);
-            self.spots[index].transmission = new;
-            expected[index] *= new / old;
+    /// Moves the transmissions towards the `measured` intensities over those that were `sent`. Only
+    /// ratios to the median spot count, and a spot whose reading is NaN keeps its own.
+    pub(super) fn feed_back(&mut self, measured: &[f64], sent: &[f64], gain: f64) {
+        let read = self.lit.iter().map(|lit| lit.index).filter(|&index| !measured[index].is_nan());
+        let misfit = |index: usize, spot: &Memory| {
+            measured[index].ln() - (sent[index] * spot.transmission).max(1e-300).ln()
+        };
+        refill(&mut self.misfits, read.clone().map(|index| misfit(index, &self.spots[index])));
+        self.misfits.sort_unstable_by(f64::total_cmp);
+        let count = self.misfits.len();
+        for index in read {
+            let median = (self.misfits[(count - 1) / 2] + self.misfits[count / 2]) / 2.0;
+            let spot = &mut self.spots[index];
+            let step = within((gain * (misfit(index, spot) - median)).exp(), FEEDBACK_STEP);
+            spot.transmission = within(spot.transmission * step, FEEDBACK_LIMIT);
         }
     }
+}
+
+fn within(factor: f64, limit: f64) -> f64 {
+    factor.clamp(limit.recip(), limit)
 }
 
 impl Memory {

@@ -5,6 +5,8 @@ use std::f64::consts::PI;
 use super::{Options, Spots};
 use crate::backend::phase::to_phase;
 use crate::backend::wave_sum::Wave;
+use crate::encode;
+use crate::panel::Steering;
 use crate::{Error, Grid, Optics, Result};
 
 /// A spot that round numbers put on the edge of the reach is inside, whichever way f64 rounds.
@@ -20,13 +22,33 @@ pub fn reach(optics: &Optics, focal_length: f64) -> [f64; 3] {
     [x, y, 2.0 * focal_length * (x / width).min(y / height)]
 }
 
+fn is_past(value: f64, limit: f64) -> bool {
+    value.abs() > limit * (1.0 + EDGE_SLACK)
+}
+
+/// What steers a spot along an axis, in words.
+pub(super) fn causes(encoder: &encode::Options, optics: &Optics, axis: usize) -> String {
+    let [lens, zernike] = encoder.panel.curved_by();
+    let mut causes = vec![(lens, "the added lens")];
+    if axis < 2 {
+        let (grating, reference) = (encoder.panel.grating[axis], encoder.reference_angle[axis]);
+        let untilted = encoder.clone().adjust_panel(|it| it.grating(encoder.reference_angle));
+        causes = vec![
+            (grating != 0.0, "the grating"),
+            (reference != 0.0, "the reference angle"),
+            (untilted.carrier(optics, 0)[axis] != 0.0, "the encoding's carrier"),
+        ];
+    }
+    causes.push((zernike, "the Zernike terms"));
+    Vec::from_iter(causes.into_iter().filter_map(|(acts, name)| acts.then_some(name))).join(" and ")
+}
+
 impl Spots {
     /// The first lit spot that is past `reach`, and the axis along which it is.
     pub(crate) fn beyond(&self, reach: [f64; 3]) -> Option<(usize, usize)> {
-        let mut lit = (0..self.len()).filter(|&index| self.weights()[index] > 0.0);
-        lit.find_map(|index| {
+        self.shares().find_map(|(index, _)| {
             let position = self.positions()[index];
-            let axis = (0..3).find(|&i| position[i].abs() > reach[i] * (1.0 + EDGE_SLACK))?;
+            let axis = (0..3).find(|&i| is_past(position[i], reach[i]))?;
             Some((index, axis))
         })
     }
@@ -49,12 +71,41 @@ pub(super) struct Lens {
     wavelength: f64,
     focal_length: f64,
     fill_factor: Option<f64>,
+    steering: Steering,
+    /// Along x and along y, two places whose mean and spread are those of the beam's amplitude.
+    nodes: [[f64; 2]; 2],
 }
 
 impl Lens {
-    pub(super) fn new(grid: Grid, wavelength: f64, options: &Options) -> Self {
+    pub(super) fn new(
+        optics: &Optics,
+        channel: usize,
+        options: &Options,
+        nodes: [[f64; 2]; 2],
+    ) -> Self {
         let Options { focal_length, fill_factor, .. } = *options;
-        Self { grid, wavelength, focal_length, fill_factor }
+        let steering = options.encoder.as_ref().map_or_else(Steering::default, |encoder| {
+            encoder.panel.steering(optics, channel, encoder.carrier(optics, channel))
+        });
+        let (grid, wavelength) = (optics.grid(), optics.wavelengths()[channel]);
+        Self { grid, wavelength, focal_length, fill_factor, steering, nodes }
+    }
+
+    /// A spot's fringes at the panel's centre before any steering, in turns per column and per row.
+    pub(super) fn frequency(&self, [x, y, _]: [f64; 3]) -> [f64; 2] {
+        [0, 1].map(|i| [x, -y][i] * self.grid.pitch()[i] / (self.wavelength * self.focal_length))
+    }
+
+    /// If the steering takes a spot past the reach: the axis, where to, and the reach along it.
+    pub(super) fn overreach(&self, position: [f64; 3]) -> Option<(usize, [f64; 2])> {
+        let (f, Steering { tilt, curvature }) = (self.focal_length, self.steering);
+        let [x, y] = [0, 1].map(|i| {
+            let (side, pitch) = (self.grid.size()[i] as f64, self.grid.pitch()[i]);
+            let reach = self.wavelength * f / (2.0 * pitch);
+            let depth = [position[2] + f * f * curvature[i], 2.0 * f * reach / (side * pitch)];
+            [(i, [position[i] + f * tilt[i], reach]), (2, depth)]
+        });
+        x.into_iter().chain(y).find(|&(_, [steered, reach])| is_past(steered, reach))
     }
 
     /// The wave that focuses on a spot, with phase 0 on the axis.
@@ -68,14 +119,21 @@ impl Lens {
         Wave::quadratic(self.grid, slope, curvature, to_phase(turns))
     }
 
-    /// The share of a spot's intensity that is left if pixels are rectangles rather than points.
+    /// The share of a spot's intensity that is left if pixels are rectangles rather than points. A
+    /// pixel dims the light by the angle through which it turns it, with all steering. That angle
+    /// varies over the panel unless the wave is plane, and two nodes give the mean.
     pub(super) fn envelope(&self, position: [f64; 3]) -> f64 {
         let Some(fill_factor) = self.fill_factor else { return 1.0 };
-        let sinc = |axis: usize| {
-            let side = self.grid.pitch()[axis] * fill_factor.sqrt();
-            let angle = PI * side * position[axis] / (self.wavelength * self.focal_length);
-            if angle == 0.0 { 1.0 } else { angle.sin() / angle }
+        let (f, Steering { tilt, curvature }) = (self.focal_length, self.steering);
+        let mean = |i: usize| {
+            let side = self.grid.pitch()[i] * fill_factor.sqrt();
+            let sinc = |at: f64| {
+                let sine = position[i] / f + tilt[i] + at * (position[2] / (f * f) + curvature[i]);
+                let angle = PI * side * sine / self.wavelength;
+                if angle == 0.0 { 1.0 } else { angle.sin() / angle }
+            };
+            (sinc(self.nodes[i][0]) + sinc(self.nodes[i][1])) / 2.0
         };
-        (fill_factor * sinc(0) * sinc(1)).powi(2)
+        (fill_factor * mean(0) * mean(1)).powi(2)
     }
 }

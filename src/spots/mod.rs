@@ -19,15 +19,17 @@
 //! assert!(report.uniformity() > 0.99 && report.efficiency() > 0.8);
 //!
 //! // The next frame: one trap has moved, and no trap's phase jumps.
-//! let report = plan.follow(&traps(1.01e-3)?, 1, &mut field, &Monitor::new())?;
-//! assert!(report.uniformity() > 0.98);
+//! let report = plan.follow(&traps(1.01e-3)?, 10, &mut field, &Monitor::new())?;
+//! assert!(report.uniformity() > 0.99);
 //! # Ok::<(), holo_gen::Error>(())
 //! ```
 
 mod anderson;
+mod bench;
 mod drive;
 mod lens;
 mod list;
+mod modulator;
 mod options;
 mod plan;
 mod report;
@@ -37,6 +39,8 @@ pub use list::Spots;
 pub use options::Options;
 pub use plan::Plan;
 pub use report::Report;
+#[cfg(feature = "files")]
+pub(crate) use report::uniformity;
 
 use crate::{Field, Monitor, Optics, Result};
 

@@ -1,5 +1,6 @@
 //! How a hologram of spots is computed.
 
+use crate::encode::{self, Encoding};
 use crate::panel::Beam;
 use crate::{Device, Error, Result};
 
@@ -10,6 +11,7 @@ pub struct Options {
     pub(super) device: Device,
     pub(super) focal_length: f64,
     pub(super) beam: Beam,
+    pub(super) encoder: Option<Box<encode::Options>>,
     pub(super) fill_factor: Option<f64>,
     pub(super) iterations: usize,
     pub(super) uniformity: f64,
@@ -22,6 +24,7 @@ impl Default for Options {
             device: Device::default(),
             focal_length: 0.2,
             beam: Beam::default(),
+            encoder: None,
             fill_factor: None,
             iterations: 40,
             uniformity: 0.995,
@@ -56,6 +59,13 @@ impl Options {
         Self { beam, ..self }
     }
 
+    /// The encoder that the hologram is for. The spots are then evened out, and reported, as its
+    /// grey levels show them, and must be within the reach where its corrections steer them. Without
+    /// this, the panel shows any phase and adds nothing.
+    pub fn encoder(self, encoder: encode::Options) -> Self {
+        Self { encoder: Some(encoder.into()), ..self }
+    }
+
     /// The share of the panel's area that its pixels fill, up to 1. A pixel's own diffraction dims
     /// the outer spots, and they are then driven harder. Without this, pixels are points.
     pub fn fill_factor(self, fill_factor: f64) -> Self {
@@ -68,7 +78,7 @@ impl Options {
         Self { iterations, ..self }
     }
 
-    /// The [uniformity](super::Report::uniformity) at which to stop, from 0 to 1.
+    /// The [uniformity](super::Report::expected_uniformity) at which to stop, from 0 to 1.
     pub fn uniformity(self, uniformity: f64) -> Self {
         Self { uniformity, ..self }
     }
@@ -93,6 +103,10 @@ impl Options {
         if !(0.0..=1.0).contains(&uniformity) {
             let reason = format!("{uniformity} is not between 0 and 1");
             return Err(Error::invalid("uniformity", reason));
+        }
+        if self.encoder.as_ref().is_some_and(|it| it.encoding == Encoding::Amplitude) {
+            let reason = "`amplitude` loses the phase, which is all that a hologram of spots has";
+            return Err(Error::invalid("encoding", reason));
         }
         check_iterations(iterations)
     }

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-/// What the spots receive from a hologram, before its phase is rounded to a panel's levels.
+use super::Spots;
+
+/// What the spots receive from a hologram, as its [encoder](super::Options::encoder) shows it.
 ///
 /// A list has a value for each spot, channel after channel. It is 0 for a spot that is off.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Report {
     pub(super) uniformity: f64,
+    pub(super) expected_uniformity: f64,
     pub(super) efficiency: f64,
     pub(super) iterations: usize,
     /// The intensities and the phases. The plan shares them, and uses their memory again once the
@@ -22,6 +25,12 @@ impl Report {
         self.uniformity
     }
 
+    /// The uniformity that a camera should find. After [`feed_back`](super::Plan::feed_back) the
+    /// frames are uneven on purpose, and this allows for the losses that were measured.
+    pub fn expected_uniformity(&self) -> f64 {
+        self.expected_uniformity
+    }
+
     /// The share of the light that reaches the spots, in the worst channel: the sum of their
     /// intensities. Spots that overlap count the light between them twice.
     pub fn efficiency(&self) -> f64 {
@@ -33,8 +42,7 @@ impl Report {
         self.iterations
     }
 
-    /// Each spot's intensity, where 1 is the whole beam in one perfect focus. In the frames after
-    /// [`feed_back`](super::Plan::feed_back), they allow for what was measured.
+    /// Each spot's intensity, where 1 is the whole beam in one perfect focus.
     pub fn intensities(&self) -> &[f64] {
         &self.lists[0]
     }
@@ -45,7 +53,13 @@ impl Report {
     }
 
     pub(super) fn empty() -> Self {
-        Self { uniformity: 0.0, efficiency: 0.0, iterations: 0, lists: Arc::default() }
+        Self {
+            uniformity: 0.0,
+            expected_uniformity: 0.0,
+            efficiency: 0.0,
+            iterations: 0,
+            lists: Arc::default(),
+        }
     }
 
     /// The intensities and the phases.
@@ -55,10 +69,18 @@ impl Report {
 
     /// Makes ready for the channels' results.
     pub(super) fn clear(&mut self, values: usize) {
-        (self.uniformity, self.efficiency, self.iterations) = (1.0, f64::INFINITY, 0);
+        (self.uniformity, self.expected_uniformity) = (1.0, 1.0);
+        (self.efficiency, self.iterations) = (f64::INFINITY, 0);
         for list in self.lists_mut() {
             list.clear();
             list.resize(values, 0.0);
         }
     }
+}
+
+/// The uniformity of one channel's intensities.
+pub(crate) fn uniformity(spots: &Spots, intensities: &[f64]) -> f64 {
+    let ratios = spots.shares().map(|(index, share)| intensities[index] / share);
+    let (low, high) = ratios.fold((f64::MAX, 0f64), |(low, high), it| (low.min(it), high.max(it)));
+    if high > 0.0 { 2.0 * low / (high + low) } else { 0.0 }
 }

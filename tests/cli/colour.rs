@@ -124,7 +124,8 @@ fn propagation_and_split_channels_keep_the_colour() {
 fn a_fade_fades_to_black() {
     let bench = Bench::new();
     for (frame, level) in [255, 188, 137, 0].into_iter().enumerate() {
-        let points = ["0,0,0", "2,1,1", "-1,2,0"].map(|at| format!("{at},{level},{level},{level}\n"));
+        let points =
+            ["0,0,0", "2,1,1", "-1,2,0"].map(|at| format!("{at},{level},{level},{level}\n"));
         bench.write(&format!("{frame}.csv"), format!("x,y,z,red,green,blue\n{}", points.concat()));
     }
     let report = bench.json(&format!("points 0.csv 1.csv 2.csv 3.csv {PANEL} -o h.png"));
@@ -140,12 +141,15 @@ fn a_fade_fades_to_black() {
 #[test]
 fn a_grey_patch_is_the_same_on_any_background() {
     let bench = Bench::new();
-    for how in ["--z 30mm --iterations 20", "--z 5mm --encoding double-phase", "--z 5mm --encoding lee"] {
+    for how in
+        ["--z 30mm --iterations 20", "--z 5mm --encoding double-phase", "--z 5mm --encoding lee"]
+    {
         for background in [0, 255] {
             let is_patch = |col: u32, row: u32| col.abs_diff(96) < 32 && row.abs_diff(64) < 32;
             let level = |col, row| Rgb([if is_patch(col, row) { 137 } else { background }; 3]);
             RgbImage::from_fn(192, 128, level).save(bench.path("patch.png")).unwrap();
-            let report = bench.json(&format!("image patch.png {how} --size 192x128 --device cpu -o h.png"));
+            let report =
+                bench.json(&format!("image patch.png {how} --size 192x128 --device cpu -o h.png"));
             let patch = gain(&report) * seen(&bench, "h.png")[0] * (48f64 / 54.0).powi(2);
             assert!((patch / 0.25 - 1.0).abs() < 0.1, "{how}, on {background}: {patch}");
         }
@@ -156,7 +160,8 @@ fn a_grey_patch_is_the_same_on_any_background() {
 fn a_field_that_encodes_to_a_blank_image_is_told() {
     let bench = Bench::new();
     let optics = Optics::new(Grid::new([32, 24], [8e-6; 2]).unwrap(), &[520e-9]).unwrap();
-    let radians = Array3::from_shape_fn(optics.shape(), |(_, row, col)| (row * col % 25) as f32 / 4.0);
+    let radians =
+        Array3::from_shape_fn(optics.shape(), |(_, row, col)| (row * col % 25) as f32 / 4.0);
     let fields = [
         ("cast", radians.mapv(Complex32::from)),
         ("mask", radians.mapv(Complex32::cis)),

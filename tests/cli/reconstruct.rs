@@ -85,9 +85,10 @@ fn a_picture_comes_back_upright_and_in_colour_near_and_far() {
         let best = bench.json(&format!("reconstruct h.png {stack}"))["best_z"].as_f64().unwrap();
         assert_eq!(format!("{:.0}mm", best * 1e3), z);
     }
-    // The far field is square, so its pixels are not, and the picture is 96x72 of the square ones.
+    // The far field is square, so its pixels are not, and the picture is 96x72 of the square bins,
+    // which have four samples each way.
     bench.run(&format!("image marks.png {PANEL} --far-field -o h.png --preview p.png"));
-    assert_eq!(bench.picture("p.png").dimensions(), (48, 36));
+    assert_eq!(bench.picture("p.png").dimensions(), (192, 144));
     bench.run("reconstruct h.png --crop --device cpu -o far.png");
     let far = image::imageops::resize(&bench.picture("far.png"), 128, 96, FilterType::Triangle);
     far.save(bench.path("far.png")).unwrap();

@@ -1,12 +1,36 @@
 //! `holo-gen spots`.
 
 use holo_gen::io::read_spots;
-use holo_gen::ndarray::Array3;
+use holo_gen::ndarray::{Array3, s};
+use serde_json::Value;
 
 use super::Bench;
 
-/// The far field's pixels are 0.1 mm apart, with the axis at (32, 32).
+/// The far field's bins are 0.1 mm apart, and the reach is 3.2 mm.
 const SPOTS: &str = "spots t.csv --size 64x64 --wavelength 512nm --focal-length 100mm --device cpu";
+
+impl Bench {
+    /// The peaks that `reconstruct` finds at these `[x, y]` in mm, as shares of the laser's light.
+    fn peaks(&self, flags: &str, places: &[[f64; 2]]) -> Vec<f64> {
+        let report = self.json(&format!("reconstruct {flags} --device cpu -o seen.npy"));
+        let seen: Array3<f32> = ndarray_npy::read_npy(self.path("seen.npy")).unwrap();
+        let ((_, height, width), pitch) = (seen.dim(), 1e3 * report["pitch"][0].as_f64().unwrap());
+        let peak = |&[x, y]: &[f64; 2]| {
+            let [col, row] = [(width / 2) as f64 + x / pitch, (height / 2) as f64 - y / pitch];
+            let bin = (0.1 / pitch).powi(2);
+            bin * f64::from(seen[[0, row.round() as usize, col.round() as usize]]) / 4096.0
+        };
+        places.iter().map(peak).collect()
+    }
+}
+
+#[track_caller]
+fn assert_told(report: &Value, peaks: &[f64], case: &str) {
+    for (spot, peak) in peaks.iter().enumerate() {
+        let told = report["intensities"][spot].as_f64().unwrap();
+        assert!((peak / told - 1.0).abs() < 0.01, "{case}: {peak} for {told}");
+    }
+}
 
 #[test]
 fn reconstruct_finds_the_spots_from_the_record_alone() {
@@ -15,12 +39,79 @@ fn reconstruct_finds_the_spots_from_the_record_alone() {
     let report = bench.json(&format!("{SPOTS} -o h.png --preview p.png"));
     assert!(report["uniformity"].as_f64().unwrap() >= 0.995, "{report}");
     assert_eq!(report["warnings"].as_array().unwrap().len(), 0);
-    bench.run("reconstruct h.png --device cpu -o seen.npy");
-    let seen: Array3<f32> = ndarray_npy::read_npy(bench.path("seen.npy")).unwrap();
-    for (spot, place) in [[0, 27, 42], [0, 44, 25]].into_iter().enumerate() {
-        let share = f64::from(seen[place] / seen.sum());
-        assert!((share / report["intensities"][spot].as_f64().unwrap() - 1.0).abs() < 0.01);
+    for flags in ["h.png", "h.png --oversample 1"] {
+        assert_told(&report, &bench.peaks(flags, &[[1.0, 0.5], [-0.7, -1.2]]), flags);
     }
+}
+
+/// On a bin, and between bins in x, in y and in both.
+const PLACES: [[f64; 2]; 4] = [[0.6, 0.3], [-0.45, 0.6], [0.2, -0.55], [-0.55, -0.15]];
+
+fn bench() -> Bench {
+    let (bench, rows) = (Bench::new(), PLACES.map(|[x, y]| format!("{x},{y}\n")));
+    bench.write("t.csv", format!("x (mm),y (mm)\n{}", rows.concat()));
+    bench
+}
+
+#[test]
+fn the_figures_are_those_of_the_written_frames() {
+    let bench = bench();
+    let cases = [
+        "--levels 4",
+        "--levels 2 --grating 0.3deg --flip x",
+        "--encoding lee",
+        "--levels 2 --subframes 3 --iterations 1",
+    ];
+    for (index, flags) in cases.into_iter().enumerate() {
+        let report = bench.json(&format!("{SPOTS} {flags} -o h{index}.png"));
+        let peaks = bench.peaks(&format!("h{index}.png"), &PLACES);
+        assert_told(&report, &peaks, flags);
+        let [low, high] =
+            [f64::min, f64::max].map(|pick| peaks.iter().copied().reduce(pick).unwrap());
+        let [uniformity, efficiency] =
+            ["uniformity", "efficiency"].map(|it| report[it].as_f64().unwrap());
+        assert!((uniformity - 2.0 * low / (low + high)).abs() < 0.01, "{flags}: {report}");
+        assert!((efficiency / peaks.iter().sum::<f64>() - 1.0).abs() < 0.01, "{flags}: {report}");
+        assert!(uniformity > 0.99 || flags.contains("--iterations"), "{flags}: {report}");
+    }
+}
+
+#[test]
+fn equal_spots_look_equal_in_the_pictures() {
+    let bench = bench();
+    bench.run(&format!("{SPOTS} -o h.png --preview p.png"));
+    bench.run("reconstruct h.png --device cpu -o r.png");
+    for (name, side) in [("r.png", 256), ("p.png", 128)] {
+        let picture = holo_gen::io::read_picture(bench.path(name)).unwrap();
+        assert_eq!(picture.size(), [side; 2]);
+        let lights = PLACES.map(|[x, y]| {
+            let [col, row] = [x, -y].map(|at| ((at + 3.2) / 6.4 * side as f64).round() as usize);
+            let near = |at: usize| at - side / 32..=at + side / 32;
+            picture.view().slice(s![0, near(row), near(col)]).sum()
+        });
+        assert!(lights.iter().all(|it| (it / lights[0] - 1.0).abs() < 0.15), "{name}: {lights:?}");
+    }
+}
+
+#[test]
+fn a_spot_that_is_steered_beyond_the_reach_is_refused_or_shown_where_it_lands() {
+    let bench = Bench::new();
+    bench.write("t.csv", "x (mm),y (mm)\n2,1\n");
+    let cause =
+        "line 2: x = 2mm is steered by the grating to 3.5mm, beyond the panel's reach of ±3.2mm";
+    bench.fails(&format!("{SPOTS} --grating 15mrad -o h.png"), 1, cause);
+    assert!(!bench.path("h.png").exists());
+
+    bench.run(&format!("{SPOTS} -o h.npz"));
+    bench.run("encode h.npz --grating 15mrad --device cpu -o h.png --preview p.png");
+    let peaks = bench.peaks("h.png", &[[2.0, 1.0], [2.0 - 6.4, 1.0]]);
+    assert!(peaks[0] == 0.0 && peaks[1] > 0.99, "{peaks:?}");
+    bench.run("reconstruct h.png --bin 2 --crop --device cpu -o r.png");
+    assert_eq!(bench.read("p.png"), bench.read("r.png"));
+
+    bench.write("t.csv", "x (mm),y (mm)\n0.2,0.1\n-2,1\n");
+    let [_, said] = bench.run(&format!("{SPOTS} --encoding lee"));
+    assert!(said.contains("line 3 lies outside the encoding's filter"), "{said}");
 }
 
 #[test]

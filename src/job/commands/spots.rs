@@ -91,18 +91,29 @@ fn run(run: &mut Run) -> Result<()> {
         Focus::record_depth(run, plane, lit_depths(spots));
     }
     let options = options.beam(beam).device(sink.device());
+    let options = sink.encoder().cloned().into_iter().fold(options, Options::encoder);
+    let mut figures = Figures::default();
     sink.write_subframes(run, |run, seed| {
         let mut plan = Plan::new(&optics, &options.clone().seed(seed))?;
         let mut hologram = plan.field()?;
-
-        run.enter(Stage::Compute)?;
-        let report = plan.run(spots, &mut hologram, run.monitor())?;
-        tell_of_quality(run, &report);
-        if report.uniformity() < goal {
-            warn_of_unevenness(run, &optics, focal_length, goal);
+        if let Some((index, reason)) = plan.lost(spots, show_length) {
+            return Err(Error::format(&path, Some(Place::Line(list.lines[index])), reason));
         }
+        if let Some(index) = plan.blocked(spots) {
+            run.warn(format!(
+                "the spot on line {} lies outside the encoding's filter, among its other orders, \
+                 and `reconstruct` blocks it; move it nearer the axis, or use a longer --focal-length",
+                list.lines[index]
+            ));
+        }
+        run.enter(Stage::Compute)?;
+        figures.add(&plan.run(spots, &mut hologram, run.monitor())?);
         Ok(hologram)
-    })
+    })?;
+    if figures.tell(run, spots) < goal {
+        warn_of_unevenness(run, &optics, focal_length, goal);
+    }
+    Ok(())
 }
 
 /// All but the beam and the device.
@@ -155,15 +166,41 @@ fn median_z(spots: &Spots) -> f64 {
     *depths.select_nth_unstable_by(middle, f64::total_cmp).1
 }
 
-fn tell_of_quality(run: &mut Run, report: &Report) {
-    let (uniformity, efficiency) = (report.uniformity(), report.efficiency());
-    let effort = show_count(report.iterations(), "iteration");
-    run.note(format!("uniformity {uniformity:.4} and efficiency {efficiency:.3}, after {effort}"));
-    run.fact("method", "weighted-gerchberg-saxton");
-    run.fact("uniformity", uniformity);
-    run.fact("efficiency", efficiency);
-    run.fact("iterations", report.iterations());
-    run.fact("intensities", report.intensities());
+/// What the spots receive from all the subframes.
+#[derive(Default)]
+struct Figures {
+    subframes: usize,
+    /// The mean of each spot's, channel after channel.
+    intensities: Vec<f64>,
+    iterations: usize,
+}
+
+impl Figures {
+    fn add(&mut self, report: &Report) {
+        self.subframes += 1;
+        self.intensities.resize(report.intensities().len(), 0.0);
+        for (mean, intensity) in self.intensities.iter_mut().zip(report.intensities()) {
+            *mean += (intensity - *mean) / self.subframes as f64;
+        }
+        self.iterations = self.iterations.max(report.iterations());
+    }
+
+    /// Returns the uniformity.
+    fn tell(self, run: &mut Run, spots: &Spots) -> f64 {
+        let channels = || self.intensities.chunks(spots.len());
+        let uniformity = channels().map(|it| spots::uniformity(spots, it)).fold(1.0, f64::min);
+        let efficiency = channels().map(|it| it.iter().sum()).fold(f64::INFINITY, f64::min);
+        let effort = show_count(self.iterations, "iteration");
+        run.note(format!(
+            "uniformity {uniformity:.4} and efficiency {efficiency:.3}, after {effort}"
+        ));
+        run.fact("method", "weighted-gerchberg-saxton");
+        run.fact("uniformity", uniformity);
+        run.fact("efficiency", efficiency);
+        run.fact("iterations", self.iterations);
+        run.fact("intensities", self.intensities);
+        uniformity
+    }
 }
 
 fn warn_of_unevenness(run: &mut Run, optics: &Optics, focal_length: f64, goal: f64) {
@@ -172,6 +209,7 @@ fn warn_of_unevenness(run: &mut Run, optics: &Optics, focal_length: f64, goal: f
     let [x, y] = [0, 1].map(width).map(show_length);
     run.warn(format!(
         "the uniformity falls short of {goal}; raise --iterations or try another --seed, and keep \
-         the spots further apart than their size, {x} x {y}, which grows with --focal-length"
+         the spots further than their size, {x} x {y}, from each other and from the twins that two \
+         levels or an amplitude panel put across the undiffracted beam"
     ));
 }

@@ -312,7 +312,7 @@ impl<G: FnMut(&mut Run, Order) -> Result<DeviceField>> Line<'_, '_, G> {
         let (encoding, powers) = (name.as_str().map(Into::into), fringes.powers());
         if let Some(preview) = &mut self.preview {
             let light = encode::decode(fringes.levels(), self.optics, powers, options)?;
-            preview.add(run, light, self.device)?;
+            preview.add(run, light, options, self.device)?;
         }
         tell_of_lasers(run, fringes);
         tell_if_blank(run, fringes);

@@ -80,6 +80,9 @@ settings! {
     struct Accuracy under "Computing" {
         /// Largest relative L2 error of the field, from 1e-5 to 0.1; 1e-3 if not given
         tolerance: Option<Tolerance>,
+        /// Behind a lens, the samples each way to a bin of the panel's FFT; 4 if not given, or 2 for
+        /// over 4 million pixels in all channels
+        oversample: Option<u64>,
     }
 }
 
@@ -97,10 +100,11 @@ fn run(run: &mut Run) -> Result<()> {
     let (device, picture) = run.start(&optics, read)?;
 
     run.enter(Stage::Plan)?;
-    let mut plan = Plan::new(&optics, planes[0], &options(run, &focus)?.device(device))?;
+    let (mut shown, encoder) = Shown::new(run, &series, source, device)?;
+    let options = encoder.into_iter().fold(options(run, &focus)?, Options::encoder);
+    let mut plan = Plan::new(&optics, planes[0], &options.device(device))?;
     let region = focus.region.map(|Size(size)| size);
-    let target = picture.map(|picture| picture.target(plan.output(), region)).transpose()?;
-    let mut shown = Shown::new(run, &series, source, device)?;
+    let target = picture.map(|picture| picture.target(plan.bins(), region)).transpose()?;
     tell_of_view(run, &focus, &planes, &plan);
 
     let (mut focused, mut done) = (planes[0], 0);
@@ -135,8 +139,10 @@ fn run(run: &mut Run) -> Result<()> {
 
 /// All but the device.
 fn options(run: &Run, focus: &Focus) -> Result<Options> {
-    let (Accuracy { tolerance }, eye) = (run.unrecorded()?, run.unrecorded::<Eye>()?);
+    let (Accuracy { tolerance, oversample }, eye) = (run.unrecorded()?, run.unrecorded::<Eye>()?);
     let options = eye.pupil()?.into_iter().fold(focus.options(Device::Auto), Options::pupil);
+    let oversample = oversample.map(|it| it.try_into().unwrap_or(usize::MAX));
+    let options = oversample.into_iter().fold(options, Options::oversample);
     Ok(tolerance.into_iter().fold(options, |options, it| options.tolerance(it.get())))
 }
 
@@ -181,11 +187,11 @@ fn tell_of_quality(run: &mut Run, planes: &[f64], comparisons: &[Comparison]) {
         return;
     };
     for (label, result) in sheet::labels(planes).iter().zip(comparisons) {
-        let (psnr, efficiency) = (result.psnr(), show_number(result.efficiency()));
-        run.answer(format!(
-            "z = {label}: PSNR {psnr:.2} dB (of amplitude, peak 1, after the best scale), \
-             efficiency {efficiency}"
-        ));
+        let psnr = match result.psnr() {
+            psnr if psnr.is_nan() => "no PSNR, since the picture is black".into(),
+            psnr => format!("PSNR {psnr:.2} dB (of amplitude, peak 1, after the best scale)"),
+        };
+        run.answer(format!("z = {label}: {psnr}, efficiency {}", show_number(result.efficiency())));
     }
     run.fact("psnr", best.psnr());
     run.fact("psnr_domain", "amplitude");

@@ -8,7 +8,7 @@ use crate::job::run::Run;
 use crate::job::settings::settings;
 use crate::job::subframes::{Count, Mean, numbered, show_series};
 use crate::reconstruct::{Intensity, Plan};
-use crate::{Device, DeviceField, Error, Optics, Result};
+use crate::{Device, DeviceField, Error, Optics, Result, encode};
 
 settings! {
     /// How many holograms are looked at.
@@ -83,15 +83,17 @@ pub(super) struct Shown<'a> {
 }
 
 impl<'a> Shown<'a> {
+    /// Also returns the encoder that has been undone, if any.
     pub(super) fn new(
         run: &mut Run,
         series: &'a Series,
         first: Source,
         device: Device,
-    ) -> Result<Self> {
-        let (light, supplied) = first.into_light(run, device)?;
+    ) -> Result<(Self, Option<encode::Options>)> {
+        let (light, supplied, encoder) = first.into_light(run, device)?;
         let (paths, hologram) = (series.paths(), DeviceField::from_field(&light, device)?);
-        Ok(Self { paths, device, hologram, loaded: 0, supplied: vec![supplied; paths.len()] })
+        let supplied = vec![supplied; paths.len()];
+        Ok((Self { paths, device, hologram, loaded: 0, supplied }, encoder))
     }
 
     /// The mean intensity in the plan's plane. `progress` hears the share done.
@@ -122,7 +124,7 @@ impl<'a> Shown<'a> {
     fn load(&mut self, run: &mut Run, index: usize) -> Result<()> {
         let source = Source::read(run, &self.paths[index])?;
         check_optics(&source.optics, self.hologram.optics(), &self.paths[index])?;
-        let (light, supplied) = source.into_light(run, self.device)?;
+        let (light, supplied, _) = source.into_light(run, self.device)?;
         (self.loaded, self.supplied[index]) = (index, supplied);
         self.hologram.write(&light)
     }

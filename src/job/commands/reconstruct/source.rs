@@ -128,9 +128,13 @@ impl Source {
         Focus::read(&self.layers)
     }
 
-    /// The field that leaves the panel, and the light that was supplied to make it. A field is
-    /// taken as it is, unless the user names an encoding.
-    pub(super) fn into_light(self, run: &mut Run, device: Device) -> Result<(Field, f64)> {
+    /// The field that leaves the panel, the light that was supplied to make it, and any encoder that
+    /// was undone. A field is taken as it is, unless the user names an encoding.
+    pub(super) fn into_light(
+        self,
+        run: &mut Run,
+        device: Device,
+    ) -> Result<(Field, f64, Option<encode::Options>)> {
         let (encoder, optics) = (Encoder::read(&self.layers)?, &self.optics);
         let (powers, Flaws { zero_order }) = (Light::read(&self.layers)?.powers, run.unrecorded()?);
         let is_for_panel =
@@ -150,7 +154,7 @@ impl Source {
                 let field = stored.into_field(optics)?.balanced();
                 let power = field.power();
                 run.fact("encoding", Json::Null);
-                return Ok((lighting::shine(run, &self.layers, field, device)?, power));
+                return Ok((lighting::shine(run, &self.layers, field, device)?, power, None));
             }
             Content::Field(stored) => {
                 let options =
@@ -172,7 +176,7 @@ impl Source {
         tell_of_filter(run, Filter::of(&options));
         run.fact("encoding", Text::record(&encoder.encoding));
         let light = lighting::shine(run, &self.layers, light, device)?;
-        Ok((light, powers.iter().sum::<f64>() * optics.grid().pixels() as f64))
+        Ok((light, powers.iter().sum::<f64>() * optics.grid().pixels() as f64, Some(options)))
     }
 }
 

@@ -1,0 +1,226 @@
+//! What the panel makes of a sum of waves: the hologram, and the light that its grey levels send on.
+
+use std::f64::consts::{PI, TAU};
+
+use ndarray::{Array2, Axis};
+use num_complex::Complex32;
+use rayon::prelude::*;
+
+use super::Options;
+use crate::backend::fringes::Offsets;
+use crate::backend::modulus::{Modulus, Rounder};
+use crate::backend::phase::{half_turns, polar, to_phase};
+use crate::backend::{Backend, Buffer, host_zeros};
+use crate::encode::{self, Encoding};
+use crate::{DeviceField, Grid, Optics, Result};
+
+/// The least amplitude of a beam, relative to its rms, so that dark pixels keep their phase.
+const FAINTEST: f32 = 1e-9;
+/// The noise that is added before rounding, over the sum's rms, for each radian between levels. The
+/// hologram of a regular array repeats, so that whole sets of pixels would change level together,
+/// in steps too large to even out the spots. It costs two levels 3 % of their light, and 16 nothing.
+const DITHER: f64 = 0.05;
+
+#[derive(Debug)]
+pub(super) struct Modulator {
+    optics: Optics,
+    backend: Backend,
+    modulus: Modulus,
+    one: Buffer<f32>,
+    /// The beam's amplitude at each pixel, unless it is even or the readout has it.
+    beam: Option<Buffer<f32>>,
+    /// The sum of the beam's amplitude, which is what a perfect focus receives.
+    pub full: f64,
+    /// Along x and along y, the mean place of that amplitude, less and plus its standard deviation.
+    pub nodes: [[f64; 2]; 2],
+    /// With an encoder: its rounding, and each channel's step from level to level in radians.
+    rounder: Option<(Rounder, Vec<f64>)>,
+    /// With an encoding other than the phase, whose levels the rounder cannot foretell.
+    readout: Option<Readout>,
+}
+
+/// Encodes the hologram, and finds the light from its levels on the host.
+#[derive(Debug)]
+struct Readout {
+    plan: encode::Plan<u16>,
+    flip: [bool; 2],
+    offsets: Offsets,
+    /// For each channel, what each grey level multiplies light by.
+    transmissions: Vec<Vec<Complex32>>,
+    beam: Array2<f32>,
+    phases: Vec<u32>,
+    plane: Vec<Complex32>,
+    light: Buffer<Complex32>,
+}
+
+impl Modulator {
+    pub(super) fn new(backend: &Backend, optics: &Optics, options: &Options) -> Result<Self> {
+        let (grid, encoder) = (optics.grid(), options.encoder.as_deref());
+        encoder.map(|encoder| encoder.levels(optics)).transpose()?;
+        let mut amplitudes = options.beam.amplitudes(grid)?;
+        amplitudes.mapv_inplace(|amplitude| amplitude.max(FAINTEST));
+        let [(full, across), (_, down)] = [0, 1].map(|axis| moments(&amplitudes, grid, axis));
+        let (mut beam, mut readout) = (None, None);
+        if let Some(encoder) = encoder.filter(|it| it.encoding != Encoding::Phase) {
+            let encoder = encoder.clone().device(options.device);
+            readout = Some(Readout::new(backend, optics, &encoder, amplitudes)?);
+        } else if !options.beam.is_flat() {
+            beam = Some(Buffer::from_vec(backend, amplitudes.into_raw_vec_and_offset().0)?);
+        }
+        Ok(Self {
+            optics: optics.clone(),
+            backend: backend.clone(),
+            modulus: Modulus::new(backend, grid)?,
+            one: Buffer::from_vec(backend, vec![1.0])?,
+            beam,
+            full,
+            nodes: [across, down],
+            rounder: encoder.map(|encoder| rounder(backend, optics, encoder)).transpose()?,
+            readout,
+        })
+    }
+
+    pub(super) fn values<'a>(
+        &self,
+        field: &'a mut DeviceField,
+    ) -> Result<&'a mut Buffer<Complex32>> {
+        field.values_mut(&self.optics, &self.backend)
+    }
+
+    /// Begins a frame. The readout encodes every channel, also those whose turn is yet to come.
+    pub(super) fn prepare(&self, field: &mut DeviceField) -> Result<()> {
+        if self.readout.is_some() { self.values(field)?.fill_zero() } else { Ok(()) }
+    }
+
+    /// Turns one channel's sum of waves, whose rms is `spread`, into its hologram. Returns a buffer
+    /// and its plane that hold the light which leaves the panel, with the corrections taken off.
+    /// That may be the field itself, until [`Self::switch_off`].
+    pub(super) fn show<'a>(
+        &'a mut self,
+        field: &'a mut DeviceField,
+        channel: usize,
+        spread: f64,
+    ) -> Result<(&'a Buffer<Complex32>, usize)> {
+        let (values, moduli) = (self.values(field)?, self.beam.as_ref().unwrap_or(&self.one));
+        match &mut self.rounder {
+            Some((rounder, steps)) => {
+                rounder.set(values, channel, moduli, (DITHER * steps[channel] * spread) as f32)?;
+            }
+            None => self.modulus.set(values, channel, moduli)?,
+        }
+        match &mut self.readout {
+            Some(readout) => Ok((readout.light(field, channel)?, 0)),
+            None => Ok((field.values(&self.optics, &self.backend)?, channel)),
+        }
+    }
+
+    /// Takes the beam out of a channel that has been shown.
+    pub(super) fn switch_off(&mut self, field: &mut DeviceField, channel: usize) -> Result<()> {
+        if self.beam.is_none() {
+            return Ok(());
+        }
+        let values = self.values(field)?;
+        self.modulus.set(values, channel, &self.one)
+    }
+}
+
+/// The sum of a beam's amplitudes, and their mean place along x or y, less and plus their spread.
+fn moments(amplitudes: &Array2<f32>, grid: Grid, axis: usize) -> (f64, [f64; 2]) {
+    let profile = amplitudes.fold_axis(Axis(axis), 0.0, |sum, &it| sum + f64::from(it));
+    let place = |index| if axis == 0 { grid.x(index) } else { grid.y(index) };
+    let [total, first, second] = [0, 1, 2].map(|power| {
+        profile.iter().enumerate().map(|(i, weight)| weight * place(i).powi(power)).sum::<f64>()
+    });
+    let mean = first / total;
+    let deviation = (second / total - mean * mean).max(0.0).sqrt();
+    (total, [mean - deviation, mean + deviation])
+}
+
+/// What rounds a hologram so that the encoder has nothing left to round, and each channel's step.
+fn rounder(
+    backend: &Backend,
+    optics: &Optics,
+    encoder: &encode::Options,
+) -> Result<(Rounder, Vec<f64>)> {
+    let (channels, encoding) = (optics.channels(), encoder.encoding);
+    let mut tables: Vec<_> = (0..channels).map(|channel| level_phases(encoder, channel)).collect();
+    let step = |table: &Vec<u32>| match encoding {
+        Encoding::Lee | Encoding::Threshold => PI,
+        _ if encoding.is_phase() => mean_step(table),
+        _ => 0.0,
+    };
+    let steps = tables.iter().map(step).collect();
+    let mut offsets = Offsets { carriers: vec![[0; 3]; channels], curvature: None };
+    match encoding {
+        Encoding::Phase => offsets = encoder.offsets(optics)?,
+        // The phase is left as good as unrounded.
+        _ => tables.fill((0..1 << 16).map(|level| level << 16).collect()),
+    }
+    Ok((Rounder::new(backend, optics.grid(), offsets, &tables)?, steps))
+}
+
+/// For each of some equal parts of a turn, the fixed-point phase of the level that shows it.
+fn level_phases(encoder: &encode::Options, channel: usize) -> Vec<u32> {
+    let response = encoder.panel.response(channel, true);
+    let phases: Vec<_> = response.transmissions().iter().map(|t| to_phase(t.arg() / TAU)).collect();
+    let mut table: Vec<_> = response.table().into_iter().map(|it| phases[it as usize]).collect();
+    // A noisy look-up table has levels whose own phase is encoded as another. Each gives way to the
+    // last one before it that is encoded as itself.
+    let first = table.clone();
+    let is_kept =
+        |phase: u32| first[((u64::from(phase) * first.len() as u64) >> 32) as usize] == phase;
+    let mut kept = first.iter().copied().rfind(|&phase| is_kept(phase));
+    for phase in &mut table {
+        kept = Some(*phase).filter(|&phase| is_kept(phase)).or(kept);
+        *phase = kept.unwrap_or(*phase);
+    }
+    table
+}
+
+/// The radians between even levels whose rounding error has the same mean square.
+fn mean_step(table: &[u32]) -> f64 {
+    let next = table.iter().cycle().skip(1);
+    let gaps = table.iter().zip(next).map(|(a, b)| f64::from(half_turns(b.wrapping_sub(*a)).abs()));
+    PI * (gaps.map(|gap| gap.powi(3)).sum::<f64>() / 2.0).sqrt()
+}
+
+impl Readout {
+    fn new(
+        backend: &Backend,
+        optics: &Optics,
+        encoder: &encode::Options,
+        beam: Array2<f32>,
+    ) -> Result<Self> {
+        let transmissions = |channel| {
+            let all = encoder.panel.response(channel, encoder.encoding.is_phase()).transmissions();
+            all.iter().map(|it| Complex32::new(it.re as f32, it.im as f32)).collect()
+        };
+        Ok(Self {
+            plan: encode::Plan::wide(optics, encoder)?,
+            flip: encoder.panel.flip,
+            offsets: encoder.offsets(optics)?,
+            transmissions: (0..optics.channels()).map(transmissions).collect(),
+            phases: host_zeros(beam.len())?,
+            plane: host_zeros(beam.len())?,
+            light: Buffer::zeros(backend, beam.len())?,
+            beam,
+        })
+    }
+
+    fn light(&mut self, field: &DeviceField, channel: usize) -> Result<&Buffer<Complex32>> {
+        let mut levels = self.plan.run(field)?.levels().index_axis_move(Axis(0), channel);
+        for axis in (0..2).filter(|&axis| self.flip[axis]) {
+            levels.invert_axis(Axis(1 - axis));
+        }
+        let ((height, width), table) = (levels.dim(), &self.transmissions[channel]);
+        let rows = self.plane.par_chunks_mut(width).zip(self.phases.par_chunks_mut(width));
+        rows.enumerate().for_each(|(row, (values, phases))| {
+            self.offsets.of_line(channel * height + row, height, phases);
+            let pixels = levels.row(row).into_iter().zip(self.beam.row(row)).zip(&*phases);
+            for (value, ((&level, &beam), &phase)) in values.iter_mut().zip(pixels) {
+                *value = table[usize::from(level)] * polar(beam, -half_turns(phase));
+            }
+        });
+        self.light.write(0, &self.plane).map(|()| &self.light)
+    }
+}
