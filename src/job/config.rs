@@ -101,13 +101,7 @@ pub(super) fn lines(command: &Command, layers: &Layers) -> Result<Vec<String>> {
 /// The TOML value that [`words`] turns back into `word`.
 fn value(setting: &Setting, word: &OsStr) -> Parsed<Value> {
     let is_file = !matches!(setting.kind, SettingKind::Value | SettingKind::Switch);
-    let path = std::path::absolute(word).ok().filter(|_| is_file);
-    // A preset, or `none`, is a bare name that no file has.
-    let is_name = |_: &_| {
-        let (word, is_read) = (Path::new(word), [SettingKind::File, SettingKind::Files]);
-        is_read.contains(&setting.kind) && word.components().count() == 1 && !word.exists()
-    };
-    let path = path.filter(|path| !is_name(path));
+    let path = std::path::absolute(word).ok().filter(|_| is_file && !(setting.is_keyword)(word));
     let word = path.as_ref().map_or(word, |path| path.as_os_str());
     let word = word.to_str().ok_or("a config file cannot hold a name that is not Unicode")?;
     let whole = word.parse().map(Value::Integer).ok();
@@ -129,7 +123,13 @@ fn words(setting: &Setting, value: &Value, folder: &Path) -> Parsed<Vec<OsString
         _ if texts.iter().any(|text| text.is_empty() || text.contains(char::is_control)) => {
             Err("that is no file name; put a path with backslashes in single quotes".into())
         }
-        _ => Ok(texts.iter().map(|text| folder.join(text).into()).collect()),
+        _ => {
+            let word = |text: OsString| match (setting.is_keyword)(&text) {
+                true => text,
+                false => folder.join(text).into(),
+            };
+            Ok(texts.into_iter().map(OsString::from).map(word).collect())
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The bench around the panel: `--beam`, the light on it, and `--iris`, the filter behind it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
 
 use serde_json::{Map, Value as Json};
@@ -145,15 +145,12 @@ impl Value for Source {
 
     fn from_words(words: &[OsString]) -> Parsed<Self> {
         let File(path) = File::from_words(words)?;
-        // A config file has put its folder before the value, whatever that is.
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if !Self::is_keyword(path.as_os_str()) {
+            return Ok(Self::File(path));
+        }
+        let name = path.to_string_lossy();
         if name.trim().eq_ignore_ascii_case("flat") {
             return Ok(Self::Flat);
-        }
-        let has_extension = path.extension().and_then(|it| it.to_str()?.chars().next());
-        let is_number = name.trim().starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
-        if has_extension.is_some_and(char::is_alphabetic) || !is_number {
-            return Ok(Self::File(path));
         }
         let radius = |item: &Quantity| match (distance(item)?, item.digits) {
             (..=0.0, _) => Err("a beam's radius must be above 0".to_owned()),
@@ -167,6 +164,16 @@ impl Value for Source {
             [x, y] => Ok(Self::Waist([radius(&x)?, radius(&y)?])),
             _ => Err(miscount(&name, "one radius, or two for x and y")),
         }
+    }
+
+    /// `flat`, or what starts like a number and has neither a folder nor an extension.
+    fn is_keyword(word: &OsStr) -> bool {
+        let text = word.to_str().unwrap_or_default().trim();
+        let extension = text.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let is_number = text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
+            && !extension.starts_with(char::is_alphabetic)
+            && !text.contains(std::path::is_separator);
+        is_number || text.eq_ignore_ascii_case("flat")
     }
 
     /// A file's whole path, which each output then shortens to start from its own folder.

@@ -1,7 +1,7 @@
 //! Declaring a setting, once: its name is the flag, the key in a config file and the key in a
 //! stored record, and its doc comment is its help.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use serde_json::Value as Json;
 
@@ -19,6 +19,7 @@ pub struct Setting {
     pub(super) default: Option<&'static str>,
     pub(super) kind: SettingKind,
     pub(super) check: fn(&[OsString]) -> Parsed<()>,
+    pub(super) is_keyword: fn(&OsStr) -> bool,
 }
 
 /// What a [`Setting`] takes.
@@ -113,6 +114,12 @@ pub(super) trait Value: Sized {
 
     /// The value as a record stores it, or null to leave it out.
     fn record(&self) -> Json;
+
+    /// Whether a word given in place of a file's name stands for something else. Only a whole word
+    /// can: with a folder before it, it is a path.
+    fn is_keyword(_: &OsStr) -> bool {
+        false
+    }
 }
 
 /// A value that is written as one piece of text.
@@ -147,6 +154,10 @@ impl<T: Value> Value for Option<T> {
 
     fn record(&self) -> Json {
         self.as_ref().map_or(Json::Null, T::record)
+    }
+
+    fn is_keyword(word: &OsStr) -> bool {
+        T::is_keyword(word)
     }
 }
 
@@ -187,6 +198,7 @@ macro_rules! settings {
                     default: [$(Some($default),)? None][0],
                     kind: <$type as Value>::KIND,
                     check: |words| <$type as Value>::from_words(words).map(drop),
+                    is_keyword: <$type as Value>::is_keyword,
                 }),+];
 
                 fn read(layers: &$crate::job::layers::Layers) -> $crate::Result<Self> {

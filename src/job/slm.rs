@@ -1,6 +1,6 @@
 //! `--slm`: a panel's settings, from a preset or from a file.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use serde_json::Value as Json;
@@ -50,6 +50,10 @@ impl Value for Slm {
     fn record(&self) -> Json {
         self.0.record()
     }
+
+    fn is_keyword(word: &OsStr) -> bool {
+        preset(Path::new(word)).is_some()
+    }
 }
 
 /// Adds the settings of the panel that `layers` names, if any.
@@ -66,7 +70,7 @@ pub(super) fn load(command: &Command, layers: &mut Layers) -> Result<()> {
         let Some(text) = preset(base) else {
             return Err(Error::invalid(origin.label(slm), no_preset(base)));
         };
-        entries.splice(..0, parse(text, Path::new(name_of(base)))?);
+        entries.splice(..0, parse(text, base)?);
     }
     for Entry { setting, origin, words } in entries {
         if let Ok(setting) = command.setting(setting.field) {
@@ -80,7 +84,7 @@ pub(super) fn load(command: &Command, layers: &mut Layers) -> Result<()> {
 fn entries(path: &Path, label: &str) -> Result<Vec<Entry>> {
     let is_toml = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
     match preset(path) {
-        Some(text) => parse(text, Path::new(name_of(path))),
+        Some(text) => parse(text, path),
         None if is_toml || path.is_file() => parse(&config::read(path)?, path),
         None => Err(Error::invalid(label, no_preset(path) + ", or name a .toml file")),
     }
@@ -97,19 +101,14 @@ fn setting(name: &str) -> Parsed<&'static Setting> {
     Setting::find(all, name).map_err(|offer| format!("a panel has no setting `{name}`; {offer}"))
 }
 
-/// A config file puts its own folder before the name, as it does before any file's.
-fn name_of(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
-}
-
 fn preset(path: &Path) -> Option<&'static str> {
-    PRESETS.iter().find(|(name, _)| name.eq_ignore_ascii_case(name_of(path))).map(|it| it.1)
+    PRESETS.iter().find(|(name, _)| path.as_os_str().eq_ignore_ascii_case(name)).map(|it| it.1)
 }
 
 fn no_preset(path: &Path) -> String {
     let names: Vec<_> = PRESETS.iter().map(|&(name, _)| name.to_owned()).collect();
-    let offer = suggest(name_of(path), &names);
-    format!("`{}` is not a preset; {}", name_of(path), offer.trim_end_matches('?'))
+    let offer = suggest(&path.file_name().unwrap_or_default().to_string_lossy(), &names);
+    format!("`{}` is not a preset; {}", path.display(), offer.trim_end_matches('?'))
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The types of the encoder's settings.
 
 use std::f64::consts::TAU;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use serde_json::{Value as Json, json};
@@ -235,10 +235,12 @@ impl Value for Files {
         if words.iter().any(|word| word.is_empty()) {
             return Err("name the file to read".into());
         }
-        let paths: Vec<_> = words.iter().map(PathBuf::from).collect();
-        // A config file has put its folder before the word.
-        let is_none = matches!(&paths[..], [one] if one.ends_with(NONE));
-        Ok(Self(if is_none { Vec::new() } else { paths }))
+        let is_none = matches!(words, [one] if Self::is_keyword(one));
+        Ok(Self(words.iter().filter(|_| !is_none).map(PathBuf::from).collect()))
+    }
+
+    fn is_keyword(word: &OsStr) -> bool {
+        word.eq_ignore_ascii_case(NONE)
     }
 
     /// In full. Each output then shortens them to start from its own folder.

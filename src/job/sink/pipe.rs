@@ -9,6 +9,8 @@ use ndarray::{ArrayView3, Axis};
 use crate::io::{interleave, santec};
 use crate::job::groups::{Encoder, Reporting};
 use crate::job::run::Run;
+use crate::job::settings::Value;
+use crate::job::values::Outputs;
 use crate::{Error, Optics, Result};
 
 pub(super) struct Pipe {
@@ -20,9 +22,9 @@ pub(super) struct Pipe {
 }
 
 impl Pipe {
-    /// Whether an output is `-`. A config file puts its own folder before it.
+    /// Whether an output is `-`.
     pub(super) fn is_named(path: &Path) -> bool {
-        path.file_name().is_some_and(|name| name == "-")
+        Outputs::is_keyword(path.as_os_str())
     }
 
     pub(super) fn new(run: &Run, optics: &Optics, split: bool) -> Result<Self> {

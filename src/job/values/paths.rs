@@ -1,6 +1,6 @@
 //! The types of settings that name files.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use serde_json::Value as Json;
@@ -91,5 +91,10 @@ impl Value for Outputs {
     /// A hologram is the same whatever its files are called.
     fn record(&self) -> Json {
         Json::Null
+    }
+
+    /// Standard output.
+    fn is_keyword(word: &OsStr) -> bool {
+        word == "-"
     }
 }
