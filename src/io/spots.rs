@@ -55,6 +55,7 @@ struct Columns {
 pub fn read_spots(path: impl AsRef<Path>) -> Result<SpotList> {
     let path = path.as_ref();
     let (mut table, mut warnings) = (Table::open(path)?, Vec::new());
+    table.skip_column_numbers()?;
     table.check_commas(2)?;
     let columns = match table.header() {
         Some((names, line)) => named(names, &mut warnings).map_err(|why| table.error_at(line, why)),

@@ -194,9 +194,11 @@ pub(super) fn count(word: &[u8]) -> Option<u64> {
 /// A file's text for a message: short, and with control characters escaped.
 pub(super) fn quoted(text: &[u8]) -> String {
     const SHOWN: usize = 40;
-    let shown: String = String::from_utf8_lossy(&text[..text.len().min(SHOWN)])
-        .chars()
+    let text = String::from_utf8_lossy(&text[..text.len().min(4 * (SHOWN + 1))]);
+    let mut chars = text.chars();
+    let shown: String = (&mut chars)
+        .take(SHOWN)
         .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
         .collect();
-    format!("`{shown}{}`", if text.len() > SHOWN { "…" } else { "" })
+    format!("`{shown}{}`", if chars.next().is_some() { "…" } else { "" })
 }

@@ -20,14 +20,19 @@ const VALUES: usize = 11;
 
 pub(super) const ALL_BLACK: &str = "every point is black, and so gives no light";
 
+/// What a Gaussian splat calls the first spherical harmonic of its red.
+const HARMONIC: &str = "f_dc_0";
+/// That harmonic's value, 1/√(4π).
+const HARMONIC_SCALE: f32 = 0.282_094_8;
+
 /// The names of each value of a [`Vertex`], the preferred one first.
 const NAMES: [&[&str]; VALUES] = [
     &["x"],
     &["y"],
     &["z"],
-    &["red", "diffuse_red", "r", "rf"],
-    &["green", "diffuse_green", "g", "gf"],
-    &["blue", "diffuse_blue", "b", "bf"],
+    &["red", "diffuse_red", HARMONIC, "r", "rf"],
+    &["green", "diffuse_green", "f_dc_1", "g", "gf"],
+    &["blue", "diffuse_blue", "f_dc_2", "b", "bf"],
     &["amplitude"],
     &["phase"],
     &["nx", "normal_x", "normalx", "normals_0"],
@@ -77,7 +82,16 @@ pub(super) fn named(names: &[&str]) -> Checked<Sources> {
 pub(super) enum ColorRange {
     Bits8,
     Bits16,
+    /// A Gaussian splat's coefficients, which are 0 for middle grey.
+    Harmonics,
     Unstated,
+}
+
+impl ColorRange {
+    /// What the name of the red says.
+    pub(super) fn named(red: &str) -> Self {
+        if red == HARMONIC { Self::Harmonics } else { Self::Unstated }
+    }
 }
 
 /// A model being read.
@@ -219,6 +233,10 @@ fn check_count(count: u64) -> Checked<()> {
 
 /// Divides colour components by their full scale, and clips them.
 pub(super) fn normalize(values: &mut [f32], range: ColorRange, warnings: &mut Vec<String>) {
+    if range == ColorRange::Harmonics {
+        // Training leaves many beyond the scale, and every viewer clips them.
+        return values.iter_mut().for_each(|it| *it = (0.5 + HARMONIC_SCALE * *it).clamp(0.0, 1.0));
+    }
     let largest = values.iter().copied().fold(0.0, f32::max);
     let fractions = || values.iter().any(|value| value.fract() != 0.0);
     let full = match range {
@@ -231,7 +249,7 @@ pub(super) fn normalize(values: &mut [f32], range: ColorRange, warnings: &mut Ve
     let expected = match range {
         ColorRange::Bits8 => full == 255.0,
         ColorRange::Bits16 => full == 65535.0,
-        ColorRange::Unstated => full <= 255.0,
+        _ => full <= 255.0,
     };
     if !expected && largest > 0.0 {
         warnings

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use super::Model;
 use super::table::{Column, Table};
-use super::vertices::{self, AMPLITUDE, Checked, NORMAL, PHASE, RED, Sources, Vertex, Vertices};
+use super::vertices::{
+    self, AMPLITUDE, Checked, ColorRange, NORMAL, PHASE, RED, Sources, Vertex, Vertices,
+};
+use super::{Model, colmap};
 use crate::Result;
 
 const ADD_HEADER: &str = "name the columns in a first line such as `x y z red green blue`";
@@ -12,7 +14,11 @@ const ADD_HEADER: &str = "name the columns in a first line such as `x y z red gr
 type Preview = [Vec<Option<f64>>];
 
 pub(super) fn read(path: &Path) -> Result<Model> {
+    if colmap::is_colmap(path)? {
+        return colmap::read(path);
+    }
     let mut table = Table::open(path)?;
+    table.skip_column_numbers()?;
     table.check_commas(3)?;
     let mut warnings = Vec::new();
     let (sources, radians) = match table.header() {
@@ -27,6 +33,9 @@ pub(super) fn read(path: &Path) -> Result<Model> {
     };
     let guessed = table.header().is_none();
     let mut vertices = Vertices::new(&sources);
+    if let Some(((columns, _), red)) = table.header().zip(sources[RED]) {
+        vertices.color_range = ColorRange::named(&columns[red].name);
+    }
     // Whether x has so far counted the rows, in a table that has a column to spare for that.
     let mut numbered = guessed && table.preview().first().is_some_and(|row| row.len() % 3 != 0);
     let mut first_x = None;

@@ -41,6 +41,12 @@ fn ply() {
         binary("binary_big_endian", u32::to_be_bytes),
     ];
     Target::new("ply", model).fuzz("a.ply", &seeds);
+    let textured = "ply\nformat ascii 1.0\ncomment TextureFile gray.png\nelement vertex 3\n\
+        property float x\nproperty float y\nproperty float z\nproperty float s\nproperty float t\n\
+        element face 1\nproperty list uchar int vertex_indices\nproperty list uchar float texcoord\n\
+        property int texnumber\nend_header\n0 0 0\n0 0\n1 0 0 1 0 0 1 0 0 1\n3 0 1 2\n6 0 0 1 0 0 1 0\n";
+    let target = Target::new("ply-texture", model).with("gray.png", stored("gray.png"));
+    target.fuzz("a.ply", &[textured, &textured.replace("texcoord", "other")]);
 }
 
 #[test]
@@ -67,6 +73,8 @@ fn tables() {
         "Title\n\"x (mm)\";y;z;r;g;b;phase (deg)\n1,5;\" 2 \";3;255;0;9;90\n# c\n4;5;1.000,5;1;2;3;0\n",
         "2\n1 2 3 -5 255 0 9 0 0 1\n4 5 6 7 1 2 3 0 1 0\n1\n7 8 9 7 1 2 3 0 1 0\n",
         "//X,Y,Z,amplitude\nmm,mm,mm,\n0.5,1,2,1\n#N/A,2,3,1\n",
+        ",0,1,2\n0,0.5,1,2\n1,1.5,2,3\nMean,1,1.5,2.5\nSD,1,1,1\n",
+        "# POINT3D_ID, X, Y, Z\n# Number of points: 1, mean\n7 0.5 1 3 1 0 1 0.8 1 20 2 31\n",
     ];
     Target::new("points", model).fuzz("a.pts", &points);
     let spots = ["x (mm),y (um),z (m),weight\n0.5,1,0,2\n-1,3,0.1,1\n", "1e-3 2e-3\n0 1e-3\n"];

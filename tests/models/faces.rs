@@ -8,7 +8,7 @@ use super::meshes::{OBJ, STL, binary_stl};
 const SQUARE: &str = "v 0 0 0\nv 2 0 0\nv 2 2 0\nv 0 2 0\n";
 
 /// Writes the files, and reads the first.
-fn read(files: &[(&str, &[u8])]) -> holo_gen::Result<MeshFile> {
+pub(crate) fn read(files: &[(&str, &[u8])]) -> holo_gen::Result<MeshFile> {
     let folder = tempfile::tempdir().unwrap();
     for (name, content) in files {
         let path = folder.path().join(name);

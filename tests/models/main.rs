@@ -3,6 +3,7 @@
 
 mod damage;
 mod faces;
+mod foreign;
 mod meshes;
 mod ply;
 mod tables;

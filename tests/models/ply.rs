@@ -4,7 +4,12 @@ pub(crate) const FORMATS: [&str; 3] = ["ascii", "binary_little_endian", "binary_
 const XYZ: &str = "property float x\nproperty float y\nproperty float z\n";
 
 /// A file with these declarations, and records of typed values.
-fn file(format: &str, end: &str, declarations: &str, records: &[Vec<(&str, f64)>]) -> Vec<u8> {
+pub(crate) fn file(
+    format: &str,
+    end: &str,
+    declarations: &str,
+    records: &[Vec<(&str, f64)>],
+) -> Vec<u8> {
     let header = format!("ply\nformat {format} 1.0\n{declarations}end_header\n");
     let mut bytes = header.replace('\n', end).into_bytes();
     for record in records {

@@ -131,6 +131,8 @@ impl Faces {
         }
         if has_normals {
             vertices = vertices.with_normals(pick(&distinct, 2, &self.normals))?;
+        } else if let Some(normals) = cloud.normals() {
+            vertices = vertices.with_normals(pick(&distinct, 0, normals))?;
         }
         let mesh = Mesh::new(vertices, triangles)?;
         match has_coordinates {

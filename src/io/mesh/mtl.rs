@@ -138,15 +138,25 @@ fn find_texture(library: &Path, text: &[u8], warnings: &mut Vec<String>) -> Opti
     if is_moved {
         warnings.push(format!("the scale and the offset of {} are ignored", quoted(rest)));
     }
-    let found = find(library, rest).or_else(|| find(library, uncommented(rest)));
-    let missing = format!("the texture {} is missing, so its faces are plain", quoted(rest));
+    locate_texture(library, rest, warnings)
+}
+
+/// The texture that the file `naming` names, with a warning if it is missing.
+pub(in crate::io) fn locate_texture(
+    naming: &Path,
+    name: &[u8],
+    warnings: &mut Vec<String>,
+) -> Option<PathBuf> {
+    let found = find(naming, name).or_else(|| find(naming, uncommented(name)));
+    let missing = format!("the texture {} is missing, so its faces are plain", quoted(name));
     if found.is_none() && !warnings.contains(&missing) {
         warnings.push(missing);
     }
     found
 }
 
-fn read_texture(
+/// `files` gains the file, and `warnings` what keeps it from being read.
+pub(in crate::io) fn read_texture(
     file: &Path,
     files: &mut Vec<PathBuf>,
     warnings: &mut Vec<String>,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::header::{Element, Scalar};
-use super::{Body, list_length};
+use super::{Body, Kept, list_length};
 use crate::io::text::{Input, Lines};
 use crate::io::vertices::{Checked, Sources, Vertex};
 use crate::{Error, Place, Result};
@@ -30,24 +30,24 @@ struct Run {
     bytes: Range<usize>,
     /// The types of the list length that ends the run, and of the items that follow it.
     list: Option<(Scalar, Scalar)>,
-    /// Whether those items are wanted.
-    is_kept: bool,
+    /// The last property in the run.
+    property: usize,
 }
 
 impl Layout {
-    fn of(element: &Element, kept: Option<usize>) -> Self {
+    fn of(element: &Element) -> Self {
         let (mut offsets, mut runs, mut start, mut size) = (Vec::new(), Vec::new(), 0, 0);
         for (at, property) in element.properties.iter().enumerate() {
             offsets.push(size);
             size += property.scalar.size();
             if let Some(items) = property.items {
-                let (list, is_kept) = (Some((property.scalar, items)), kept == Some(at));
-                runs.push(Run { bytes: start..size, list, is_kept });
+                let list = Some((property.scalar, items));
+                runs.push(Run { bytes: start..size, list, property: at });
                 start = size;
             }
         }
         if start < size {
-            runs.push(Run { bytes: start..size, list: None, is_kept: false });
+            runs.push(Run { bytes: start..size, list: None, property: offsets.len() - 1 });
         }
         Self { offsets, runs, size }
     }
@@ -61,22 +61,17 @@ impl<'a, const BIG: bool> Bytes<'a, BIG> {
     }
 
     #[inline]
-    fn record(
-        &mut self,
-        layout: &Layout,
-        record: &mut [u8],
-        kept: &mut Vec<f64>,
-    ) -> io::Result<()> {
-        for Run { bytes, list, is_kept } in &layout.runs {
+    fn record(&mut self, layout: &Layout, record: &mut [u8], kept: &mut Kept) -> io::Result<()> {
+        for Run { bytes, list, property } in &layout.runs {
             self.input.read_exact(&mut record[bytes.clone()])?;
             self.offset += bytes.len() as u64;
             if let Some((length, items)) = *list {
                 let length = Self::decode(length, &record[bytes.end - length.size()..]);
                 let length = list_length(length)
                     .map_err(|fault| io::Error::new(io::ErrorKind::InvalidData, fault))?;
-                match is_kept {
-                    true => self.keep(length, items, kept)?,
-                    false => self.skip(length * items.size() as u64)?,
+                match kept.of_mut(*property) {
+                    Some(kept) => self.keep(length, items, kept)?,
+                    None => self.skip(length * items.size() as u64)?,
                 }
             }
         }
@@ -136,17 +131,16 @@ impl<const BIG: bool> Body for Bytes<'_, BIG> {
         &mut self,
         element: &Element,
         sources: &Sources,
-        list: Option<usize>,
-        mut visit: impl FnMut(Vertex, &[f64]) -> Checked<()>,
+        mut kept: Kept,
+        mut visit: impl FnMut(Vertex, &Kept) -> Checked<()>,
     ) -> Result<()> {
-        let (layout, path) = (Layout::of(element, list), self.path);
+        let (layout, path) = (Layout::of(element), self.path);
         let fields = sources.map(|s| s.map(|i| (element.properties[i].scalar, layout.offsets[i])));
         let mut record = vec![0; layout.size];
-        let mut items = Vec::new();
         for index in 0..element.count {
-            items.clear();
+            kept.clear();
             let place = Some(Place::Byte(self.offset));
-            self.record(&layout, &mut record, &mut items).map_err(|cause| match cause.kind() {
+            self.record(&layout, &mut record, &mut kept).map_err(|cause| match cause.kind() {
                 io::ErrorKind::UnexpectedEof => {
                     let reason = format!("the file is cut short in {}", element.record(index));
                     Error::format(path, place, reason)
@@ -160,7 +154,13 @@ impl<const BIG: bool> Body for Bytes<'_, BIG> {
                     *value = Self::decode(scalar, &record[offset..]);
                 }
             }
-            visit(vertex, &items).map_err(|fault| Error::format(path, place, fault))?;
+            for (property, values) in &mut kept.0 {
+                if let Some(at) = property.filter(|&at| element.properties[at].items.is_none()) {
+                    let bytes = &record[layout.offsets[at]..];
+                    values.push(Self::decode(element.properties[at].scalar, bytes));
+                }
+            }
+            visit(vertex, &kept).map_err(|fault| Error::format(path, place, fault))?;
         }
         Ok(())
     }

@@ -1,20 +1,29 @@
-//! The faces of a PLY file, and their colours.
+//! The faces of a PLY file, with their colours and textures.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::header::{Element, Header};
-use super::{Body, color_range, scalar_names};
+use super::{Body, Kept, color_range, scalar_names};
 use crate::Result;
 use crate::io::mesh::faces::{ABSENT, Faces};
-use crate::io::vertices::{self, AMPLITUDE, RED, Sources};
+use crate::io::mesh::mtl::{locate_texture, read_texture};
+use crate::io::vertices::{self, AMPLITUDE, Checked, RED, Sources};
 use crate::mesh::Material;
 
 const LISTS: [&str; 2] = ["vertex_indices", "vertex_index"];
+/// The names of a vertex's place in a texture, the preferred ones first.
+const PLACES: [[&str; 2]; 4] =
+    [["texture_u", "texture_v"], ["texture_s", "texture_t"], ["s", "t"], ["u", "v"]];
 
 pub(super) struct FaceReader<'a> {
     element: &'a Element,
-    /// The property that lists a face's vertices.
-    list: usize,
+    /// The properties with a face's vertices, its corners' places, and the number of its texture.
+    properties: [Option<usize>; 3],
+    /// The properties with a vertex's place, if the texture is laid on by those.
+    places: Option<[usize; 2]>,
+    /// The material of each texture that the header names, if that was read.
+    textures: Vec<Option<u32>>,
     sources: Sources,
     vertices: u64,
     faces: &'a mut Faces,
@@ -33,43 +42,136 @@ impl<'a> FaceReader<'a> {
             faces.is_in_threes = scalar_names(vertices).contains(&"face_idx");
             return Ok(None);
         };
-        let mut properties = element.properties.iter();
-        let list = properties.position(|it| it.items.is_some() && LISTS.contains(&&*it.name));
-        let list = list.ok_or((element.line, "a face needs the list `vertex_indices`".into()))?;
+        let list = |name: &str| {
+            element.properties.iter().position(|it| it.items.is_some() && it.name == name)
+        };
+        let scalar = |element, name| scalar_names(element).iter().position(|it| *it == name);
+        let indices = LISTS.into_iter().find_map(list);
+        if indices.is_none() {
+            return Err((element.line, "a face needs the list `vertex_indices`".into()));
+        }
+        let properties = [indices, list("texcoord"), scalar(element, "texnumber")];
+        let places = PLACES.iter().filter(|_| properties[1].is_none());
+        let places =
+            places.filter_map(|&[u, v]| Some([scalar(vertices, u)?, scalar(vertices, v)?])).next();
         let sources = vertices::named(&scalar_names(element)).map_err(|why| (element.line, why))?;
-        Ok(Some(Self { element, list, sources, vertices: vertices.count, faces }))
+        let (textures, vertices) = (Vec::new(), vertices.count);
+        Ok(Some(Self { element, properties, places, textures, sources, vertices, faces }))
+    }
+
+    /// Reads the textures that the header of the file `model` names.
+    pub(super) fn read_textures(
+        &mut self,
+        model: &Path,
+        header: &Header,
+        warnings: &mut Vec<String>,
+    ) {
+        if self.properties[1].is_none() && self.places.is_none() {
+            let unplaced = "the texture is not used: the faces have no `texcoord`, and the vertices \
+                            no `texture_u` and `texture_v`";
+            return warnings.extend(header.textures.first().map(|_| unplaced.into()));
+        }
+        let (Faces { materials, files, .. }, mut known) = (&mut *self.faces, HashMap::new());
+        for name in &header.textures {
+            let number = locate_texture(model, name, warnings).and_then(|file| {
+                *known.entry(file).or_insert_with_key(|file| {
+                    materials.push(read_texture(file, files, warnings)?);
+                    Some(materials.len() as u32 - 1)
+                })
+            });
+            self.textures.push(number);
+        }
+        if materials.is_empty() {
+            self.places = None;
+        }
+    }
+
+    /// What is wanted of each vertex, for [`Self::place_vertex`].
+    pub(super) fn of_vertices(&self) -> Kept {
+        Kept::new(self.places.into_iter().flatten().map(Some))
+    }
+
+    pub(super) fn place_vertex(&mut self, kept: &Kept) {
+        if self.places.is_some() {
+            self.faces.coordinates.push([0, 1].map(|i| finite(kept.values(i)[0])));
+        }
     }
 
     pub(super) fn reads(&self, element: &Element) -> bool {
         element.line == self.element.line
     }
 
-    /// Each distinct colour becomes a material.
-    pub(super) fn read(self, body: &mut impl Body, warnings: &mut Vec<String>) -> Result<()> {
-        let Self { element, list, sources, vertices, faces } = self;
-        let has_colors = !sources[RED..AMPLITUDE].contains(&None);
-        let (mut corners, mut colors, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
-        body.element(element, &sources, Some(list), |values, items| {
+    /// Each distinct colour becomes a material, after the textures.
+    pub(super) fn read(&mut self, body: &mut impl Body, warnings: &mut Vec<String>) -> Result<()> {
+        let Self { element, properties, places, ref textures, sources, vertices, .. } = *self;
+        let faces = &mut *self.faces;
+        let (has_colors, textured) =
+            (!sources[RED..AMPLITUDE].contains(&None), faces.materials.len() as u32);
+        let (mut corners, mut colors) = (Vec::new(), Vec::new());
+        let (mut color_numbers, mut place_numbers) = (HashMap::new(), HashMap::new());
+        body.element(element, &sources, Kept::new(properties), |values, kept| {
             corners.clear();
-            for &item in items {
-                if !(0.0..vertices as f64).contains(&item) || item.fract() != 0.0 {
-                    let last = vertices.saturating_sub(1);
-                    return Err(format!("a face uses vertex {item}, but they go from 0 to {last}"));
-                }
-                corners.push([item as u32, ABSENT, ABSENT]);
+            for &item in kept.values(0) {
+                corners.push([vertex(item, vertices)?, ABSENT, ABSENT]);
             }
-            let finite = |value: f32| if value.is_finite() { value } else { 0.0 };
-            let color = [0, 1, 2].map(|i| finite(values[RED + i] as f32));
-            let material = has_colors.then(|| {
-                *numbers.entry(color.map(f32::to_bits)).or_insert_with(|| {
-                    colors.push(color);
-                    colors.len() as u32 - 1
-                })
+            let (number, coordinates) = (kept.values(2).first().unwrap_or(&0.0), kept.values(1));
+            let texture = textures.get(*number as usize).copied().flatten();
+            let texture =
+                texture.filter(|_| *number >= 0.0 && (places.is_some() || !coordinates.is_empty()));
+            if texture.is_some() && places.is_some() {
+                corners.iter_mut().for_each(|corner| corner[1] = corner[0]);
+            } else if texture.is_some() {
+                if coordinates.len() != 2 * corners.len() {
+                    let (corners, found) = (corners.len(), coordinates.len());
+                    return Err(format!(
+                        "a face has {corners} corners, and {found} in `texcoord`, not two each"
+                    ));
+                }
+                for (corner, place) in corners.iter_mut().zip(coordinates.as_chunks::<2>().0) {
+                    corner[1] =
+                        index(place.map(finite), &mut faces.coordinates, &mut place_numbers);
+                }
+            }
+            let material = texture.unwrap_or_else(|| match has_colors {
+                true => {
+                    let color = [0, 1, 2].map(|i| finite(values[RED + i]));
+                    textured + index(color, &mut colors, &mut color_numbers)
+                }
+                false => textured,
             });
-            faces.push(&corners, material.unwrap_or(0))
+            faces.push(&corners, material)
         })?;
         vertices::normalize(colors.as_flattened_mut(), color_range(element, &sources), warnings);
-        faces.materials = colors.into_iter().map(Material::plain).collect::<Result<_>>()?;
+        if textured > 0 && !has_colors {
+            colors.push([1.0; 3]);
+        }
+        for color in colors {
+            faces.materials.push(Material::plain(color)?);
+        }
         Ok(())
     }
+}
+
+fn vertex(item: f64, vertices: u64) -> Checked<u32> {
+    if !(0.0..vertices as f64).contains(&item) || item.fract() != 0.0 {
+        let last = vertices.saturating_sub(1);
+        return Err(format!("a face uses vertex {item}, but they go from 0 to {last}"));
+    }
+    Ok(item as u32)
+}
+
+fn finite(value: f64) -> f32 {
+    Some(value as f32).filter(|value| value.is_finite()).unwrap_or(0.0)
+}
+
+/// A value's place in a list of distinct ones, to which it is added if it is new.
+fn index<const N: usize>(
+    value: [f32; N],
+    list: &mut Vec<[f32; N]>,
+    indices: &mut HashMap<[u32; N], u32>,
+) -> u32 {
+    *indices.entry(value.map(f32::to_bits)).or_insert_with(|| {
+        list.push(value);
+        list.len() as u32 - 1
+    })
 }

@@ -1,7 +1,7 @@
 //! The header of a PLY file.
 
 use crate::Result;
-use crate::io::text::{Lines, count, quoted, words};
+use crate::io::text::{Lines, count, first_word, quoted, words};
 
 /// The most elements in a file, and the most properties in an element.
 const MAX_DECLARATIONS: usize = 4096;
@@ -83,6 +83,8 @@ impl Element {
 pub(super) struct Header {
     pub(super) encoding: Encoding,
     pub(super) elements: Vec<Element>,
+    /// The name after each `comment TextureFile`.
+    pub(super) textures: Vec<Vec<u8>>,
 }
 
 impl Header {
@@ -93,9 +95,13 @@ impl Header {
             return Err(lines.error(format!("a PLY file starts with `ply`, not {found}")));
         }
         let (mut encoding, mut elements) = (None, Vec::<Element>::new());
+        let mut textures = Vec::new();
         while lines.advance()? {
             let line = lines.line().to_ascii_lowercase();
             match words(&line).collect::<Vec<_>>()[..] {
+                [b"comment", b"texturefile" | b"texturefile:", _, ..] => {
+                    textures.push(first_word(first_word(lines.line()).1).1.into());
+                }
                 _ if ["comment", "obj_info", "#"]
                     .iter()
                     .any(|s| line.starts_with(s.as_bytes())) => {}
@@ -107,7 +113,11 @@ impl Header {
                 },
                 [b"end_header"] => {
                     let missing = || lines.error("the header has no `format` line");
-                    return Ok(Self { encoding: encoding.ok_or_else(missing)?, elements });
+                    return Ok(Self {
+                        encoding: encoding.ok_or_else(missing)?,
+                        elements,
+                        textures,
+                    });
                 }
                 _ => {
                     let found = quoted(lines.line());
@@ -116,8 +126,9 @@ impl Header {
                 }
             }
             let properties = elements.last().map_or(0, |element| element.properties.len());
-            if elements.len().max(properties) > MAX_DECLARATIONS {
-                let limit = format!("{MAX_DECLARATIONS} elements, or properties of one element");
+            if elements.len().max(properties).max(textures.len()) > MAX_DECLARATIONS {
+                let limit =
+                    format!("{MAX_DECLARATIONS} elements, textures, or properties of one element");
                 return Err(lines.error(format!("the header is over the limit of {limit}")));
             }
         }

@@ -21,17 +21,41 @@ use crate::{Error, Place, Result};
 /// The data after the header.
 trait Body {
     /// Reads an element's records, and hands `visit` the properties that `sources` picks and
-    /// the items of the property `list`.
+    /// those that are `kept`.
     fn element(
         &mut self,
         element: &Element,
         sources: &Sources,
-        list: Option<usize>,
-        visit: impl FnMut(Vertex, &[f64]) -> Checked<()>,
+        kept: Kept,
+        visit: impl FnMut(Vertex, &Kept) -> Checked<()>,
     ) -> Result<()>;
 
     /// Where data starts that no element accounts for, if there is any.
     fn surplus(&mut self) -> Result<Option<Place>>;
+}
+
+/// Some properties of a record, which may be lists, and their values.
+#[derive(Default)]
+struct Kept(Vec<(Option<usize>, Vec<f64>)>);
+
+impl Kept {
+    fn new(properties: impl IntoIterator<Item = Option<usize>>) -> Self {
+        Self(properties.into_iter().map(|property| (property, Vec::new())).collect())
+    }
+
+    /// The values of the property that was asked for in this place. One that is absent has none.
+    fn values(&self, place: usize) -> &[f64] {
+        &self.0[place].1
+    }
+
+    /// Where the values of the element's property of this index go, if they are kept.
+    fn of_mut(&mut self, property: usize) -> Option<&mut Vec<f64>> {
+        self.0.iter_mut().find(|(kept, _)| *kept == Some(property)).map(|(_, values)| values)
+    }
+
+    fn clear(&mut self) {
+        self.0.iter_mut().for_each(|(_, values)| values.clear());
+    }
 }
 
 pub(super) fn read(path: &Path) -> Result<Model> {
@@ -56,12 +80,15 @@ pub(super) fn read_with(path: &Path, faces: Option<&mut Faces>) -> Result<Model>
     let element = &header.elements[index];
     let (sources, mut vertices) = prepare(element).map_err(|reason| fault(element, reason))?;
     let faces = faces.map(|faces| FaceReader::new(&header, element, faces)).transpose();
-    let faces = faces
+    let mut faces = faces
         .map_err(|(line, reason)| Error::format(path, Some(Place::Line(line)), reason))?
         .flatten();
+    if let Some(faces) = &mut faces {
+        faces.read_textures(path, &header, &mut vertices.warnings);
+    }
     let format = match header.encoding {
         Encoding::Text => {
-            walk(lines, &header, &sources, &mut vertices, faces)?;
+            walk(ascii::Words::after(lines), &header, &sources, &mut vertices, faces)?;
             "PLY, text"
         }
         Encoding::LittleEndian => {
@@ -114,10 +141,13 @@ fn scalar_names(element: &Element) -> Vec<&str> {
 }
 
 fn color_range(element: &Element, sources: &Sources) -> ColorRange {
-    match sources[RED].map(|index| element.properties[index].scalar) {
-        Some(Scalar::U8 | Scalar::I8) => ColorRange::Bits8,
-        Some(Scalar::U16) => ColorRange::Bits16,
-        _ => ColorRange::Unstated,
+    let Some(red) = sources[RED].map(|index| &element.properties[index]) else {
+        return ColorRange::Unstated;
+    };
+    match red.scalar {
+        Scalar::U8 | Scalar::I8 => ColorRange::Bits8,
+        Scalar::U16 => ColorRange::Bits16,
+        _ => ColorRange::named(&red.name),
     }
 }
 
@@ -131,11 +161,17 @@ fn walk(
     // An element without properties takes no room, whatever its count.
     for element in header.elements.iter().filter(|element| !element.properties.is_empty()) {
         if is_vertex(element) {
-            body.element(element, sources, None, |vertex, _| vertices.push(vertex))?;
-        } else if let Some(faces) = faces.take_if(|faces| faces.reads(element)) {
+            let kept = faces.as_ref().map(FaceReader::of_vertices).unwrap_or_default();
+            body.element(element, sources, kept, |vertex, kept| {
+                if let Some(faces) = &mut faces {
+                    faces.place_vertex(kept);
+                }
+                vertices.push(vertex)
+            })?;
+        } else if let Some(faces) = faces.as_mut().filter(|faces| faces.reads(element)) {
             faces.read(&mut body, &mut vertices.warnings)?;
         } else {
-            body.element(element, &Sources::default(), None, |_, _| Ok(()))?;
+            body.element(element, &Sources::default(), Kept::default(), |_, _| Ok(()))?;
         }
     }
     if let Some(place) = body.surplus()? {

@@ -4,8 +4,10 @@ use std::cmp::Reverse;
 
 use super::cells::{self, Record, SEPARATORS, SPACE, split};
 
-/// Units that are known without brackets, as in `x_mm`, or in a row of their own.
-const UNITS: [&str; 10] = ["nm", "um", "µm", "μm", "mm", "cm", "m", "km", "rad", "deg"];
+/// Units that are known without brackets, as in `x_mm`, or in a row of their own. One is µm in
+/// another encoding than UTF-8, so that its header is found and can be blamed.
+const UNITS: [&str; 11] =
+    ["nm", "um", "µm", "μm", "\u{fffd}m", "mm", "cm", "m", "km", "rad", "deg"];
 /// Other programs' names for the coordinates: surveyors', and ParaView's.
 const ALIASES: [(&str, [&str; 3]); 3] = [
     ("x", ["easting", "east", "points_0"]),

@@ -3,6 +3,7 @@
 //! The first lines settle the layout. The rest is read a row at a time and must keep to it.
 
 mod cells;
+mod extras;
 mod layout;
 
 use std::collections::VecDeque;
@@ -30,7 +31,11 @@ pub(crate) struct Table<'a> {
     sample: VecDeque<Record>,
     row: Record,
     cells: Vec<Range<usize>>,
+    /// The first column that is not pandas' index.
+    first_column: usize,
     rows: u64,
+    /// The words of summaries that ordinary rows have.
+    remarks: Vec<&'static str>,
     /// The line of the last count, and how many rows the counts promise in all.
     promise: Option<(u64, u64)>,
     marks: Marks,
@@ -72,7 +77,20 @@ impl<'a> Table<'a> {
             format!("line {line}, {text}, is skipped: it is not a row, and does not name x and y")
         }));
         let (sample, cells, marks) = (sample.into(), Vec::new(), Marks::default());
-        Ok(Self { lines, layout, sample, row, cells, rows: 0, promise, marks, warnings })
+        let (first_column, rows, remarks) = (0, 0, Vec::new());
+        Ok(Self {
+            lines,
+            layout,
+            sample,
+            row,
+            cells,
+            first_column,
+            rows,
+            remarks,
+            promise,
+            marks,
+            warnings,
+        })
     }
 
     /// The columns and the line that names them, if there is a header.
@@ -84,9 +102,13 @@ impl<'a> Table<'a> {
     pub(crate) fn preview(&self) -> Vec<Vec<Option<f64>>> {
         let records = self.sample.iter().filter(|record| record.comment().is_none());
         let rows = records.map(|record| cells::split(&record.text, self.layout.separator));
-        rows.filter(|row| row.len() == self.layout.width)
-            .map(|row| row.into_iter().map(cells::number).collect())
-            .collect()
+        let mut rows = Vec::from_iter(rows.filter(|row| row.len() == self.layout.width));
+        while rows.len() > 1
+            && rows.pop_if(|row| extras::label(row.iter().copied()).is_some()).is_some()
+        {}
+        let numbers =
+            |row: Vec<_>| row.into_iter().skip(self.first_column).map(cells::number).collect();
+        rows.into_iter().map(numbers).collect()
     }
 
     /// Fails if the commas may be decimal marks as well as separators, as in `1,5,2,5,3,5`, which
@@ -144,6 +166,9 @@ impl<'a> Table<'a> {
                 self.promise = Some((self.row.line, self.rows.saturating_add(count)));
                 continue;
             }
+            if self.skip_summaries()? {
+                return Ok(false);
+            }
             self.check_width()?;
             self.rows += 1;
             return Ok(true);
@@ -152,6 +177,7 @@ impl<'a> Table<'a> {
 
     /// A cell of the current row, which is NaN if it is empty or says that its value is missing.
     pub(crate) fn number(&mut self, column: usize) -> Result<f64> {
+        let column = column + self.first_column;
         let cell = self.cells.get(column).map_or(&[][..], |cell| &self.row.text[cell.clone()]);
         let Some(value) = cells::number(cell) else {
             if cells::is_missing(cell) {
@@ -182,6 +208,11 @@ impl<'a> Table<'a> {
     }
 
     pub(crate) fn error_at(&self, line: u64, reason: impl Display) -> Error {
+        let mut reason = reason.to_string();
+        if reason.contains(char::REPLACEMENT_CHARACTER) {
+            reason += "; the file is in another encoding than UTF-8, such as Windows-1252: save it \
+                       as UTF-8 (\"CSV UTF-8\" in Excel), or write um for µm and deg for °";
+        }
         Error::format(self.lines.path(), Some(Place::Line(line)), reason)
     }
 
