@@ -13,12 +13,18 @@ from ._optics import Optics, Panel
 from ._viewing import Quality
 
 Source = ArrayLike | _options.Path
+_Pixels = tuple[NDArray[np.float32], bool]
 
 
-def _depths(depth: Source) -> NDArray[np.float64]:
-    if isinstance(depth, str | os.PathLike):
-        return _native.read_depth(depth)
-    return _scenes.depths(depth)
+def _scene(color: Source, depth: Source) -> tuple[_Pixels, NDArray[np.float64]]:
+    if not isinstance(depth, str | os.PathLike):
+        return _scenes.pixels(color), _scenes.depths(depth)
+    if not isinstance(color, str | os.PathLike):
+        return _scenes.pixels(color), _native.read_depth(depth)
+    picture, depths, warnings = _native.read_rgbd(color, depth)
+    for warning in warnings:
+        _settings.warn(warning)
+    return (picture, False), depths
 
 
 class _PicturePlan(Plan):
@@ -27,7 +33,7 @@ class _PicturePlan(Plan):
 
     def _plan(
         self,
-        picture: Source,
+        pixels: _Pixels,
         depth: NDArray[Any] | None,
         optics: Optics,
         options: Mapping[str, Any],
@@ -38,7 +44,7 @@ class _PicturePlan(Plan):
                 job,
                 optics._native,
                 isinstance(optics, Panel),
-                _scenes.pixels(picture),
+                pixels,
                 depth,
             )
         self._adopt(job, optics)
@@ -78,7 +84,7 @@ class ImagePlan(_PicturePlan):
     """
 
     def __init__(self, picture: Source, optics: Optics, **options: Unpack[_options.Image]) -> None:
-        self._plan(picture, None, optics, options)
+        self._plan(_scenes.pixels(picture), None, optics, options)
 
     @exclusive
     def set_picture(self, picture: Source) -> None:
@@ -96,7 +102,7 @@ class DepthPlan(_PicturePlan):
     def __init__(
         self, color: Source, depth: Source, optics: Optics, **options: Unpack[_options.Depth]
     ) -> None:
-        self._plan(color, _depths(depth), optics, options)
+        self._plan(*_scene(color, depth), optics, options)
 
     @property
     def layers(self) -> list[float]:
@@ -107,9 +113,7 @@ class DepthPlan(_PicturePlan):
     def set_scene(self, color: Source, depth: Source) -> None:
         """Takes another scene, unless the plan optimises. Its map is read as the first one was."""
         marker = self.settings["no_reading"]
-        self._native.set_scene(
-            _scenes.pixels(color), _depths(depth), None if isinstance(marker, str) else marker
-        )
+        self._native.set_scene(*_scene(color, depth), None if isinstance(marker, str) else marker)
 
 
 @_settings.takes(_options.Image, "image")

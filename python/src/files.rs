@@ -44,6 +44,17 @@ pub(crate) fn read_depth(py: Python<'_>, path: PathBuf) -> Result<Plane<'_, f64>
     Ok(py.detach(|| io::read_depth(path))?.view().to_pyarray(py))
 }
 
+/// A picture, its depth map and the warnings.
+#[pyfunction]
+pub(crate) fn read_rgbd(
+    py: Python<'_>,
+    color: PathBuf,
+    depth: PathBuf,
+) -> Result<(Planes<'_, f32>, Plane<'_, f64>, Vec<String>)> {
+    let (picture, depth, warnings) = py.detach(|| io::read_rgbd(color, depth))?;
+    Ok((picture.view().to_pyarray(py), depth.view().to_pyarray(py), warnings))
+}
+
 #[pyfunction]
 pub(crate) fn read_lut(py: Python<'_>, path: PathBuf) -> Result<List<'_, u16>> {
     Ok(py.detach(|| io::read_lut(path))?.into_pyarray(py))

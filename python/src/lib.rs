@@ -29,7 +29,7 @@ mod _native {
     #[pymodule_export]
     use crate::files::{
         read_depth, read_field, read_flatness, read_fringes, read_lut, read_model, read_picture,
-        read_spots, write_field, write_fringes, write_picture,
+        read_rgbd, read_spots, write_field, write_fringes, write_picture,
     };
     #[pymodule_export]
     use crate::job::{Job, settings};

@@ -7,6 +7,10 @@ use crate::{Error, Grid, Result};
 
 /// Renderers give the empty sky a huge depth. A largest value this many times the others is such.
 const SKY: f64 = 1e3;
+/// The largest number of half precision.
+const HALF_MAX: f64 = 65504.0;
+/// How many distinct values show that a map is measured or rendered, and not a few flat cards.
+const MANY: usize = 17;
 
 /// One depth a pixel, in any unit, indexed `[row, col]`. A value that is not finite is no reading.
 #[derive(Debug, Clone, PartialEq)]
@@ -52,14 +56,49 @@ impl DepthMap {
         self.values.len() - self.readings().count()
     }
 
-    /// The smallest and the largest reading, if there are any. The largest is passed over if it is
-    /// more than a thousand times all the others, which differ: that is a renderer's empty sky.
+    /// The smallest and the largest reading, if there are any. The largest is passed over if it
+    /// stands apart from the others, which differ: a renderer's empty sky is over a thousand times
+    /// them, and a marker such as 65535 is the largest number of its type.
     pub fn range(&self) -> Option<[f64; 2]> {
         let all @ [_, top] = extremes(self.readings())?;
-        match extremes(self.readings().filter(|&value| value < top)) {
-            Some([low, high]) if low < high && top > SKY * high.max(-low) => Some([low, high]),
+        match self.range_below(top) {
+            Some(rest @ [low, high])
+                if top > SKY * high.max(-low) || (top > 255.0 && self.is_marker(top, high)) =>
+            {
+                Some(rest)
+            }
             _ => Some(all),
         }
+    }
+
+    /// The largest value, if it marks the pixels with no reading.
+    #[cfg(feature = "files")]
+    pub(crate) fn marker_at_top(&self) -> Option<f64> {
+        let [_, top] = extremes(self.readings())?;
+        self.is_marker(top, self.range_below(top)?[1]).then_some(top)
+    }
+
+    /// Whether `top` is the largest number of some type, and stands far from the value `next` to it.
+    fn is_marker(&self, top: f64, next: f64) -> bool {
+        let is_full_scale = |bits| top == 2f64.powi(bits) - 1.0;
+        (top == HALF_MAX || [8, 10, 12, 14, 15, 16, 24, 31, 32].into_iter().any(is_full_scale))
+            && (top > 4.0 * next || (top > 2.0 * next && self.lowest().len() == MANY))
+    }
+
+    /// The smallest and the largest reading below `top`, if they differ.
+    fn range_below(&self, top: f64) -> Option<[f64; 2]> {
+        extremes(self.readings().filter(|&value| value < top)).filter(|[low, high]| low < high)
+    }
+
+    /// Fails if every reading is 0, as in a camera's frame that saw nothing.
+    #[cfg(feature = "files")]
+    pub(crate) fn check_scene(&self) -> Result<()> {
+        if self.readings().next().is_some() && self.readings().all(|value| value == 0.0) {
+            let reason = "the depth map is 0 everywhere, so it holds no scene; for a flat \
+                          picture, use `image`";
+            return Err(Error::invalid("depth", reason));
+        }
+        Ok(())
     }
 
     /// The range from the 1st to the 99th percentile, which a camera's stray readings do not
@@ -76,18 +115,23 @@ impl DepthMap {
     /// gap above them is wider than the next sixteen values are spread.
     #[cfg(feature = "files")]
     pub(crate) fn has_holes_at_zero(&self) -> bool {
-        const LOWEST: usize = 17;
-        let mut lowest = Vec::with_capacity(LOWEST + 1);
+        let lowest = self.lowest();
+        lowest.len() == MANY && lowest[0] == 0.0 && 2.0 * lowest[1] > lowest[MANY - 1]
+    }
+
+    /// The smallest distinct readings in order, up to [`MANY`].
+    fn lowest(&self) -> Vec<f64> {
+        let mut lowest = Vec::with_capacity(MANY + 1);
         for value in self.readings() {
-            if lowest.len() < LOWEST || value < lowest[LOWEST - 1] {
+            if lowest.len() < MANY || value < lowest[MANY - 1] {
                 let place = lowest.partition_point(|&other| other < value);
                 if lowest.get(place) != Some(&value) {
                     lowest.insert(place, value);
-                    lowest.truncate(LOWEST);
+                    lowest.truncate(MANY);
                 }
             }
         }
-        lowest.len() == LOWEST && lowest[0] == 0.0 && 2.0 * lowest[1] > lowest[LOWEST - 1]
+        lowest
     }
 
     fn readings(&self) -> impl Iterator<Item = f64> {

@@ -4,22 +4,30 @@ use std::path::Path;
 
 use ndarray::Axis;
 
-use super::{read_depth, read_picture};
+use super::raster::{Colors, Raster};
+use super::{depth, picture};
 use crate::Result;
 use crate::panel::Beam;
 
 /// Reads a camera's picture of the light on a panel, cropped to the panel.
 ///
 /// The numbers in a grey image, an EXR, a PFM or a `.npy` array are intensities as they stand, like
-/// a camera's counts. A colour picture is taken as sRGB, and its channels are added.
+/// a camera's counts, and so are a palette's indices. A colour picture's linear channels are added.
+/// What is transparent is dark.
 pub fn read_beam(path: impl AsRef<Path>) -> Result<Beam> {
     let path = path.as_ref();
-    let beam = match read_depth(path) {
-        Ok(numbers) => Beam::measured(numbers.view()),
-        Err(error) => {
-            let picture = read_picture(path).map_err(|_| error)?;
-            Beam::measured(picture.view().sum_axis(Axis(0)).mapv(f64::from).view())
-        }
+    beam(depth::decode(path)?).map_err(|error| error.in_file(path))
+}
+
+fn beam(mut image: Raster) -> Result<Beam> {
+    // One bit is no count: it draws an aperture, which is open where it is white.
+    if image.colors == Colors::MinIsWhite && image.white == Some(1.0) {
+        image = image.shown();
+    }
+    let intensity = match depth::numbers(&image) {
+        Some(counts) if image.white.is_some() => counts.mapv(|count| count.max(0.0)),
+        Some(values) => values,
+        None => picture::picture(image)?.view().sum_axis(Axis(0)).mapv(f64::from),
     };
-    beam.map_err(|error| error.in_file(path))
+    Beam::measured(intensity.view())
 }

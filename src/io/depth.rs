@@ -1,37 +1,37 @@
 //! Depth maps: images whose values are numbers.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Seek};
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use ndarray::{Array2, ArrayView3, Axis};
+use image::ImageFormat;
+use image::metadata::Orientation;
+use ndarray::Array2;
 
-use super::raster::{Raster, damaged};
+use super::raster::{Colors, Raster, Samples, format_of, upright};
 use super::text::open;
 use super::tiff::Tiff;
-use super::{exr, npy, pfm};
+use super::{exr, npy, pfm, picture};
 use crate::depth_map::DepthMap;
+use crate::picture::Picture;
 use crate::{Error, Result};
 
-type Read<T> = std::result::Result<T, String>;
+const IN_COLOR: &str = "it is in colour, and a depth map is grey or has a depth channel; give the \
+                        picture first and the depth second, and the raw depth rather than a \
+                        false-colour view of it";
 
-/// A format that can hold more than an image's levels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Format {
-    Exr,
     Npy,
     Pfm,
-    Tiff,
+    Image(ImageFormat),
 }
 
 impl Format {
     fn of(file: &mut impl BufRead) -> Option<Self> {
         match file.fill_buf().ok()? {
-            [0x76, 0x2f, 0x31, 0x01, ..] => Some(Self::Exr),
             [0x93, b'N', b'U', b'M', ..] => Some(Self::Npy),
             [b'P', b'f' | b'F', ..] => Some(Self::Pfm),
-            [b'I', b'I', ..] | [b'M', b'M', ..] => Some(Self::Tiff),
-            _ => None,
+            start => format_of(start).map(Self::Image),
         }
     }
 }
@@ -39,13 +39,42 @@ impl Format {
 /// Reads a depth map of up to 16384 pixels a side, with its values as they are stored.
 ///
 /// It may be a grey PNG, BMP or JPEG, a TIFF of any type of number, an EXR, a PFM or a `.npy` array.
-/// The content, not the name, tells which. A fully transparent pixel has no reading.
+/// The content, not the name, tells which. In a paletted PNG or TIFF the value is the index. A fully
+/// transparent pixel has no reading. To read a map with its picture, use [`read_rgbd`].
 pub fn read_depth(path: impl AsRef<Path>) -> Result<DepthMap> {
     let path = path.as_ref();
-    let (file, length) = open(path)?;
-    let values = values(BufReader::new(file), length);
-    DepthMap::new(values.map_err(|reason| Error::format(path, None, reason))?)
-        .map_err(|error| error.in_file(path))
+    depth_map(&decode(path)?).map_err(|error| error.in_file(path))
+}
+
+/// Reads a picture and its depth map, and gives any warnings.
+///
+/// A map that states no orientation is turned as the picture's EXIF tag turns that, unless its shape
+/// shows that it is upright already. A map that is 0 everywhere is refused.
+pub fn read_rgbd(
+    color: impl AsRef<Path>,
+    depth: impl AsRef<Path>,
+) -> Result<(Picture, DepthMap, Vec<String>)> {
+    let (color, depth) = (color.as_ref(), depth.as_ref());
+    let (image, mut map, mut warnings) = (picture::decode(color)?, decode(depth)?, Vec::new());
+    let turn = image.orientation.filter(|&turn| turn != Orientation::NoTransforms);
+    if let Some(turn) = turn.filter(|_| map.orientation.is_none()) {
+        let [picture_shape, map_shape] =
+            [image.size, map.size].map(|[width, height]| (width as f64 / height as f64).ln());
+        // EXIF's codes from 5 on swap the sides.
+        let is_swapped = turn.to_exif() >= 5 && picture_shape * map_shape < 0.0;
+        if !is_swapped {
+            map.orientation = Some(turn);
+            warnings.push(format!(
+                "{} has no orientation, so it is turned as the picture's EXIF orientation {} asks; \
+                 if it was upright already, save the picture upright too",
+                depth.display(),
+                turn.to_exif()
+            ));
+        }
+    }
+    let picture = picture::picture(image).map_err(|error| error.in_file(color))?;
+    let map = depth_map(&map).and_then(|map| map.check_scene().map(|()| map));
+    Ok((picture, map.map_err(|error| error.in_file(depth))?, warnings))
 }
 
 /// The name of a file's format, if it holds real numbers that are not an image's levels.
@@ -53,56 +82,66 @@ pub(crate) fn number_format(path: &Path) -> Option<&'static str> {
     let (file, length) = open(path).ok()?;
     let mut file = BufReader::new(file);
     match Format::of(&mut file)? {
-        Format::Exr => Some("OpenEXR"),
-        Format::Pfm => Some("PFM"),
         Format::Npy => npy::Reader::new(file, length).ok()?.is_real().then_some("NumPy array"),
-        Format::Tiff => Tiff::open(file, length).ok()?.holds_numbers().then_some("TIFF"),
+        Format::Pfm => Some("PFM"),
+        Format::Image(ImageFormat::OpenExr) => Some("OpenEXR"),
+        Format::Image(ImageFormat::Tiff) => {
+            Tiff::open(file, length).ok()?.holds_numbers().then_some("TIFF")
+        }
+        Format::Image(_) => None,
     }
 }
 
-fn values(mut file: BufReader<File>, length: u64) -> Read<Array2<f64>> {
-    match Format::of(&mut file) {
-        Some(Format::Exr) => return exr::read(file, length),
-        Some(Format::Npy) => return npy::Reader::new(file, length)?.plane(),
-        Some(Format::Pfm) => return gray(pfm::read(file, length)?.view()),
-        Some(Format::Tiff) => match Tiff::open(&mut file, length)?.numbers()? {
-            Some(values) => return Ok(values),
-            None => file.rewind().map_err(damaged)?,
-        },
-        None if image::guess_format(file.buffer()).is_err() => {
-            return Err("it is not a PNG, TIFF, EXR, PFM or NumPy file".into());
+/// An image in any of the formats that can hold numbers.
+pub(super) fn decode(path: &Path) -> Result<Raster> {
+    let (file, length) = open(path)?;
+    let mut file = BufReader::new(file);
+    let image = match Format::of(&mut file) {
+        Some(Format::Npy) => {
+            npy::Reader::new(file, length).and_then(npy::Reader::plane).map(|plane| {
+                let size = [plane.ncols(), plane.nrows()];
+                Raster::new("NumPy", size, 1, Samples::F64(plane.iter().copied().collect()))
+            })
         }
-        None => {}
-    }
-    let image = Raster::decode(file, length)?.upright();
-    let (color, bytes) = (image.color(), image.as_bytes());
-    let shape = [image.height(), image.width(), color.channel_count().into()].map(|n| n as usize);
-    fn samples<T: bytemuck::Pod>(shape: [usize; 3], bytes: &[u8]) -> ArrayView3<'_, T> {
-        ArrayView3::from_shape(shape, bytemuck::cast_slice(bytes))
-            .expect("the image has this shape")
-    }
-    match color.bytes_per_pixel() / color.channel_count() {
-        1 => gray(samples::<u8>(shape, bytes)),
-        2 => gray(samples::<u16>(shape, bytes)),
-        _ => gray(samples::<f32>(shape, bytes)),
-    }
+        Some(Format::Pfm) => pfm::read(file, length),
+        Some(Format::Image(ImageFormat::OpenExr)) => exr::read(file, length),
+        Some(Format::Image(_)) => Raster::decode(file, length),
+        None => Err("it is not a PNG, TIFF, EXR, PFM or NumPy file".into()),
+    };
+    image.map_err(|reason| Error::format(path, None, reason))
 }
 
-/// The one value of each pixel of `[row, col, channel]` samples: grey or RGB, and perhaps alpha.
-fn gray<T: Copy + Into<f64>>(samples: ArrayView3<T>) -> Read<Array2<f64>> {
-    let colors = if samples.dim().2 < 3 { 1 } else { 3 };
-    let mut is_gray = true;
-    let values = samples.map_axis(Axis(2), |pixel| {
-        if pixel.get(colors).is_some_and(|&alpha| alpha.into() == 0.0) {
-            return f64::NAN;
+fn depth_map(image: &Raster) -> Result<DepthMap> {
+    DepthMap::new(numbers(image).ok_or_else(|| Error::invalid("depth", IN_COLOR))?)
+}
+
+/// The one number of each pixel as a viewer places it, unless the image is in colour. It is NaN where
+/// the pixel is transparent.
+pub(super) fn numbers(image: &Raster) -> Option<Array2<f64>> {
+    let ([width, height], channels) = (image.size, image.channels());
+    let palette = match &image.colors {
+        Colors::Palette { entries, .. } => &entries[..],
+        _ => &[],
+    };
+    let (is_packed, mut is_gray) = (packs_grays(palette), true);
+    let mut values = Vec::with_capacity(width * height);
+    image.each_pixel(|pixel| {
+        let entry = palette.get(pixel[0] as usize);
+        if image.alpha.is_some_and(|it| pixel[it.band] == 0.0) || entry.is_some_and(|it| it[3] == 0)
+        {
+            return values.push(f64::NAN);
         }
-        let value: f64 = pixel[0].into();
-        is_gray &= (1..colors).all(|i| pixel[i].into().to_bits() == value.to_bits());
-        value
+        is_gray &= pixel[1..channels].iter().all(|value| value.to_bits() == pixel[0].to_bits());
+        values.push(entry.filter(|_| is_packed).map_or(pixel[0], |it| it[0].into()));
     });
-    is_gray.then_some(values).ok_or_else(|| {
-        "it is in colour, and a depth map is grey; give the picture first and the depth second, \
-         and the raw depth rather than a false-colour view of it"
-            .into()
-    })
+    let values = Array2::from_shape_vec((height, width), values).expect("one value a pixel");
+    is_gray.then(|| upright(values, image.orientation))
+}
+
+/// Whether a palette lists the grey levels that occur, as an optimiser's does, so that its indices
+/// mean nothing. A table for viewing has colours, or runs one way through all 256 indices.
+fn packs_grays(palette: &[[u16; 4]]) -> bool {
+    let levels = || palette.iter().map(|entry| entry[0]);
+    let is_ramp = palette.len() >= 256 && (levels().is_sorted() || levels().rev().is_sorted());
+    !is_ramp && palette.iter().all(|[red, green, blue, _]| red == green && green == blue)
 }

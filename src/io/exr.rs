@@ -1,48 +1,148 @@
-//! The depth channel of an OpenEXR file.
+//! The depth channel of an OpenEXR file, or else its grey or colour.
 
 use std::io::{BufRead, Seek};
 
-use exr::block::reader::Reader;
-use exr::prelude::{ReadChannels, ReadLayers, ReadSpecificChannel, Text, Vec2};
-use ndarray::Array2;
+use exr::block::lines::LineRef;
+use exr::block::reader::{ChunksReader, Reader};
+use exr::error::{Error, Result as Decoded};
+use exr::meta::header::Header;
+use exr::prelude::{SampleType, Vec2, f16};
 
-use super::raster::{check_size, damaged};
+use super::raster::{Raster, Samples, check_size, damaged};
 
-/// What renderers call the channel of a grey image, in order of preference.
-const GRAY: [&str; 3] = ["Y", "V", "R"];
+/// How many times larger than the data a display window is taken to be at most.
+const MAX_BORDER: u64 = 16;
+/// How far lossy compression may part the channels of a grey image, relative to their size.
+const LOSS: f32 = 0.01;
 
-pub(super) fn read(file: impl BufRead + Seek, length: u64) -> Result<Array2<f64>, String> {
-    let file = Reader::read_from_buffered(file, false).map_err(damaged)?;
-    for header in file.headers() {
-        check_size([header.layer_size.width(), header.layer_size.height()], length)?;
-    }
-    let channels = file.headers().iter().flat_map(|header| &header.channels.list);
-    let name = depth_channel(&channels.map(|channel| &channel.name).collect::<Vec<_>>())?;
-    let image = exr::prelude::read()
-        .no_deep_data()
-        .largest_resolution_level()
-        .specific_channels()
-        .required(name)
-        .collect_pixels(
-            |Vec2(width, height), _| Array2::from_elem((height, width), f64::NAN),
-            |values, Vec2(col, row), (value,): (f32,)| values[[row, col]] = value.into(),
-        )
-        .first_valid_layer()
-        .all_attributes()
-        .non_parallel()
-        .from_chunks(file);
-    Ok(image.map_err(damaged)?.layer_data.channel_data.pixels)
+struct Channel {
+    part: usize,
+    index: usize,
+    /// In lower case, after its part's name: `viewlayer.depth.z`.
+    name: String,
+    /// Whether its own name has no layer or pass before it.
+    is_bare: bool,
 }
 
-/// The channel that is named as a depth, else the only one, else that of a grey image.
-fn depth_channel(names: &[&Text]) -> Result<Text, String> {
-    let texts: Vec<_> = names.iter().map(ToString::to_string).collect();
-    let find = |is_it: &dyn Fn(&str) -> bool| texts.iter().position(|text| is_it(text));
-    let chosen = find(&|name| name.eq_ignore_ascii_case("z"))
-        .or_else(|| find(&|name| name.to_lowercase().contains("depth")))
-        .or((names.len() == 1).then_some(0))
-        .or_else(|| GRAY.iter().find_map(|gray| find(&|name| name == *gray)));
-    chosen.map(|index| names[index].clone()).ok_or_else(|| {
-        format!("none of its channels {:?} is called Z or depth", &texts[..texts.len().min(16)])
+/// The display window, with NaN where the data does not cover it.
+pub(super) fn read(file: impl BufRead + Seek, length: u64) -> Result<Raster, String> {
+    let file = Reader::read_from_buffered(file, false).map_err(refusal)?;
+    let channels = list(file.headers());
+    let (part, chosen) = choose(&channels)?;
+    let header = file.headers()[part].clone();
+    if header.deep || header.channels.list.iter().any(|it| it.sampling != Vec2(1, 1)) {
+        return Err(refusal(Error::NotSupported("deep data or subsampled chroma".into())));
+    }
+    let frame = header.shared_attributes.display_window;
+    let size @ [width, height] = [frame.size.width(), frame.size.height()];
+    check_size([header.layer_size.width(), header.layer_size.height()], length)?;
+    check_size(size, length.saturating_mul(MAX_BORDER))?;
+    let origin = header.own_attributes.layer_position;
+    let [left, top] = [(origin.0, frame.position.0), (origin.1, frame.position.1)]
+        .map(|(data, frame)| i64::from(data) - i64::from(frame));
+    let place = |at: usize, shift: i64, side: usize| {
+        usize::try_from(at as i64 + shift).ok().filter(|&at| at < side)
+    };
+    let (mut bands, mut samples) = (chosen.len(), Vec::new());
+    let mut values = vec![f32::NAN; width * height * bands];
+    let blocks = file.filter_chunks(false, |_, _, it| it.layer == part && it.level == Vec2(0, 0));
+    let decoded = blocks.map_err(refusal)?.decompress_sequential(false, |_, block| {
+        if block.index.layer != part || block.index.level != Vec2(0, 0) {
+            return Err(Error::Invalid("offset table".into()));
+        }
+        for line in block.lines(&header.channels) {
+            let (channel, Vec2(first, row)) = (line.location.channel, line.location.position);
+            let band = chosen.iter().position(|&index| index == channel);
+            let Some((band, row)) = band.zip(place(row, top, height)) else { continue };
+            widen(&line, header.channels.list[channel].sample_type, &mut samples)?;
+            for (col, &value) in (first..).zip(&samples) {
+                if let Some(col) = place(col, left, width) {
+                    values[(row * width + col) * bands + band] = value;
+                }
+            }
+        }
+        Ok(())
+    });
+    decoded.map_err(refusal)?;
+    let is_alike = |pixel: &[f32]| !pixel.iter().any(|it| (it - pixel[0]).abs() > LOSS * it.abs());
+    if header.compression.may_loose_data() && values.chunks(bands).all(is_alike) {
+        (values, bands) = (values.into_iter().step_by(bands).collect(), 1);
+    }
+    Ok(Raster::new("OpenEXR", size, bands, Samples::F32(values)))
+}
+
+fn widen(line: &LineRef, kind: SampleType, samples: &mut Vec<f32>) -> Decoded<()> {
+    *samples = match kind {
+        SampleType::F16 => line.read_samples().map(|it| it.map(f16::to_f32)).collect(),
+        SampleType::F32 => line.read_samples().collect(),
+        SampleType::U32 => {
+            line.read_samples().map(|it| it.map(|n: u32| n as f32)).collect::<Decoded<_>>()
+        }
+    }?;
+    Ok(())
+}
+
+fn list(headers: &[Header]) -> Vec<Channel> {
+    let mut channels = Vec::new();
+    for (part, header) in headers.iter().enumerate() {
+        let prefix = header.own_attributes.layer_name.as_ref().map(|name| format!("{name}."));
+        for (index, channel) in header.channels.list.iter().enumerate() {
+            let own = channel.name.to_string();
+            let name = format!("{}{own}", prefix.as_deref().unwrap_or_default()).to_lowercase();
+            channels.push(Channel { part, index, name, is_bare: !own.contains('.') });
+        }
+    }
+    channels
+}
+
+/// A part, and its channel of depths or of grey, or else its red, green and blue.
+fn choose(channels: &[Channel]) -> Result<(usize, Vec<usize>), String> {
+    let sibling = |of: &Channel, letter: &str| {
+        let pass = of.name.rfind('.').map_or("", |dot| &of.name[..=dot]);
+        channels.iter().find(|it| it.part == of.part && it.name.strip_prefix(pass) == Some(letter))
+    };
+    let rank = |channel: &Channel| {
+        let mut words = channel.name.rsplit('.');
+        let (letter, pass) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        let kind = match (pass, letter) {
+            ("", "z") | ("depth", "z") => 0,
+            // With an X beside it, Z is part of a normal or a position.
+            (_, "z")
+                if channel.is_bare
+                    && !pass.contains("depth")
+                    && sibling(channel, "x").is_none() =>
+            {
+                1
+            }
+            ("depth", _) | (_, "depth") => 2,
+            _ if pass.contains("depth") || letter.contains("depth") => 3,
+            (_, "z") if sibling(channel, "x").is_none() => 4,
+            _ if channel.name.contains("depth") || channels.len() == 1 => 5,
+            (_, "y" | "v" | "r") if channel.is_bare && sibling(channel, "x").is_none() => 6,
+            ("combined", "r") => 7,
+            _ => return None,
+        };
+        Some((kind, ["z", "y", "v", "r"].iter().position(|it| *it == letter).unwrap_or(4)))
+    };
+    let ranked = channels.iter().filter_map(|channel| Some((rank(channel)?, channel)));
+    let Some(((kind, _), best)) = ranked.min_by_key(|&(rank, _)| rank) else {
+        let names = Vec::from_iter(channels.iter().take(16).map(|it| &it.name));
+        return Err(format!("none of its channels {names:?} is called Z or depth"));
+    };
+    let colors = ["r", "g", "b"].map(|letter| sibling(best, letter).map(|it| it.index));
+    Ok(match colors {
+        [Some(red), Some(green), Some(blue)] if kind >= 5 && red == best.index => {
+            (best.part, vec![red, green, blue])
+        }
+        _ => (best.part, vec![best.index]),
     })
+}
+
+fn refusal(cause: Error) -> String {
+    match cause {
+        Error::NotSupported(kind) => format!(
+            "this kind of EXR cannot be read ({kind}); save it as a flat image with ZIP compression"
+        ),
+        cause => damaged(cause),
+    }
 }

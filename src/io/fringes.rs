@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use image::{DynamicImage, ExtendedColorType, ImageEncoder};
+use image::{ExtendedColorType, ImageEncoder};
 use ndarray::{Array3, ArrayView3, Axis};
 
 use super::atomic::Batch;
@@ -152,10 +152,10 @@ impl StoredFringes {
             return Ok(Self { levels, bits, format: "CSV".into(), record });
         }
         let ((file, length), refuse) = (open(path)?, |reason| Error::format(path, None, reason));
-        let Raster { image, format, .. } =
-            Raster::decode(io::BufReader::new(file), length).map_err(refuse)?;
-        let (levels, bits) = levels(image).map_err(refuse)?;
-        Ok(Self { levels, bits, format: format!("{format:?}").to_uppercase(), record })
+        let image = Raster::decode(io::BufReader::new(file), length).map_err(refuse)?;
+        let format = image.format;
+        let (levels, bits) = image.levels().map_err(refuse)?;
+        Ok(Self { levels, bits, format: format.into(), record })
     }
 
     /// The grey levels, indexed `[channel, row, col]`.
@@ -223,25 +223,6 @@ pub(super) fn merge_equal_channels(levels: &mut Array3<u16>) {
     let first = levels.index_axis(Axis(0), 0);
     if levels.outer_iter().skip(1).all(|channel| channel == first) {
         *levels = first.insert_axis(Axis(0)).to_owned();
-    }
-}
-
-/// An image's `[channel, row, col]` levels without alpha, and their bit depth.
-fn levels(image: DynamicImage) -> std::result::Result<(Array3<u16>, u32), String> {
-    let color = image.color();
-    let stored = usize::from(color.channel_count());
-    let channels = if color.has_color() { 3 } else { 1 };
-    let (width, height) = (image.width() as usize, image.height() as usize);
-    let bytes = image.as_bytes();
-    let index = |(channel, row, col): (usize, usize, usize)| (row * width + col) * stored + channel;
-    let shape = (channels, height, width);
-    match usize::from(color.bytes_per_pixel()) / stored {
-        1 => Ok((Array3::from_shape_fn(shape, |at| bytes[index(at)].into()), 8)),
-        2 => {
-            let pairs = bytes.as_chunks().0;
-            Ok((Array3::from_shape_fn(shape, |at| u16::from_ne_bytes(pairs[index(at)])), 16))
-        }
-        _ => Err("a fringe image has 8 or 16 bits a channel, not floating-point values".into()),
     }
 }
 

@@ -3,6 +3,7 @@
 mod atomic;
 mod beam;
 mod calibration;
+mod colmap;
 mod depth;
 mod exr;
 mod field;
@@ -38,7 +39,7 @@ pub use beam::read_beam;
 pub(crate) use calibration::checksum;
 pub use calibration::{Flatness, read_flatness, read_lut};
 pub(crate) use depth::number_format;
-pub use depth::read_depth;
+pub use depth::{read_depth, read_rgbd};
 pub(crate) use field::FieldFormat;
 pub use field::{StoredField, read_field, write_field};
 pub(crate) use fringes::{ImageFormat, interleave, is_image, read_levels};

@@ -15,6 +15,10 @@ const MAX_HEADER: usize = 10_000;
 /// A plain array's header has two. Nesting costs the parser exponential time.
 const MAX_BRACKETS: usize = 6;
 
+/// What follows the name of a type that no field has. Casting a phase would give a blank hologram.
+pub(super) const NOT_COMPLEX: &str = "and a field is complex64 or complex128; for a phase in \
+    radians save `numpy.exp(1j * phase).astype(numpy.complex64)`, times the amplitude if there is one";
+
 pub(super) fn write<T: WritableElement, D: Dimension>(
     file: impl Write,
     array: ArrayView<T, D>,
@@ -53,13 +57,7 @@ impl<R: Read> Reader<R> {
         let values = match self.code() {
             "c8" => self.values()?,
             "c16" => self.convert(|z: Complex64| Complex32::new(z.re as f32, z.im as f32))?,
-            _ => {
-                return Err(format!(
-                    "the type is {}, and a field is complex64 or complex128; \
-                     save it with `.astype(numpy.complex64)`",
-                    self.header.type_descriptor
-                ));
-            }
+            _ => return Err(format!("the type is {}, {NOT_COMPLEX}", self.header.type_descriptor)),
         };
         let array = Array3::from_shape_vec(shape, values).map_err(|cause| cause.to_string())?;
         Ok(crate::optics::in_standard_layout(array))

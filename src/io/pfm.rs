@@ -2,15 +2,13 @@
 
 use std::io::{BufRead, Read};
 
-use ndarray::{Array3, Axis};
-
+use super::raster::{Raster, Samples};
 use crate::Grid;
 
 /// The longest header that is read, with its comments.
 const MAX_HEADER: u64 = 4096;
 
-/// The values, indexed `[row, col, channel]` from the top.
-pub(super) fn read(mut file: impl BufRead, length: u64) -> Result<Array3<f32>, String> {
+pub(super) fn read(mut file: impl BufRead, length: u64) -> Result<Raster, String> {
     let (mut header, mut words) = ((&mut file).take(MAX_HEADER), Vec::new());
     while words.len() < 4 {
         let mut line = String::new();
@@ -45,9 +43,7 @@ pub(super) fn read(mut file: impl BufRead, length: u64) -> Result<Array3<f32>, S
     file.read_exact(&mut bytes).map_err(|cause| cause.to_string())?;
     // The scale's sign is the byte order. Its size is only a unit.
     let number = if scale < 0.0 { f32::from_le_bytes } else { f32::from_be_bytes };
-    let values = bytes.as_chunks().0.iter().copied().map(number).collect();
-    let mut values =
-        Array3::from_shape_vec((height, width, channels), values).expect("all is read");
-    values.invert_axis(Axis(0));
-    Ok(values)
+    let rows = bytes.as_chunks().0.rchunks(channels * width);
+    let values = rows.flatten().copied().map(number).collect();
+    Ok(Raster::new("PFM", [width, height], channels, Samples::F32(values)))
 }

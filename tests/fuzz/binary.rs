@@ -10,6 +10,7 @@ use ndarray::Array2;
 use tiff::encoder::{self, TiffEncoder, colortype};
 
 use crate::harness::{Target, stored};
+use crate::image_files::layouts::{Layout, composite, shorts};
 use crate::image_files::{self, encoded, paletted_tiff};
 use crate::repair;
 
@@ -86,15 +87,23 @@ fn tiff() {
         image_files::tiff(&[64; 24], &[(258, &[32]), (262, &[1]), (274, &[6]), (339, &[3])]),
         image_files::tiff(&[64; 12], &[(258, &[8, 8]), (262, &[1]), (277, &[2]), (338, &[2])]),
         wrapped(&jpeg),
+        image_files::tiff(&[0x50, 0x82, 0x60], &[(258, &[1]), (259, &[4]), (262, &[0])]),
+        composite(
+            Layout::plain([2, 1], 1, 8),
+            &vec![vec![1, 2]; 3],
+            &[[0, 1, 0], [1, 0, 0], [0, 0, 1]],
+        ),
+        Layout::random(&mut fastrand::Rng::with_seed(1), 2, 12)
+            .file(&[77; 2000], &[shorts(262, &[0])]),
     ];
     let target = Target::new("tiff", image);
     let mut endless = paletted_tiff();
     let width = endless.windows(4).position(|entry| entry == [1, 0, 0, 3]).unwrap();
     endless[width + 5] = 0x7f;
-    target.refuses("a.tif", &endless, "tag 256 claims more");
+    target.refuses("a.tif", &endless, "claims more than its bytes can hold: tag 256");
     let frame = jpeg.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
     jpeg[frame + 5..][..4].copy_from_slice(&[64, 0, 64, 0]);
-    target.refuses("a.tif", &wrapped(&jpeg), "claims 16384x16384");
+    target.refuses("a.tif", &wrapped(&jpeg), "claims more than its bytes can hold");
     target.fuzz("a.tif", &[&compressed[..], &others].concat());
 }
 

@@ -1,5 +1,7 @@
 //! Small image files of every format.
 
+pub(crate) mod layouts;
+
 use std::io::Cursor;
 
 use exr::prelude::{AnyChannel, AnyChannels, FlatSamples, WritableImage};

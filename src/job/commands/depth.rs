@@ -56,7 +56,8 @@ settings! {
         /// smallest and the largest; for a camera's map, the 1st and 99th percentiles
         range: Option<Range>,
         /// The value that marks a hole, which takes the nearest reading. `auto` is 0 in a camera's
-        /// map: one with --white far whose zeros stand apart from its other values
+        /// map: one with --white far whose zeros stand apart from its other values. Unless this is
+        /// `none`, a type's largest value, such as 65535, is a hole if it stands apart too
         no_reading: Marker = "auto",
         /// Whether layers take equal steps of the value or of 1/value; inverse for a camera's map
         /// without --range, else linear
@@ -130,10 +131,13 @@ fn run(run: &mut Run) -> Result<()> {
     let options = layering.options(run, &placing, &optics)?;
     reading.range.iter().fold(options.clone(), |options, range| options.range(range.0)).check()?;
     let coloring: Coloring = run.settings()?;
-    let read =
-        || Ok((coloring.picture(io::read_picture(&color)?, &optics)?, io::read_depth(&map)?));
-    let (sink, (picture, depth)) = Sink::open(run, &optics, read)?;
+    let read = || {
+        let (picture, depth, warnings) = io::read_rgbd(&color, &map)?;
+        Ok((coloring.picture(picture, &optics)?, depth, warnings))
+    };
+    let (sink, (picture, depth, warnings)) = Sink::open(run, &optics, read)?;
 
+    warnings.into_iter().for_each(|warning| run.warn(warning));
     tell_of_picture(run, &picture);
     let (depth, options) = reading.interpret(run, depth, options);
     let options = options.z(placing.z(run, &optics)).device(sink.device());
@@ -175,6 +179,7 @@ impl Setup<'_> {
     /// For `depth`, the map with its holes marked, and how it is to be read and layered.
     pub fn depth_map(&mut self, depth: DepthMap, optics: &Optics) -> Result<(DepthMap, Options)> {
         self.require_command("depth")?;
+        depth.check_scene()?;
         let (placing, Numerics { seed, .. }) = (self.read::<Placing>()?, self.read()?);
         let options = self.read::<Layering>()?.options(&mut self.run, &placing, optics)?;
         let (depth, options) = self.read::<Reading>()?.interpret(&mut self.run, depth, options);
@@ -205,7 +210,12 @@ impl Reading {
         mut depth: DepthMap,
         options: Options,
     ) -> (DepthMap, Options) {
-        let (white, has_holes) = (self.white.unwrap_or_default(), depth.has_holes_at_zero());
+        let white = self.white.unwrap_or_default();
+        let top = self.marker_at_top(&depth);
+        if let Some(top) = top {
+            depth = depth.with_no_reading(top);
+        }
+        let has_holes = depth.has_holes_at_zero();
         let is_8_bit = |value: &f64| value.fract() == 0.0 && *value <= 255.0;
         if has_holes && self.white.is_none() && !depth.view().iter().all(is_8_bit) {
             run.warn(
@@ -215,7 +225,7 @@ impl Reading {
         }
         let marker = match self.no_reading {
             Marker::Auto if has_holes && white == White::Far => Marker::Value(0.0),
-            Marker::Auto => Marker::None,
+            Marker::Auto => top.map_or(Marker::None, Marker::Value),
             given => given,
         };
         if let Marker::Value(value) = marker {
@@ -252,6 +262,14 @@ impl Reading {
         }
         run.fact("missing", missing);
         (depth, options)
+    }
+
+    /// The map's largest value, if that marks holes and no setting takes it for a depth. In eight
+    /// bits with white near, it is the nearest object.
+    fn marker_at_top(&self, depth: &DepthMap) -> Option<f64> {
+        let top = depth.marker_at_top().filter(|_| self.no_reading != Marker::None)?;
+        let is_in_range = self.range.is_some_and(|Range(ends)| ends.iter().any(|&end| end >= top));
+        (!is_in_range && (top > 255.0 || self.white == Some(White::Far))).then_some(top)
     }
 }
 

@@ -1,8 +1,13 @@
 //! Reading pictures and depth maps.
 #![cfg(feature = "files")]
 
+#[path = "../common/mod.rs"]
 mod common;
+mod exrs;
+#[path = "../image_files/mod.rs"]
 mod image_files;
+mod pngs;
+mod tiffs;
 
 use std::io::Cursor;
 
@@ -32,9 +37,14 @@ fn depth(bytes: &[u8]) -> Result<DepthMap> {
 
 #[track_caller]
 fn assert_close(got: Result<Picture>, srgb: &Array3<f32>, limit: f32) {
-    let (got, want) = (got.unwrap(), Picture::from_srgb(srgb.clone()).unwrap());
-    assert_eq!(got.view().dim(), srgb.dim());
-    assert!((&got.view() - &want.view()).iter().all(|gap| gap.abs() <= limit), "{got:?}");
+    assert_linear(got, &Picture::from_srgb(srgb.clone()).unwrap().view().to_owned(), limit);
+}
+
+#[track_caller]
+fn assert_linear(got: Result<Picture>, want: &Array3<f32>, limit: f32) {
+    let got = got.unwrap();
+    assert_eq!(got.view().dim(), want.dim());
+    assert!((&got.view() - want).iter().all(|gap| gap.abs() <= limit), "{got:?}");
 }
 
 #[test]
@@ -110,10 +120,15 @@ fn palettes_are_looked_up_and_what_is_transparent_is_dark() {
 fn luma_and_chroma_become_colors() {
     // JPEG's codes for red, white and blue.
     let codes = [76, 85, 255, 255, 128, 128, 29, 255, 107].repeat(2);
-    let file = |step| tiff(&codes, &[(258, &[8; 3]), (262, &[6]), (277, &[3]), (530, &[step; 2])]);
+    let file = |codes: &[u8], step| {
+        tiff(codes, &[(258, &[8; 3]), (262, &[6]), (277, &[3]), (530, &[step; 2])])
+    };
     let colors = Array3::from_shape_fn((3, 2, 3), |(c, _, col)| f32::from(col == c || col == 1));
-    assert_close(picture(&file(1)), &colors, 0.02);
-    refused(picture(&file(2)), "YCbCr");
+    assert_close(picture(&file(&codes, 1)), &colors, 0.02);
+    // Four lumas and their chroma: a block of red, and one of blue that the edge cuts.
+    let blocks = [76, 76, 76, 76, 85, 255, 29, 0, 29, 0, 255, 107];
+    let colors = Array3::from_shape_fn((3, 2, 3), |(c, _, col)| f32::from(c == col / 2 * 2));
+    assert_close(picture(&file(&blocks, 2)), &colors, 0.02);
 }
 
 #[test]
