@@ -48,9 +48,11 @@ impl Occlusion {
         }
         let hops = super::plan::hops(optics, gaps.iter().copied());
         let pixels = optics.grid().pixels();
+        // The errors of a chain of hops add up.
+        let mut stack = Stack::new(backend, optics.grid(), &hops, tolerance.shared(z.len() - 1))?;
+        stack.keep_tables(gaps.len());
         Ok(Self {
-            // The errors of a chain of hops add up.
-            stack: Stack::new(backend, optics.grid(), &hops, tolerance.shared(z.len() - 1))?,
+            stack,
             gaps: gaps.len(),
             gap_before,
             cover: Cover::new(backend, pixels)?,

@@ -12,6 +12,9 @@ use crate::fft::{Convolution, Direction, Io, Transfer};
 use crate::optics::Tolerance;
 use crate::{Grid, Result};
 
+/// A stack keeps all its tables if they take no more bytes than this.
+const TABLE_BYTES: usize = 512 << 20;
+
 /// Any number of hops, each a wavelength and a distance. A hop takes two lines of memory.
 #[derive(Debug)]
 pub(crate) struct Stack {
@@ -24,15 +27,17 @@ struct Transfers {
     steps: Vec<Step>,
     /// An entry for every step, so that the two are numbered alike.
     factored: Transfer,
-    /// The tables at hand, each with its step's number: all of them, or else the last one used.
+    /// The tables at hand, each with its step's number, from the oldest.
     tables: Vec<(usize, Transfer)>,
+    /// How many may be at hand.
+    room: usize,
 }
 
 impl Stack {
     /// The angular spectrum from `grid` onto itself, for each `(wavelength, distance)`.
     ///
-    /// A hop too steep to be factored computes its table on the host whenever it follows another
-    /// such hop: that is slow and allocates, but the memory stays that of one table.
+    /// A hop too steep to be factored computes its table on the host when it is first taken. That
+    /// is slow, so the tables are kept: all of them if they fit in [`TABLE_BYTES`], and else the last.
     pub(crate) fn new(
         backend: &Backend,
         grid: Grid,
@@ -48,6 +53,11 @@ impl Stack {
         let steps = hops.iter().map(step).collect::<Result<_>>()?;
         let convolution = Convolution::new(backend, grid.size(), grid.size())?;
         Ok(Self { transfers: Transfers::new(&convolution, steps)?, convolution })
+    }
+
+    /// Keeps at least the last `count` tables, for a caller that takes so many hops in turn.
+    pub(crate) fn keep_tables(&mut self, count: usize) {
+        self.transfers.room = self.transfers.room.max(count);
     }
 
     /// Makes room for [`Self::add_layers`], for about this many layers. The room is bounded.
@@ -117,7 +127,10 @@ impl Transfers {
     fn new(convolution: &Convolution, steps: Vec<Step>) -> Result<Self> {
         let period = convolution.period();
         let factored = convolution.factored(steps.len(), |index| steps[index].factors(period))?;
-        Ok(Self { steps, factored, tables: Vec::new() })
+        let count = steps.iter().filter(|step| matches!(step, Step::Tabulated(_))).count();
+        let fitting = TABLE_BYTES / (period[0] * period[1] * size_of::<Complex32>());
+        let room = if count <= fitting { count } else { 1 };
+        Ok(Self { steps, factored, tables: Vec::new(), room })
     }
 
     fn complete(convolution: &Convolution, steps: Vec<Step>) -> Result<Self> {
@@ -132,12 +145,14 @@ impl Transfers {
 
     fn get(&mut self, convolution: &Convolution, index: usize) -> Result<&Transfer> {
         let Step::Tabulated(hop) = &self.steps[index] else { return Ok(&self.factored) };
-        let place = self.tables.iter().position(|&(step, _)| step == index);
-        if place.is_none() {
-            self.tables.clear();
-            self.tables.push((index, tabulate(convolution, hop)?));
+        if let Some(place) = self.tables.iter().position(|&(step, _)| step == index) {
+            return Ok(&self.tables[place].1);
         }
-        Ok(&self.tables[place.unwrap_or(0)].1)
+        if self.tables.len() >= self.room {
+            self.tables.remove(0);
+        }
+        self.tables.push((index, tabulate(convolution, hop)?));
+        Ok(&self.tables[self.tables.len() - 1].1)
     }
 }
 
@@ -158,6 +173,7 @@ mod tests {
         let mut stack = Stack::new(&cpu, grid, &hops, Tolerance::new(1e-3).unwrap()).unwrap();
         let is_table = stack.transfers.steps.iter().map(|step| matches!(step, Step::Tabulated(_)));
         assert!(is_table.eq([true, false, false, true, true, false]));
+        stack.transfers.room = 1;
         let pixels = 0..grid.pixels() as u64;
         let field: Vec<_> =
             pixels.clone().map(|i| polar(1.0, half_turns(random::phase(0, i, 0)))).collect();
@@ -176,5 +192,22 @@ mod tests {
         stack.take_layers(&mut plane, 0).unwrap();
         assert!(plane.into_vec().unwrap().iter().zip(want).all(|(u, v)| (u - v).norm() < 1e-5));
         assert_eq!(stack.transfers.tables.len(), 1);
+    }
+
+    #[test]
+    fn hops_that_are_taken_in_turn_keep_their_tables() {
+        let (cpu, grid) = (Backend::Cpu, Grid::new([12, 10], [0.6e-6; 2]).unwrap());
+        let hops = [3e-4, -2e-4, 4e-4].map(|distance| (520e-9, distance));
+        let mut plane = Buffer::Host(vec![Complex32::ONE; grid.pixels()]);
+        // As if they were too large to be kept unasked.
+        for (room, kept) in [(None, &[0, 1, 2][..]), (Some(1), &[1, 2])] {
+            let mut stack = Stack::new(&cpu, grid, &hops, Tolerance::new(1e-3).unwrap()).unwrap();
+            stack.transfers.room = room.unwrap_or(stack.transfers.room);
+            stack.keep_tables(2);
+            for hop in [0, 1, 2, 1, 2, 1] {
+                stack.apply(hop, Direction::Forward, Io::InPlace(&mut plane, 0)).unwrap();
+            }
+            assert!(stack.transfers.tables.iter().map(|table| &table.0).eq(kept));
+        }
     }
 }
