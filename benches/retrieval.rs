@@ -67,7 +67,17 @@ fn main() -> Result<()> {
         let options = options.algorithm(Algorithm::GerchbergSaxton).iterations(iterations);
         let Timing { seconds, light, psnr, efficiency, .. } = time(&far, &options)?;
         let rows = Plan::for_picture(&picture, &optics, &far, &options)?.region().rows();
-        let landed = padded::far(&light).slice(s![rows, ..]).pow2().sum() / light.len() as f64;
+        // On the bins and half bins from the picture's first to its last.
+        let shifted = |[right, down]: [usize; 2]| {
+            let turns = |(row, col)| {
+                (right * col) as f64 / (2 * SIZE[0]) as f64
+                    + (down * row) as f64 / (2 * SIZE[1]) as f64
+            };
+            let tilt = Array2::from_shape_fn(light.dim(), |at| Complex64::cis(-TAU * turns(at)));
+            let inside = s![rows.start..rows.end - down, ..SIZE[0] - right];
+            padded::far(&(&light * &tilt)).slice(inside).pow2().sum() / (4 * light.len()) as f64
+        };
+        let landed: f64 = [[0, 0], [1, 0], [0, 1], [1, 1]].map(shifted).iter().sum();
         let note = format!("a run of {iterations}: {psnr:.2} dB, efficiency {landed:.3}");
         harness::report(
             name,

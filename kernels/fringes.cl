@@ -9,7 +9,13 @@
 #define FORM_INTENSITY 4
 #define FORM_BURCKHARDT 5
 #define FORM_LEE 6
-#define DARK_FLOOR 0x1p-8f
+
+// The constants of `backend::fringes::double_phase` and `backend::fringes::beam`.
+#define LEAST_BIAS 0x1p-8f
+#define MOST_BIAS 0.25f
+#define BIAS_TURN (float2)(0.87758255f, 0.47942555f)
+#define SURVEYED_ROWS 4
+#define MASK_EVENNESS 0.998f
 
 float2 join_intensities(float2 a, float2 b) {
     return (float2)(a.x + b.x, fmax(a.y, b.y));
@@ -46,6 +52,62 @@ void join_intensity(global const float2 *shares, uint count, global float2 *fram
     if (get_local_id(0) == 0) frame[get_group_id(0)] = found[0];
 }
 
+// What brings a channel's largest amplitude to 1.
+float unit_gain(float2 intensities) {
+    return intensities.y >= FLT_MIN ? rsqrt(intensities.y) : 0.0f;
+}
+
+// Each channel times `weights`, unless it has one amplitude.
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void divide_by_beam(global const float2 *field, uint pixels, global const float2 *intensities,
+                    global const float *weights, global float2 *divided) {
+    uint pixel = get_global_id(0);
+    if (pixel >= pixels) return;
+    float2 intensity = intensities[get_global_id(1)];
+    ulong i = (ulong)get_global_id(1) * pixels + pixel;
+    divided[i] = intensity.x >= MASK_EVENNESS * pixels * intensity.y ? field[i] : weights[pixel] * field[i];
+}
+
+// A pixel, and the four beside it. Beyond an edge, the pixel stands for its neighbour.
+void read_around(global const float2 *plane, uint2 size, uint col, uint row, float gain, float2 *around) {
+    plane += row * size.x + col;
+    around[0] = gain * plane[0];
+    around[1] = gain * *(plane - (col > 0 ? 1 : 0));
+    around[2] = gain * *(plane + (col + 1 < size.x ? 1 : 0));
+    around[3] = gain * *(plane - (row > 0 ? size.x : 0));
+    around[4] = gain * *(plane + (row + 1 < size.y ? size.x : 0));
+}
+
+// What smoothing adds to such a pixel.
+float2 smoothing(const float2 *around) {
+    return 0.125f * (around[1] + around[2] + around[3] + around[4]) - 0.5f * around[0];
+}
+
+// Each group's share of one of a channel's three sums: the roughness of its phase, Re v and Im v.
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void survey_phase(global const float2 *field, uint2 size, global const float2 *frame, global float2 *shares) {
+    local float2 found[GROUP];
+    uint channel = get_global_id(1) / 3, sum = get_global_id(1) % 3;
+    uint count = size.x * ((size.y + SURVEYED_ROWS - 1) / SURVEYED_ROWS);
+    float gain = unit_gain(frame[channel]), mine = 0.0f;
+    for (uint i = get_global_id(0); i < count; i += get_global_size(0)) {
+        float2 around[5];
+        read_around(field + (ulong)channel * size.x * size.y, size, i % size.x, i / size.x * SURVEYED_ROWS, gain, around);
+        float2 v = around[0];
+        for (uint k = 0; k < 5; k++) around[k] = direction(around[k] + (float2)(LEAST_BIAS, 0.0f));
+        float2 change = smoothing(around);
+        mine += sum == 0 ? dot(change, change) * dot(change, change) : sum == 1 ? v.x : v.y;
+    }
+    gather_intensities(found, (float2)(SURVEYED_ROWS * mine, 0.0f));
+    if (get_local_id(0) == 0) shares[get_global_id(1) * get_num_groups(0) + get_group_id(0)] = found[0];
+}
+
+// From a channel's three sums and its sum of |v|^2.
+float2 dark_bias(global const float2 *sums, float power) {
+    float strength = clamp(0.5f * sqrt(sums[0].x / fmax(power, 1.0f)), LEAST_BIAS, MOST_BIAS);
+    return strength * multiply(direction((float2)(sums[1].x + 0.01f * power, sums[2].x)), BIAS_TURN);
+}
+
 uint phase_of_half_turns(float angle) {
     return as_uint(convert_int_sat_rte(angle * 0x1p31f));
 }
@@ -66,22 +128,28 @@ float fringe_transmission(uint form, float2 v, float threshold) {
 // One channel's levels. `carrier` is the fixed-point phase to add at pixel (0, 0), per column and
 // per row, and then whether to add `curvature` too. `part` is where the channel's table starts and
 // its length. `layout` is the flips along x and y, the number of channels, and the bytes of a level.
+// Only double phase reads `survey`.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void quantize(global const float2 *field, uint channel, uint2 size, uint4 carrier, global const uint *curvature,
-              uint form, float threshold, global const ushort *tables, uint2 part, uint4 layout, global float2 *frame) {
+              uint form, float threshold, global const ushort *tables, uint2 part, uint4 layout,
+              global const float2 *survey, global float2 *frame) {
     uint pixel = get_global_id(0), col = pixel % size.x, row = pixel / size.x;
     if (row >= size.y) return;
     ulong plane = (ulong)channel * size.x * size.y;
     float2 u = field[plane + pixel];
     uint phase = carrier.x + col * carrier.y + row * carrier.z + (carrier.w ? curvature[plane + pixel] : 0u);
-    float peak = frame[channel].y, gain = peak >= FLT_MIN ? rsqrt(peak) : 0.0f;
+    float gain = unit_gain(frame[channel]);
 
     uint entry;
     if (form <= FORM_DOUBLE_PHASE) {
         if (form == FORM_DOUBLE_PHASE) {
-            uint spread = phase_of_half_turns(acospi(fmin(gain * sqrt(dot(u, u)), 1.0f)));
+            float2 around[5], bias = dark_bias(survey + 3 * channel, gain * frame[channel].x * gain);
+            read_around(field + plane, size, col, row, gain, around);
+            float2 v = around[0];
+            float darkness = fmax(1.0f - 2.0f * sqrt(dot(v, v)), 0.0f);
+            u = v + (1.0f - dot(v, v)) * smoothing(around) + darkness * darkness * bias;
+            uint spread = phase_of_half_turns(acospi(clamp(dot(v, direction(u)), -1.0f, 1.0f)));
             phase += (row + col) & 1 ? -spread : spread;
-            u = gain * u + (float2)(DARK_FLOOR, 0.0f);
         }
         if (u.x != 0.0f || u.y != 0.0f) phase += phase_of_half_turns(atan2pi(u.y, u.x));
         entry = mul_hi(phase, part.y);

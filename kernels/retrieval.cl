@@ -46,6 +46,14 @@ RETRIEVAL_KERNEL tilt_light(uint pixels, global const float2 *from, uint4 carrie
     to[starts.y + i] = multiply(from[starts.x + i], polar(1.0f, carrier_at(carrier, i) * M_1_PI_F));
 }
 
+// `turns` is -1, 0 or 1. `real` is whether to keep the real part alone, and what to add to it then.
+RETRIEVAL_KERNEL weigh_light(uint pixels, global float2 *light, ulong start, global const uint *offsets, int turns,
+                             global const float *amplitudes, float scale, float2 real) {
+    OWN_PIXEL(pixels)
+    float2 u = multiply(light[start + i], polar(scale * amplitudes[i], turns * half_turns(offsets[i])));
+    light[start + i] = real.x != 0.0f ? (float2)(u.x + real.y, 0.0f) : u;
+}
+
 RETRIEVAL_KERNEL measure_mismatch(uint count, global const float2 *fields, global const float *amplitudes,
                                   global const uchar *weights, float gain, global float16 *shares) {
     local float16 found[GROUP];

@@ -6,8 +6,9 @@ mod common;
 use std::io::Write;
 
 use holo_gen::depth_map::{self, DepthMap};
+use holo_gen::encode::Encoding;
 use holo_gen::engine::{Config, Engine};
-use holo_gen::panel::Levels;
+use holo_gen::panel::{Beam, Levels};
 use holo_gen::picture::{self, Picture};
 use holo_gen::point_cloud::{self, Model, PointCloud};
 use holo_gen::reconstruct::{self, Pupil};
@@ -199,9 +200,11 @@ fn reconstruction() {
 
 #[test]
 fn fringes() {
-    for encoding in [encode::Encoding::Phase, encode::Encoding::Bipolar] {
+    let beam = Beam::gaussian([1e-4; 2]).unwrap();
+    for encoding in [Encoding::Phase, Encoding::Bipolar, Encoding::DoublePhase] {
         assert_agree(1e-3, |device| {
-            let options = encode::Options::new().device(device).encoding(encoding);
+            let options =
+                encode::Options::new().device(device).encoding(encoding).beam(beam.clone());
             let fringes = encode::fringes(&noise(&optics(UNDECLARED, 8e-6)), &options)?;
             Ok(fringes.levels().mapv(f32::from))
         });
@@ -215,7 +218,14 @@ fn phase_retrieval() {
     let descent = optimize::Options::new().iterations(3);
     let projection = descent.clone().algorithm(optimize::Algorithm::GerchbergSaxton);
     let coarse = descent.clone().levels(Levels::uniform(16).unwrap());
-    let cases = [(&near, &coarse), (&near, &projection), (&far, &projection), (&far, &descent)];
+    let grey = descent.clone().encoder(encode::Options::new().encoding(Encoding::Burckhardt));
+    let cases = [
+        (&near, &coarse),
+        (&near, &grey),
+        (&near, &projection),
+        (&far, &projection),
+        (&far, &descent),
+    ];
     for (place, options) in cases {
         assert_agree(1e-2, |device| {
             let place = place.clone().device(device).region([20, 12]);

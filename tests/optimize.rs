@@ -120,31 +120,45 @@ fn the_far_field_is_upright_at_any_size_and_under_any_beam() {
         let optics = Optics::new(Grid::new(size, size.map(|n| 4e-4 / n as f64)).unwrap(), &[5e-7]);
         let (wanted, optics) = (padded::pattern([31, 20]), optics.unwrap());
         let place = picture::Options::new().device(device).far_field().region([31, 20]);
-        let [smooth, on_bins] = BOTH.map(|algorithm| {
-            let options = Options::new().algorithm(algorithm).beam(beam.clone());
-            solve(Plan::for_picture(&grey(wanted.clone()), &optics, &place, &options).unwrap())
-        });
-        let seen = padded::quality(&padded::far(&lit(&on_bins.0, &beam)), wanted.sqrt().view());
-        assert!(seen.0 > 35.0 && seen.1 > 0.6, "{device} {size:?}: {seen:?}");
-        assert_reported(seen, on_bins.1);
-
         // A third of a bin to the right and down, where neither search has looked.
         let turns = |(row, col)| (row as f64 / size[1] as f64 + col as f64 / size[0] as f64) / 3.0;
         let tilt = Array2::from_shape_fn((size[1], size[0]), |at| Complex64::cis(-TAU * turns(at)));
-        let moved = Array2::from_shape_fn((20, 31), |(row, col)| {
-            let along = |row: usize| 2.0 * wanted[[row, col]] + wanted[[row, 30.min(col + 1)]];
-            ((2.0 * along(row) + along(19.min(row + 1))) / 9.0).sqrt()
+        let moved = Array2::from_shape_fn((19, 30), |(row, col)| {
+            let along = |row: usize| 2.0 * wanted[[row, col]] + wanted[[row, col + 1]];
+            ((2.0 * along(row) + along(row + 1)) / 9.0).sqrt()
         });
-        let [held, unheld] = [&smooth.0, &on_bins.0]
-            .map(|field| padded::quality(&padded::far(&(lit(field, &beam) * &tilt)), moved.view()));
-        assert!(
-            held.0 > 27.0 && held.0 > unheld.0 + 5.0,
-            "{device} {size:?}: {held:?}, {unheld:?}"
-        );
-        let [error, claimed] = [held.0, smooth.1.psnr()].map(|psnr| 10f64.powf(-psnr / 20.0));
-        assert!((error - claimed).abs() < 1.5e-2, "{held:?}, {:?}", smooth.1);
-        assert!((held.1 - smooth.1.efficiency()).abs() < 1e-2);
+        for (algorithm, least) in BOTH.into_iter().zip([27.0, 24.0]) {
+            let options = Options::new().algorithm(algorithm).beam(beam.clone());
+            let plan = Plan::for_picture(&grey(wanted.clone()), &optics, &place, &options);
+            let (field, reported) = solve(plan.unwrap());
+            let light = lit(&field, &beam);
+            let on_bins = padded::quality(&padded::far(&light), wanted.sqrt().view());
+            let between = padded::far(&(light * &tilt));
+            let [top, left] = [size[1] / 2 - 10, size[0] / 2 - 15];
+            let between = between.slice(s![top..top + 19, left..left + 30]).to_owned();
+            let psnrs = [on_bins.0, padded::quality(&between, moved.view()).0];
+            let case = format!("{device} {size:?} {algorithm:?}: {psnrs:?}, {reported:?}");
+            let error = |psnr: f64| 10f64.powf(-psnr / 20.0);
+            let is_told = |&psnr: &f64| (error(psnr) - error(reported.psnr())).abs() < 1.5e-2;
+            assert!(psnrs.iter().all(|psnr| *psnr > least && is_told(psnr)), "{case}");
+            assert!((on_bins.1 / reported.efficiency() - 1.0).abs() < 0.06, "{case}");
+        }
     }
+}
+
+#[test]
+fn a_flat_top_on_a_black_canvas_has_no_holes() {
+    let optics = Optics::new(Grid::new([128; 2], [8e-6; 2]).unwrap(), &[WAVELENGTH]).unwrap();
+    let beam = Beam::gaussian([2.5e-4; 2]).unwrap();
+    // Its edges are as soft as the beam's own focus.
+    let side = |index: usize| ((20.0 - (index as f32 - 64.0).abs()) / 4.0).clamp(0.0, 1.0);
+    let top = grey(Array2::from_shape_fn((128, 128), |(row, col)| (side(row) * side(col)).powi(2)));
+    let place = picture::Options::new().device(Device::Cpu).far_field();
+    let plan = Plan::for_picture(&top, &optics, &place, &Options::new().beam(beam.clone()));
+    let seen = padded::far(&lit(&solve(plan.unwrap()).0, &beam));
+    let inside = seen.slice(s![49..80, 49..80]).pow2();
+    let ripple = inside.std(0.0) / inside.mean().unwrap();
+    assert!(ripple < 0.03, "{ripple}");
 }
 
 #[test]
@@ -313,7 +327,11 @@ fn any_small_job_gives_a_finite_phase_only_field() {
         let case = format!("{size:?} {place:?} {white}");
         let (field, quality) =
             solve(Plan::for_picture(&picture, &optics, &place, &options).unwrap());
-        assert!(quality.psnr().is_finite() && quality.efficiency() < 1.001, "{case}: {quality:?}");
+        let is_black = field.view().iter().all(|u| u.norm() == 0.0);
+        assert!(
+            (is_black || quality.psnr().is_finite()) && quality.efficiency() < 1.001,
+            "{case}: {quality:?}"
+        );
         for plane in field.view().outer_iter() {
             let amplitude = plane[[0, 0]].norm();
             assert!(

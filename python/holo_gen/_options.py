@@ -111,7 +111,7 @@ class Waves(Summing, total=False):
     spacing: Quantity | None
 
 
-class Stream(Waves, Encoder, total=False):
+class Stream(Waves, Encoder, Beam, total=False):
     pass
 
 

@@ -28,7 +28,8 @@ def _scene(color: Source, depth: Source) -> tuple[_Pixels, NDArray[np.float64]]:
 
 
 class _PicturePlan(Plan):
-    #: Of the last run, if that was optimised: with the panel's levels, the beam and the iris.
+    #: Of the last run, if that was optimised: with the panel's levels and encoding, the beam and
+    #: the iris. A black picture's PSNR is NaN.
     quality: Quality | None = None
 
     def _plan(
@@ -48,9 +49,10 @@ class _PicturePlan(Plan):
                 depth,
             )
         self._adopt(job, optics)
-        if self.settings["optimize"] == "none" and _settings.is_measured(
-            "beam", options.get("beam")
-        ):
+        is_idle = self.settings["optimize"] == "none" and (
+            self.settings.get("encoding", "phase") in ("phase", "threshold")
+        )
+        if is_idle and _settings.is_measured("beam", options.get("beam")):
             _settings.warn("beam only affects an optimised hologram; give optimize, or a Panel")
 
     @property
@@ -71,8 +73,11 @@ class _PicturePlan(Plan):
         with self._output(out, self.optics) as (field, result):
             if start is not None and start is not field:
                 field._write(start, for_phase=True)
-            quality = self._native.run(field._native, start is not None, progress)
-        self.quality = Quality(*quality) if quality else None
+            searched = self._native.run(field._native, start is not None, progress)
+        figures, advice = searched or (None, None)
+        self.quality = Quality(*figures) if figures else None
+        if advice:
+            _settings.warn(advice)
         return result
 
 
@@ -129,8 +134,8 @@ def image(
     """The hologram of a picture, at a distance or in the far field.
 
     `picture` is a file, or a grey or RGB array with its channels first or last. uint8 and uint16 are
-    sRGB, and floats are linear intensity. By default the phase is optimised if `optics` is a `Panel`
-    that encodes the phase, and can then `start` from a field.
+    sRGB, and floats are linear intensity. By default the hologram is optimised if `optics` is a
+    `Panel` whose encoding cannot carry the direct one, and can then `start` from a field.
     """
     plan = ImagePlan(picture, optics, **beside(options, out, start))
     return plan.run(start=start, out=out, progress=progress)

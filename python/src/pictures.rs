@@ -10,7 +10,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::call::{Exclusive, Progress, watched};
-use crate::error::Result;
+use crate::error::{Result, with_keywords};
 use crate::field::{Field, Optics};
 use crate::job::{Job, Measured};
 
@@ -68,6 +68,14 @@ impl Plan {
             }
         })
     }
+
+    fn layers(&mut self) -> holo_gen::Result<Vec<f64>> {
+        Ok(match self {
+            Self::Flat(..) => Vec::new(),
+            Self::Layered(plan, picture, depth) => plan.prepare(picture, depth)?.layers().into(),
+            Self::Optimized(plan) => plan.planes().into(),
+        })
+    }
 }
 
 /// The search that the job asks for, if any. With `is_encoded`, it is for the job's encoder.
@@ -108,11 +116,16 @@ impl PicturePlan {
             let (colors, optics) = (setup.colors(&optics.0)?, &optics.0);
             let search = search(setup, measured, optics, is_encoded)?;
             let picture = colors.picture(picture)?;
+            setup.tell_of_picture(&picture);
             let plan = match depth {
                 Some(depth) => {
                     let (depth, scene) =
                         setup.depth_map(DepthMap::new(depth.to_owned())?, optics)?;
-                    Plan::layered(picture, depth, optics, &scene.device(device), search)?
+                    let mut plan =
+                        Plan::layered(picture, depth, optics, &scene.device(device), search)?;
+                    let is_optimized = matches!(plan, Plan::Optimized(_));
+                    setup.tell_of_layers(&plan.layers()?, optics, is_optimized)?;
+                    plan
                 }
                 None => {
                     Plan::flat(picture, optics, &setup.picture(optics)?.device(device), search)?
@@ -168,35 +181,35 @@ impl PicturePlan {
     }
 
     fn layers(&self) -> Result<Vec<f64>> {
-        Ok(match &mut *self.plan.get()? {
-            Plan::Flat(..) => Vec::new(),
-            Plan::Layered(plan, picture, depth) => plan.prepare(picture, depth)?.layers().into(),
-            Plan::Optimized(plan) => plan.planes().into(),
-        })
+        Ok(self.plan.get()?.layers()?)
     }
 
-    /// With `refine`, starts from what `out` holds. Returns a search's PSNR, efficiency and scale.
+    /// With `refine`, starts from what `out` holds. Returns a search's PSNR, efficiency and scale,
+    /// and any advice on them.
     fn run(
         &self,
         py: Python<'_>,
         out: &Field,
         refine: bool,
         progress: Progress,
-    ) -> Result<Option<[f64; 3]>> {
+    ) -> Result<Option<([f64; 3], Option<String>)>> {
         watched(py, progress, |monitor| {
             let out = &mut *out.get_mut()?;
-            let quality = match (&mut *self.plan.get()?, refine) {
-                (Plan::Optimized(plan), true) => Some(plan.refine(out, monitor)?),
-                (Plan::Optimized(plan), false) => Some(plan.run(out, monitor)?),
-                (_, true) => {
-                    return refuse("start: it is for an optimised hologram; give optimize");
+            match (&mut *self.plan.get()?, refine) {
+                (Plan::Optimized(plan), _) => {
+                    let solve = if refine { optimize::Plan::refine } else { optimize::Plan::run };
+                    let it = solve(plan, out, monitor)?;
+                    let advice = Setup::advice(plan, &it).map(|text| with_keywords(&text));
+                    Ok(Some(([it.psnr(), it.efficiency(), it.scale()], advice)))
                 }
-                (Plan::Flat(plan, picture), _) => plan.run(picture, out, monitor).map(|_| None)?,
+                (_, true) => refuse("start: it is for an optimised hologram; give optimize"),
+                (Plan::Flat(plan, picture), _) => {
+                    Ok(plan.run(picture, out, monitor).map(|_| None)?)
+                }
                 (Plan::Layered(plan, picture, depth), _) => {
-                    plan.run(picture, depth, out, monitor).map(|_| None)?
+                    Ok(plan.run(picture, depth, out, monitor).map(|_| None)?)
                 }
-            };
-            Ok(quality.map(|it| [it.psnr(), it.efficiency(), it.scale()]))
+            }
         })
     }
 }

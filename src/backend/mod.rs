@@ -17,6 +17,7 @@ pub(crate) mod retrieval;
 pub(crate) mod spread;
 pub(crate) mod vectors;
 pub(crate) mod wave_sum;
+pub(crate) mod weigh;
 pub(crate) mod window;
 
 use std::sync::Arc;

@@ -32,7 +32,7 @@ pub fn decode<T: Level>(
         // The iris is centred on the light that the corrections have sent on.
         Filter::Iris => {
             take_off_offsets(&mut field, options)?;
-            field = keep(field, |_, [x, y]| x * x + y * y < 1.0 / 8.0)?;
+            field = keep(field, |_, at| Filter::Iris.passes(at, [0.0; 2], [1.0; 2]))?;
         }
         filter => {
             field.view_mut().outer_iter_mut().for_each(stop_bias);
@@ -95,7 +95,8 @@ impl Filter {
         };
         let off = [0, 1].map(|axis| fraction(frequency[axis] - carrier[axis]));
         match self {
-            Self::None | Self::Iris | Self::Stop => true,
+            Self::None | Self::Stop => true,
+            Self::Iris => frequency[0].powi(2) + frequency[1].powi(2) < 1.0 / 8.0,
             Self::Edge(share) => dot(frequency, carrier) > share * dot(carrier, carrier),
             Self::Side(direction) => dot(frequency, direction) > 0.0,
             Self::Slit => off[0].abs() < 1.0 / 6.0,
@@ -111,9 +112,48 @@ impl Options {
         let carrier = self.carrier(optics, channel);
         let shown = [x + carrier[0], y + carrier[1]].map(fraction);
         match Filter::of(self) {
-            Filter::Iris => x * x + y * y < 1.0 / 8.0,
+            Filter::Iris => Filter::Iris.passes([x, y], carrier, optics.grid().pitch()),
             filter => filter.passes(shown, carrier.map(fraction), optics.grid().pitch()),
         }
+    }
+
+    /// Whether [`decode`] keeps each bin of a channel's FFT, row by row. Only a phase panel's
+    /// offsets are off by then.
+    pub(crate) fn kept_bins(&self, optics: &Optics, channel: usize) -> impl Iterator<Item = bool> {
+        let (filter, grid) = (Filter::of(self), optics.grid());
+        let ([width, height], carrier) = (grid.size(), self.carrier(optics, channel).map(fraction));
+        (0..grid.pixels()).map(move |bin| {
+            let at = [frequency(bin % width, width), frequency(bin / width, height)];
+            let is_stopped = bin == 0 && !matches!(filter, Filter::None | Filter::Iris);
+            !is_stopped && filter.passes(at, carrier, grid.pitch())
+        })
+    }
+
+    /// Half the sides of a rectangle of frequencies round the field's axis that passes in every
+    /// channel, in turns per column and per row. It is the whole band if the axis does not pass.
+    pub(crate) fn band(&self, optics: &Optics) -> [f64; 2] {
+        const STEP: f64 = 1.0 / 256.0;
+        let fits = |[x, y]: [f64; 2]| {
+            let tried = |n: i32| [x * f64::from(n % 9 - 4) / 4.0, y * f64::from(n / 9 - 4) / 4.0];
+            let passes = |channel| (0..81).all(|n| self.passes(optics, channel, tried(n)));
+            x.max(y) <= 0.5 && (0..optics.channels()).all(passes)
+        };
+        let mut band = [0.0; 2];
+        if !fits([STEP; 2]) {
+            return [0.5; 2];
+        }
+        for [x, y] in [[STEP, STEP], [STEP, 0.0], [0.0, STEP]] {
+            while fits([band[0] + x, band[1] + y]) {
+                band = [band[0] + x, band[1] + y];
+            }
+        }
+        band
+    }
+
+    /// The same within which light stays in the panel's reach, once its grating has turned it.
+    pub(crate) fn reach(&self, optics: &Optics) -> [f64; 2] {
+        let (pitch, wavelength) = (optics.grid().pitch(), optics.shortest_wavelength());
+        [0, 1].map(|i| (0.5 - self.panel.grating[i].sin().abs() * pitch[i] / wavelength).max(0.0))
     }
 }
 
@@ -168,11 +208,15 @@ fn stop_bias(mut plane: ArrayViewMut2<Complex32>) {
     plane.map_inplace(|value| value.re -= bias as f32);
 }
 
+/// Of one of an FFT's bins, in turns a pixel.
+fn frequency(bin: usize, side: usize) -> f64 {
+    fft::lag(bin, side) as f64 / side as f64
+}
+
 /// Keeps the frequencies of each channel that pass, in turns per column and per row.
 fn keep(field: Field, passes: impl Fn(usize, [f64; 2]) -> bool + Sync) -> Result<Field> {
     let optics = field.optics().clone();
     let size @ [width, height] = optics.grid().size();
-    let frequency = |index, side| fft::lag(index, side) as f64 / side as f64;
     let values = field.into_array().into_raw_vec_and_offset().0;
     let mut spectrum = fft::on_host(values, size, Direction::Forward, 1.0)?;
     spectrum.par_chunks_mut(width).enumerate().for_each(|(line, values)| {

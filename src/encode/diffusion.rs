@@ -18,6 +18,8 @@ use crate::{Optics, Result};
 
 /// The wave's peak. Pixels of ±1 give at most 2/π, and near that the errors grow without bound.
 const PEAK: f32 = 0.5;
+/// A wave whose real part is this share of its peak at every pixel is binary already.
+const BINARY: f32 = 0.9999;
 /// The columns and rows to each neighbour, and its sixteenths of the error.
 const NEIGHBORS: [([f64; 2], f32); 4] =
     [([1.0, 0.0], 7.0), ([-1.0, 1.0], 3.0), ([0.0, 1.0], 5.0), ([1.0, 1.0], 1.0)];
@@ -68,13 +70,20 @@ impl Diffuser {
         planes.enumerate().for_each(|(index, (levels, channel))| {
             let table = &self.rule.tables[index];
             let grays = [table[0], table[table.len() - 1]].map(narrow);
+            let (plane, unit) = (&self.field[index * width * height..], gain(intensities[index]));
+            // Such a wave, as a search makes, is shown as it is: it leaves no error to diffuse.
+            let is_binary = plane.chunks(width).take(height).enumerate().all(|(row, values)| {
+                self.rule.offsets.of_line(index * height + row, height, &mut channel.phases);
+                let real = |(u, &phase): (&Complex32, _)| (u * polar(unit, half_turns(phase))).re;
+                values.iter().zip(&channel.phases).map(real).all(|real| real.abs() >= BINARY)
+            });
+            let gain = if is_binary { unit } else { PEAK * unit };
             channel.errors[0].fill(Complex32::ZERO);
             for row in 0..height {
                 let line = index * height + row;
                 self.rule.offsets.of_line(line, height, &mut channel.phases);
                 let shown = if flip[1] { height - 1 - row } else { row };
                 let levels = &mut levels[shown * width..][..width];
-                let gain = PEAK * gain(intensities[index]);
                 channel.diffuse(&self.field[line * width..], gain, grays, levels);
                 if flip[0] {
                     levels.reverse();

@@ -224,7 +224,7 @@ impl Options {
         self.reference_angle != self.panel.grating
     }
 
-    pub(super) fn check(&self, optics: &Optics) -> Result<()> {
+    pub(crate) fn check(&self, optics: &Optics) -> Result<()> {
         check_tilt("reference angle", optics, self.reference_angle)?;
         let is_fixed = self.encoding == Encoding::Burckhardt;
         require(!is_fixed || self.reference_angle == [0.0; 2], "reference angle", || {

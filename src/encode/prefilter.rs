@@ -1,30 +1,63 @@
-//! The filters that come before an encoding: half of the spectrum, or an anti-aliasing blur.
+//! What comes before an encoding: allowing for the beam, and then keeping half of the spectrum or
+//! blurring against aliasing.
 
 use std::f64::consts::{PI, TAU};
 
 use num_complex::{Complex32, Complex64};
 
 use super::{Encoding, Options};
+use crate::backend::fringes::Divider;
 use crate::backend::{Backend, Buffer};
 use crate::fft::{self, Convolution, Direction, Factored, Io, Transfer};
 use crate::{Optics, Result};
 
-/// A separable filter for each channel, and the field that has passed it.
 #[derive(Debug)]
 pub(super) struct Prefilter {
+    divider: Option<Divider>,
+    filter: Option<Separable>,
+}
+
+impl Prefilter {
+    /// What these options ask for, if anything.
+    pub(super) fn new(
+        backend: &Backend,
+        optics: &Optics,
+        options: &Options,
+    ) -> Result<Option<Self>> {
+        let mut divider = None;
+        if options.encoding.has_amplitude() && !options.beam.is_flat() {
+            let weights = options.beam.divisors(optics.grid())?.into_iter().map(f32::recip);
+            divider = Some(Divider::new(backend, optics, weights.collect())?);
+        }
+        let filter = Separable::new(backend, optics, options)?;
+        Ok((divider.is_some() || filter.is_some()).then_some(Self { divider, filter }))
+    }
+
+    pub(super) fn apply<'a>(
+        &'a mut self,
+        mut field: &'a Buffer<Complex32>,
+    ) -> Result<&'a Buffer<Complex32>> {
+        if let Some(divider) = &mut self.divider {
+            field = divider.apply(field)?;
+        }
+        match &mut self.filter {
+            Some(filter) => filter.apply(field),
+            None => Ok(field),
+        }
+    }
+}
+
+/// A separable filter for each channel, and the field that has passed it.
+#[derive(Debug)]
+struct Separable {
     convolution: Convolution,
     transfer: Transfer,
     pixels: usize,
     filtered: Buffer<Complex32>,
 }
 
-impl Prefilter {
-    /// The filter that these options ask for, if any.
-    pub(super) fn new(
-        backend: &Backend,
-        optics: &Optics,
-        options: &Options,
-    ) -> Result<Option<Self>> {
+impl Separable {
+    fn new(backend: &Backend, optics: &Optics, options: &Options) -> Result<Option<Self>> {
         let is_blurred = options.encoding == Encoding::DoublePhase && options.anti_alias > 0.0;
         if !is_blurred && !options.encoding.has_sideband() {
             return Ok(None);
@@ -49,7 +82,7 @@ impl Prefilter {
         Ok(Some(Self { convolution, transfer, pixels: optics.grid().pixels(), filtered }))
     }
 
-    pub(super) fn apply(&mut self, field: &Buffer<Complex32>) -> Result<&Buffer<Complex32>> {
+    fn apply(&mut self, field: &Buffer<Complex32>) -> Result<&Buffer<Complex32>> {
         for (channel, start) in (0..field.len()).step_by(self.pixels).enumerate() {
             let io = Io::Apart(field, start, &mut self.filtered, start);
             self.convolution.apply(&self.transfer, channel, Direction::Forward, io)?;

@@ -10,21 +10,23 @@ use super::lighting::{Filtering, Lighting, tell_of_iris};
 use super::report::Stage;
 use super::run::Run;
 use super::settings::{Group, Parsed, Text, choices, settings};
+use super::subframes::{Count, Series};
 use super::units::{show_count, show_length, show_number};
 use super::values::File;
+use crate::encode::Encoding;
 use crate::io::{self, FieldFormat};
-use crate::optimize::{Algorithm, Options, Plan};
-use crate::panel::Levels;
-use crate::{DeviceField, Error, Field, Optics, Result, encode};
+use crate::optimize::{Algorithm, Options, Plan, Report, Subframes};
+use crate::{DeviceField, Error, Field, Optics, Phase, Result, encode};
 
-/// In dB. A picture below this, where the light has little room to move, gets advice.
+/// In dB. A picture below this gets advice, if there is any to give.
 const POOR: f64 = 25.0;
 
 settings! {
     /// Whether the phase is searched for.
     pub(super) struct Choice under "Phase retrieval" {
-        /// How a phase-only hologram is searched for: by L-BFGS, by Gerchberg-Saxton, or not at
-        /// all. `auto` is lbfgs if an output or the preview is a phase-only image, and else none
+        /// How the hologram is searched for: by L-BFGS, by Gerchberg-Saxton, or not at all. `auto`
+        /// is lbfgs if an output is an image whose encoding cannot carry the direct hologram, as
+        /// `phase` cannot, and else none
         optimize: Search = "auto",
     }
 }
@@ -89,29 +91,43 @@ pub(super) struct Retrieval {
     pub(super) options: Options,
     search: Search,
     start: Option<Field>,
-    is_filtered: bool,
+    /// The light of the holograms so far, if there are to be several.
+    subframes: Option<Subframes>,
+    /// Of those holograms together: their number, their planes' and their quality.
+    result: Option<(usize, usize, Report)>,
 }
 
 impl Retrieval {
-    /// `None` if the hologram is to be direct. The levels and the encoder are those of the panel
-    /// that will show it, and `of_depth` says that the command has [`Focusing`].
+    /// `None` if the hologram is to be direct. `encoder` is that of the images that will show it.
     pub(super) fn choose(
         run: &mut Run,
         optics: &Optics,
-        (levels, encoder): (Option<&Levels>, Option<&encode::Options>),
-        of_depth: bool,
+        encoder: Option<&encode::Options>,
+        far_field: bool,
     ) -> Result<Option<Self>> {
+        let of_depth = run.offers::<Focusing>();
+        // A smooth picture in the far field has a hologram that is one bright point.
+        let carries = |encoder: &encode::Options| {
+            !far_field
+                && encoder.scene_phase() == Phase::Zero
+                && encoder.encoding != Encoding::Amplitude
+        };
         let search = match run.unrecorded::<Choice>()?.optimize {
-            Search::Auto if levels.is_some() => Search::Lbfgs,
+            Search::Auto if !encoder.is_none_or(carries) => Search::Lbfgs,
             Search::Auto => Search::None,
             given => given,
         };
         run.record("optimize", search.record());
         run.fact("optimize", search.record());
         if search == Search::None {
-            let groups = [Run::given::<Effort>, Run::given::<Lighting>, Run::given::<Filtering>];
-            let groups = groups.into_iter().chain(of_depth.then_some(Run::given::<Focusing> as _));
-            for label in groups.flat_map(|given| given(run)).collect::<Vec<_>>() {
+            let mut idle = [run.given::<Effort>(), run.given::<Filtering>()].concat();
+            if !encoder.is_some_and(|encoder| encoder.encoding.has_amplitude()) {
+                idle.extend(run.given::<Lighting>());
+            }
+            if of_depth {
+                idle.extend(run.given::<Focusing>());
+            }
+            for label in idle {
                 run.warn(format!(
                     "{label} only affects an optimised hologram; add --optimize lbfgs"
                 ));
@@ -129,8 +145,7 @@ impl Retrieval {
             options = options.focal_planes(count(focal_planes)).blur(blur);
         }
         options.check()?;
-        let iris = run.unrecorded::<Filtering>()?.iris(optics)?;
-        if let Some(iris) = iris {
+        if let Some(iris) = run.unrecorded::<Filtering>()?.iris(optics)? {
             tell_of_iris(run, iris);
             options = options.iris(iris);
         }
@@ -139,56 +154,77 @@ impl Retrieval {
         let start = start.map(|File(path)| read_start(run, &path, optics)).transpose()?;
         run.enter(Stage::Plan)?;
         let options = encoder.cloned().into_iter().fold(options, Options::encoder);
-        Ok(Some(Self { options, search, start, is_filtered: iris.is_some() }))
+        let is_series = run.unrecorded::<Series>()?.subframes.is_some_and(|Count(count)| count > 1);
+        let subframes = is_series.then(Subframes::default);
+        Ok(Some(Self { options, search, start, subframes, result: None }))
     }
 
-    /// Runs a plan that was made with [`Self::options`], and tells how good the hologram is.
-    pub(super) fn solve(
-        &self,
-        run: &mut Run,
-        mut plan: Plan,
-        far_field: bool,
-    ) -> Result<DeviceField> {
+    /// Runs a plan that was made with [`Self::options`], for one subframe.
+    pub(super) fn solve(&mut self, run: &mut Run, mut plan: Plan) -> Result<DeviceField> {
         let mut hologram = plan.field()?;
         self.start.iter().try_for_each(|start| hologram.write(start))?;
         run.enter(Stage::Compute)?;
         let solve = if self.start.is_some() { Plan::refine } else { Plan::run };
-        let quality = solve(&mut plan, &mut hologram, run.monitor())?;
+        let mut quality = solve(&mut plan, &mut hologram, run.monitor())?;
+        advice(&plan, &quality).into_iter().for_each(|advice| run.warn(advice));
+        if let Some(subframes) = &mut self.subframes {
+            quality = subframes.add(&mut plan, &hologram)?;
+        }
+        let count = self.result.as_ref().map_or(1, |(count, ..)| count + 1);
+        self.result = Some((count, plan.planes().len(), quality));
+        Ok(hologram)
+    }
+
+    /// Tells how good the holograms are together, once all are made.
+    pub(super) fn tell(&self, run: &mut Run) {
+        let Some((subframes, planes, quality)) = &self.result else { return };
         let (psnr, efficiency) = (quality.psnr(), quality.efficiency());
-        let over = match plan.planes().len() {
-            1 => String::new(),
-            count => format!(" over {}", show_count(count, "focal plane")),
-        };
-        run.note(format!(
-            "optimised: PSNR {psnr:.2} dB{over} (of amplitude, peak 1, after the best scale), \
-             efficiency {}",
-            show_number(efficiency)
-        ));
+        let counts = [(*planes, "focal plane"), (*subframes, "subframe")].into_iter();
+        let over: Vec<_> =
+            counts.filter(|it| it.0 > 1).map(|(count, name)| show_count(count, name)).collect();
+        let over =
+            if over.is_empty() { String::new() } else { format!(" over {}", over.join(" and ")) };
+        if !psnr.is_nan() {
+            run.note(format!(
+                "optimised: PSNR {psnr:.2} dB{over} (of amplitude, peak 1, after the best scale), \
+                 efficiency {}",
+                show_number(efficiency)
+            ));
+        }
         run.fact("method", self.search.record());
         run.fact("psnr", psnr);
         run.fact("psnr_domain", "amplitude");
         run.fact("efficiency", efficiency);
-        if psnr < POOR && !far_field && !self.is_filtered {
-            advise_on_distance(run, &plan, hologram.optics());
-        }
-        Ok(hologram)
     }
 }
 
-/// A phase only steers light, and at z it has moved by at most λz/2p. Unless that is a good part of
-/// the picture, the dark areas cannot be emptied.
-fn advise_on_distance(run: &mut Run, plan: &Plan, optics: &Optics) {
+/// What would mend a poor picture, if that is known.
+pub(super) fn advice(plan: &Plan, quality: &Report) -> Option<String> {
+    if quality.psnr() >= POOR || quality.psnr().is_nan() {
+        return None;
+    }
+    if let Some(encoder) = plan.encoder() {
+        let has_twin = encoder.scene_phase() != Phase::Zero && !encoder.is_tilted();
+        return has_twin.then(|| {
+            "with no carrier, the filter cannot part all of the picture from its twin; give a \
+             --reference-angle, or --encoding off-axis-ssb or lee"
+                .into()
+        });
+    }
+    // A phase only steers light, and at z it has moved by at most λz/2p. Unless that is a good part
+    // of the picture, the dark areas cannot be emptied.
+    let optics = plan.in_free_space()?;
     let (size, pitch) = (plan.region().size(), optics.grid().pitch());
     let [x, y] =
         [0, 1].map(|i| size[i] as f64 * pitch[i] * pitch[i] / optics.shortest_wavelength());
     let enough = x.min(y) / 2.0;
-    if plan.planes().iter().any(|z| z.abs() < enough) {
-        run.warn(format!(
+    plan.planes().iter().any(|z| z.abs() < enough).then(|| {
+        format!(
             "this near the panel, a phase cannot move the light far enough; keep the scene {} or \
              more away, or add --iris auto",
             show_length(enough)
-        ));
-    }
+        )
+    })
 }
 
 /// A stored field, or a phase image with its recorded corrections undone.

@@ -6,12 +6,11 @@
 use super::coloring::Coloring;
 use super::groups::{Encoder, Hardware, Panel};
 use super::lighting::{Filtering, Lighting};
-use super::optimizing::{Choice, Retrieval};
 use super::placement::{Placement, Placer};
 use super::run::Run;
 use super::sequence::Sequence;
 use super::settings::Group;
-use super::{Job, Message, Report, slm};
+use super::{Job, Message, Report, optimizing, slm};
 use crate::light_field::LightField;
 use crate::mesh::Mesh;
 use crate::optics::fork;
@@ -115,17 +114,9 @@ impl Setup<'_> {
         Placer::new(&mut self.run, cloud, (&placement, optics), &lone, read)
     }
 
-    /// For `image` and `depth`, the search for a phase that is to be shown through `encoder`, or
-    /// `None` if the hologram is to be direct. Any `start` is left to the caller.
-    pub fn optimize(
-        &mut self,
-        optics: &Optics,
-        encoder: Option<&encode::Options>,
-    ) -> Result<Option<optimize::Options>> {
-        self.require::<Choice>()?;
-        let levels = encoder.map(|encoder| encoder.levels(optics)).transpose()?.flatten();
-        let (panel, of_depth) = ((levels.as_ref(), encoder), self.command == "depth");
-        Ok(Retrieval::choose(&mut self.run, optics, panel, of_depth)?.map(|it| it.options))
+    /// The warning that `image` and `depth` give of a search with this result, if any.
+    pub fn advice(plan: &optimize::Plan, quality: &optimize::Report) -> Option<String> {
+        optimizing::advice(plan, quality)
     }
 
     /// Fails unless the command has a group's settings.

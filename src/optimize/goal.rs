@@ -2,6 +2,7 @@
 
 use ndarray::{Array3, Axis, s};
 
+use super::model::Fit;
 use crate::backend::retrieval::Wanted;
 use crate::backend::{Backend, Buffer, host_zeros};
 use crate::picture::Target;
@@ -40,7 +41,11 @@ impl Views {
                 let along = |row| intensity(row, col) + intensity(row, col + right);
                 ((along(row) + along(row + down)) / 4.0).sqrt()
             });
-        Self { weights: Array3::ones(amplitudes.dim()), amplitudes }
+        // The picture ends on its last bin.
+        let weights = Array3::from_shape_fn(amplitudes.dim(), |(plane, row, col)| {
+            u8::from(col + SHIFTS[plane][0] < width && row + SHIFTS[plane][1] < height)
+        });
+        Self { amplitudes, weights }
     }
 
     /// `[width, height]`.
@@ -64,8 +69,8 @@ pub(super) struct Goal {
     pub total_weight: f64,
     /// The phase that a cold start has.
     pub start: Buffer<f32>,
-    /// The amplitudes as a projection, if it is asked for.
-    pub projection: Option<Buffer<Complex32>>,
+    /// Each plane's amplitudes as a projection, if they are asked for.
+    pub projections: Vec<Buffer<Complex32>>,
 }
 
 /// How a goal is kept.
@@ -85,7 +90,8 @@ impl Goal {
         start: Vec<f32>,
     ) -> Result<Self> {
         let peak = views.amplitudes.fold(0.0, |peak, &a| a.max(peak));
-        let (planes, count) = (views.amplitudes.dim().0, views.amplitudes.len());
+        let (planes, count) =
+            (views.weights.dim().0, views.weights.iter().filter(|&&it| it > 0).count());
         let [cols, rows] = [0, 1].map(|i| {
             let (side, inside) = (grid.size()[i], views.size()[i]);
             let center = if far_field { side } else { grid.origin()[i] };
@@ -98,20 +104,21 @@ impl Goal {
         for (line, (values, line_weights)) in lines.enumerate() {
             let first = line / rows.len() * grid.pixels() + rows[line % rows.len()] * grid.width();
             for ((&value, &weight), col) in values.iter().zip(line_weights).zip(&cols) {
-                let a = if peak > 0.0 { value / peak } else { 0.0 };
+                let a = if peak > 0.0 && weight > 0 { value / peak } else { 0.0 };
                 (amplitudes[first + col], weights[first + col]) = (a, weight);
                 let (square, weight) = (f64::from(a).powi(2), f64::from(weight));
                 norms = [norms[0] + weight * square, norms[1] + square];
                 total_weight += weight;
             }
         }
-        let projection = as_projection.then(|| {
+        let projection = |(amplitudes, weights): (&[f32], &[u8])| {
             let entry = |(&a, &weight)| Complex32::new(a, f32::from(weight == 0));
-            Buffer::from_vec(backend, amplitudes.iter().zip(&weights).map(entry).collect())
-        });
+            Buffer::from_vec(backend, amplitudes.iter().zip(weights).map(entry).collect())
+        };
+        let each = amplitudes.chunks(grid.pixels()).zip(weights.chunks(grid.pixels()));
         Ok(Self {
             channel,
-            projection: projection.transpose()?,
+            projections: each.filter(|_| as_projection).map(projection).collect::<Result<_>>()?,
             wanted: Wanted {
                 amplitudes: Buffer::from_vec(backend, amplitudes)?,
                 weights: Buffer::from_vec(backend, weights)?,
@@ -119,8 +126,13 @@ impl Goal {
             peak: peak.into(),
             norms,
             count,
-            total_weight: total_weight / (count / planes) as f64,
+            total_weight: total_weight * planes as f64 / count as f64,
             start: Buffer::from_vec(backend, start)?,
         })
+    }
+
+    /// The amplitude of the laser under which light of this fit is closest to the picture.
+    pub(super) fn laser(&self, fit: &Fit) -> f64 {
+        self.peak * fit.overlap / fit.light
     }
 }

@@ -5,7 +5,9 @@ use std::f64::consts::TAU;
 use super::model::Model;
 use super::options::Shown;
 use crate::backend::fringes::Offsets;
-use crate::backend::{Backend, Buffer, host_zeros};
+use crate::backend::{Backend, Buffer};
+use crate::encode::{self, Encoding};
+use crate::panel::Levels;
 use crate::{Optics, Result};
 
 /// Levels no further apart than this, in turns, are simply rounded to.
@@ -28,28 +30,19 @@ impl Ladder {
         shown: &Shown,
         model: &Model,
     ) -> Result<Vec<Self>> {
-        let channels = optics.channels();
-        let none = Offsets { carriers: vec![[0; 3]; channels], curvature: None };
-        let (levels, mut offsets) = match shown {
-            Shown::Any => (Vec::new(), none),
-            Shown::Levels(levels) => (vec![levels.clone(); channels], none),
-            Shown::Encoded(encoder) => {
-                (encoder.channel_levels(optics)?.unwrap_or_default(), encoder.offsets(optics)?)
+        let (levels, offsets) = match shown {
+            Shown::Any => (Vec::new(), Offsets::none(optics)),
+            Shown::Levels(levels) => {
+                (vec![levels.clone(); optics.channels()], Offsets::none(optics))
             }
+            Shown::Encoded(encoder) => (levels_of(encoder, optics)?, encoder.offsets(optics)?),
         };
-        for (channel, carrier) in offsets.carriers.iter_mut().enumerate() {
-            *carrier = [0, 1, 2].map(|i| carrier[i].wrapping_add(model.carrier(channel)[i]));
-        }
-        let [width, height] = optics.grid().size();
         let ladder = |channel: usize| {
             let phases = levels[channel].phases();
             let ends = [phases[phases.len() - 1] - TAU, phases[0] + TAU];
             let around = ends[..1].iter().chain(phases).chain(&ends[1..]);
             let turns: Vec<_> = around.map(|phase| (phase / TAU) as f32).collect();
-            let mut plane = host_zeros(width * height)?;
-            for (row, line) in plane.chunks_mut(width).enumerate() {
-                offsets.of_line(channel * height + row, height, line);
-            }
+            let plane = offsets.plane(optics.grid(), channel, model.carrier(channel))?;
             Ok(Self {
                 is_coarse: turns.windows(2).any(|two| two[1] - two[0] > FINE_GAP),
                 levels: Buffer::from_vec(backend, turns)?,
@@ -58,4 +51,15 @@ impl Ladder {
         };
         (0..levels.len()).map(ladder).collect()
     }
+}
+
+/// Each channel's phases after the offsets, or none if any will do.
+fn levels_of(encoder: &encode::Options, optics: &Optics) -> Result<Vec<Levels>> {
+    if matches!(encoder.encoding, Encoding::Lee | Encoding::Threshold | Encoding::ErrorDiffusion) {
+        // A pixel is on at 0, and off at π.
+        return Ok(vec![Levels::uniform(2)?; optics.channels()]);
+    }
+    // Double phase shows a field of one amplitude as its phase.
+    let shown = if encoder.encoding.is_phase() { Encoding::Phase } else { encoder.encoding };
+    Ok(encoder.clone().encoding(shown).channel_levels(optics)?.unwrap_or_default())
 }

@@ -1,4 +1,5 @@
-//! Phase retrieval: holograms for a panel that can change only the phase of its light.
+//! Phase retrieval: holograms for a panel that can change only the phase of its light, or only its
+//! amplitude.
 //!
 //! ```
 //! use holo_gen::ndarray::Array3;
@@ -16,20 +17,27 @@
 //! # Ok::<(), holo_gen::Error>(())
 //! ```
 
+mod bench;
 mod focal_stack;
 mod gerchberg_saxton;
 mod goal;
 mod ladder;
 mod lbfgs;
 mod model;
+mod modulator;
 mod options;
 mod plan;
 mod report;
+mod search;
 mod start;
+#[cfg(feature = "files")]
+mod subframes;
 
 pub use options::{Algorithm, Options};
 pub use plan::Plan;
 pub use report::Report;
+#[cfg(feature = "files")]
+pub(crate) use subframes::Subframes;
 
 use crate::{Monitor, Result};
 

@@ -7,8 +7,9 @@
 
 use num_complex::Complex32;
 
+use super::Options;
 use super::goal::{Goal, SHIFTS};
-use super::{Algorithm, Options};
+use super::modulator::Modulator;
 use crate::backend::phase::to_phase;
 use crate::backend::retrieval::{Carrier, Steps};
 use crate::backend::{Backend, Buffer};
@@ -16,7 +17,7 @@ use crate::fft::{Direction, Io, Transform};
 use crate::optics::Tolerance;
 use crate::panel::Relay;
 use crate::propagate::Stack;
-use crate::{Error, Optics, Result};
+use crate::{Error, Grid, Optics, Result};
 
 /// From the panel to the planes.
 #[derive(Debug)]
@@ -24,7 +25,7 @@ enum Way {
     /// For each channel, a hop to each plane.
     Near(Box<Stack>),
     /// The transform, and for each plane the tilt that moves its bins.
-    Far(Box<Transform>, Vec<Carrier>),
+    Far(Box<Transform>, [Carrier; SHIFTS.len()]),
 }
 
 /// The bench, and the state of one channel on it.
@@ -34,6 +35,8 @@ pub(super) struct Model {
     pub planes: usize,
     efficiency_weight: f64,
     way: Way,
+    /// Unless the panel simply shows the phase. It then applies the beam, and `beam` is flat.
+    pub modulator: Option<Modulator>,
     /// The iris, and the light behind it.
     relay: Option<(Relay, Buffer<Complex32>)>,
     pub steps: Steps,
@@ -67,42 +70,38 @@ impl Model {
         backend: &Backend,
         optics: &Optics,
         (z, tolerance): (Option<&[f64]>, Tolerance),
-        beam: Vec<f32>,
+        mut beam: Vec<f32>,
         options: &Options,
     ) -> Result<Self> {
-        let shifts = if options.algorithm == Algorithm::Lbfgs { &SHIFTS[..] } else { &SHIFTS[..1] };
-        let (grid, planes) = (optics.grid(), z.map_or(shifts.len(), <[f64]>::len));
-        if planes * grid.pixels() >= 1 << 31 {
-            return Err(Error::invalid("focal-planes", "together they have 2^31 pixels or more"));
-        }
+        let (grid, planes) = (optics.grid(), z.map_or(SHIFTS.len(), <[f64]>::len));
         let way = match z {
             Some(z) => {
                 let hops = crate::depth_map::hops(optics, z.iter().copied());
-                Way::Near(Stack::new(backend, grid, &hops, tolerance)?.into())
-            }
-            None if options.iris.is_some() => {
-                let reason = "the far field is the iris's own plane; leave the iris out";
-                return Err(Error::invalid("iris", reason));
+                let mut stack = Stack::new(backend, grid, &hops, tolerance)?;
+                stack.keep_tables(planes);
+                Way::Near(stack.into())
             }
             None => {
-                let step =
-                    |shift: usize, side: usize| to_phase(-(shift as f64) / (2 * side) as f64);
-                let tilt =
-                    |&[x, y]: &[usize; 2]| [0, step(x, grid.width()), step(y, grid.height())];
-                Way::Far(
-                    Transform::new(backend, grid.size())?.into(),
-                    shifts.iter().map(tilt).collect(),
-                )
+                let tilts = SHIFTS.map(|shift| half_bins(grid, shift));
+                Way::Far(Transform::new(backend, grid.size())?.into(), tilts)
             }
         };
         let relay =
             |iris| Ok((Relay::new(backend, optics, iris)?, Buffer::zeros(backend, grid.pixels())?));
+        let relay = options.iris.map(relay).transpose()?;
+        let mut modulator = None;
+        if let Some(encoder) = options.shown.filtered() {
+            let carrier = |channel| carrier_of(&relay, channel);
+            modulator = Some(Modulator::new(backend, optics, encoder, &beam, carrier)?);
+            beam.fill(1.0);
+        }
         Ok(Self {
             pixels: grid.pixels(),
             planes,
             efficiency_weight: options.efficiency_weight,
             way,
-            relay: options.iris.map(relay).transpose()?,
+            modulator,
+            relay,
             steps: Steps::new(backend, grid.size(), planes)?,
             beam: Buffer::from_vec(backend, beam)?,
             phase: Buffer::zeros(backend, grid.pixels())?,
@@ -114,7 +113,7 @@ impl Model {
 
     /// What the panel's phase has on top of [`Self::phase`].
     pub(super) fn carrier(&self, channel: usize) -> Carrier {
-        self.relay.as_ref().map_or([0; 3], |(relay, _)| relay.carrier(channel))
+        carrier_of(&self.relay, channel)
     }
 
     /// Forgets the last goal, so that a run does not depend on those before it.
@@ -135,13 +134,19 @@ impl Model {
 
     /// The fit of the light.
     pub(super) fn look(&mut self, goal: &Goal) -> Result<Fit> {
-        let source = match &mut self.relay {
-            Some((relay, passed)) => {
-                relay.apply(goal.channel, Io::Apart(&self.light, 0, passed, 0))?;
-                &*passed
-            }
-            None => &self.light,
-        };
+        if let Some(modulator) = &mut self.modulator {
+            modulator.forward(goal.channel, &self.light)?;
+        }
+        self.observe(goal)
+    }
+
+    /// The fit of what the modulator has sent on, or else of the light.
+    pub(super) fn observe(&mut self, goal: &Goal) -> Result<Fit> {
+        let mut source = self.modulator.as_ref().map_or(&self.light, |it| &it.light);
+        if let Some((relay, passed)) = &mut self.relay {
+            relay.apply(goal.channel, Io::Apart(source, 0, passed, 0))?;
+            source = passed;
+        }
         for plane in 0..self.planes {
             let io = Io::Apart(source, 0, &mut self.fields, plane * self.pixels);
             let hop = goal.channel * self.planes + plane;
@@ -184,10 +189,10 @@ impl Model {
             self.way.apply(hop, &mut self.steps, Direction::Adjoint, io)?;
         }
         self.steps.add_planes(&mut self.fields)?;
-        match &mut self.relay {
-            Some((relay, _)) => relay.apply(goal.channel, Io::InPlace(&mut self.fields, 0)),
-            None => Ok(()),
+        if let Some((relay, _)) = &mut self.relay {
+            relay.apply(goal.channel, Io::InPlace(&mut self.fields, 0))?;
         }
+        self.modulator.iter_mut().try_for_each(|it| it.adjoint(goal.channel, &mut self.fields))
     }
 
     /// Queues the last fit's gradient by the phase, times `mobility`.
@@ -201,6 +206,16 @@ impl Model {
         let factor = 2.0 * fit.stiffness as f32;
         self.steps.slope([&self.light, &self.fields], (factor, mobility), into)
     }
+}
+
+fn carrier_of(relay: &Option<(Relay, Buffer<Complex32>)>, channel: usize) -> Carrier {
+    relay.as_ref().map_or([0; 3], |(relay, _)| relay.carrier(channel))
+}
+
+/// The tilt that moves an FFT's bins by so many halves, along columns and rows.
+pub(super) fn half_bins(grid: Grid, [x, y]: [usize; 2]) -> Carrier {
+    let step = |shift: usize, side: usize| to_phase(-(shift as f64) / (2 * side) as f64);
+    [0, step(x, grid.width()), step(y, grid.height())]
 }
 
 impl Way {
@@ -239,7 +254,7 @@ mod tests {
 
     use super::super::goal::{Layout, Views};
     use super::*;
-    use crate::Grid;
+    use crate::encode::{self, Encoding};
     use crate::panel::Iris;
 
     #[test]
@@ -249,7 +264,14 @@ mod tests {
             Optics::new(Grid::new([21, 16], [8e-6, 6e-6]).unwrap(), &[6e-7, 5e-7]).unwrap();
         let (grid, plain) = (optics.grid(), Options::new().efficiency_weight(0.2));
         let filtered = plain.clone().iris(Iris::widest(&optics));
-        let cases: [(Option<&[f64]>, _); 4] = [
+        let encoder = encode::Options::new().device(crate::Device::Cpu);
+        let [binary, grey, half] = [Encoding::Lee, Encoding::Amplitude, Encoding::SingleSideband]
+            .map(|encoding| plain.clone().encoder(encoder.clone().encoding(encoding)));
+        let grey = grey.iris(Iris::widest(&optics));
+        let cases: [(Option<&[f64]>, _); 7] = [
+            (None, &binary),
+            (Some(&[1e-3]), &grey),
+            (Some(&[1e-3, 2e-3]), &half),
             (None, &plain),
             (Some(&[1e-3]), &plain),
             (Some(&[-2e-3, 0.0, 1e-3]), &plain),

@@ -1,5 +1,6 @@
 //! How a phase is searched for, and the bench that it is to work on.
 
+use crate::encode::Encoding;
 use crate::panel::{Beam, Iris, Levels};
 use crate::{Error, Result, encode};
 
@@ -12,7 +13,7 @@ pub enum Algorithm {
     Lbfgs,
     /// Imposes the picture's amplitudes and the beam's in turn, and leaves the light outside the
     /// picture free. An iteration is cheaper and needs less memory. In the far field it is much
-    /// cheaper, but holds the picture only on an FFT's bins, and leaves speckle between them.
+    /// cheaper.
     GerchbergSaxton,
 }
 
@@ -22,6 +23,16 @@ pub(super) enum Shown {
     Any,
     Levels(Levels),
     Encoded(Box<encode::Options>),
+}
+
+impl Shown {
+    /// The encoder, unless it simply shows the phase.
+    pub(super) fn filtered(&self) -> Option<&encode::Options> {
+        match self {
+            Self::Encoded(encoder) if encoder.encoding != Encoding::Phase => Some(encoder),
+            _ => None,
+        }
+    }
 }
 
 /// How a phase is searched for, and the bench that it is to work on.
@@ -97,9 +108,9 @@ impl Options {
         Self { shown: Shown::Levels(levels), ..self }
     }
 
-    /// Instead of [`levels`](Self::levels), those of the encoder that the hologram is for: each
-    /// channel's own, and after its corrections. It then has nothing left to round. One that does
-    /// not encode the phase allows any.
+    /// Instead of [`levels`](Self::levels), the encoder that the hologram is for. The search then
+    /// works with what that can show: each channel's own levels, after its corrections and through
+    /// its encoding's filter. The [`Report`](super::Report) is that of its fringes.
     pub fn encoder(self, encoder: encode::Options) -> Self {
         Self { shown: Shown::Encoded(encoder.into()), ..self }
     }

@@ -1,67 +1,36 @@
 //! Phase retrieval, planned once for one bench.
 
-use ndarray::Array2;
-
-use super::goal::{Goal, Layout, Views};
-use super::ladder::Ladder;
-use super::lbfgs::Lbfgs;
+use super::bench::Bench;
+use super::goal::Goal;
 use super::model::{Fit, Model};
-use super::start::{self, Noise, Throw};
-use super::{Algorithm, Options, Progress, Report, focal_stack, gerchberg_saxton};
-use crate::backend::{Backend, Buffer};
+use super::report::Tally;
+use super::search::Search;
+use super::{Options, Progress, Report, focal_stack};
 use crate::depth_map::{self, DepthMap, Layers};
-use crate::fft::Alternation;
+use crate::panel::require;
 use crate::picture::{self, Picture, Region};
-use crate::reconstruct::Comparison;
-use crate::{DeviceField, Error, Monitor, Optics, Phase, Result};
+use crate::{DeviceField, Error, Monitor, Optics, Result};
 
-/// The stages in which the pixels are fixed to coarse levels.
-const STAGES: usize = 10;
-/// The share of the band that a start may use.
-const START_BAND: f64 = 0.9;
-
-/// Holds a scene on the device, and searches for its phase-only hologram. A run allocates nothing,
-/// and reads only a few sums from the device.
+/// Holds a scene on the device, and searches for the hologram that a panel shows best. A run
+/// allocates nothing, and for a phase image reads only a few sums from the device.
 ///
 /// The hologram is what the panel does to the light, before the beam and the iris. Each channel has
-/// one amplitude, that which shows the picture at its own brightness.
+/// one amplitude, that which shows the picture at its own brightness: 0 if it is black. For an
+/// [encoder](Options::encoder) with a filter it is the field that makes that encoder show the
+/// picture, and is of no use without it.
 #[derive(Debug)]
 pub struct Plan {
-    bench: Bench,
+    pub(super) bench: Bench,
     region: Region,
     /// One for each channel.
-    goals: Vec<Goal>,
-    search: Search,
-}
-
-/// All that a goal is made with.
-#[derive(Debug)]
-struct Bench {
-    optics: Optics,
-    place: picture::Options,
-    options: Options,
-    backend: Backend,
-    beam: Array2<f32>,
-    z: Vec<f64>,
-}
-
-/// What the channels take turns to use.
-#[derive(Debug)]
-struct Search {
-    model: Model,
-    lbfgs: Option<Lbfgs>,
-    fused: Option<Alternation>,
-    /// How far each pixel's phase moves for a unit of its variable: at first, and now.
-    mobility: [Buffer<f32>; 2],
-    /// One for each channel, or none.
-    ladders: Vec<Ladder>,
-    /// The iterations that go to coarse levels.
-    settling: usize,
+    pub(super) goals: Vec<Goal>,
+    pub(super) search: Search,
 }
 
 impl Plan {
     /// Plans for a flat picture. `place` says where it is and what computes. Its phase is the
-    /// start's: smooth for [`Phase::Zero`], with a little noise for [`Phase::Auto`], or random.
+    /// start's: smooth for [`Phase::Zero`](crate::Phase::Zero), with a little noise for
+    /// [`Phase::Auto`](crate::Phase::Auto), or random.
     pub fn for_picture(
         picture: &Picture,
         optics: &Optics,
@@ -69,10 +38,13 @@ impl Plan {
         options: &Options,
     ) -> Result<Self> {
         options.check()?;
+        require(!place.far_field || options.iris.is_none(), "iris", || {
+            "the far field is the iris's own plane; leave the iris out".into()
+        })?;
         let z = if place.far_field { 0.0 } else { place.distance(optics) };
         let bench = Bench::new(optics, place, options, vec![z])?;
         let search = Search::new(&bench)?;
-        let (region, goals) = bench.goals_of_picture(picture, &search)?;
+        let (region, goals) = bench.goals_of_picture(picture, search.fused.is_some())?;
         Ok(Self { bench, region, goals, search })
     }
 
@@ -87,15 +59,15 @@ impl Plan {
     ) -> Result<Self> {
         options.check().and(scene.check())?;
         let scene = scene.clone().layers(scene.layers.min(options.focal_planes));
+        require(scene.layers * optics.grid().pixels() < 1 << 31, "focal-planes", || {
+            "together they have 2^31 pixels or more".into()
+        })?;
         let layers = Layers::new(picture, depth, optics, &scene)?;
         let bench = Bench::new(optics, &scene.picture, options, layers.z.clone())?;
         let search = Search::new(&bench)?;
-        let spread = optics.grid().pitch().map(|pitch| {
-            let sine = options.blur * optics.shortest_wavelength() / (2.0 * pitch);
-            options.iris.map_or(sine, |iris| sine.min(iris.radius())) / pitch
-        });
+        let spread = bench.spread();
         let views = |channel| focal_stack::views(&layers, channel, spread, scene.occlusion);
-        let goals = bench.goals(views, &search)?;
+        let goals = bench.goals(views, false)?;
         Ok(Self { bench, region: layers.target.region(), goals, search })
     }
 
@@ -104,7 +76,8 @@ impl Plan {
         if self.bench.z.len() > 1 {
             return Err(Error::invalid("picture", "this plan is for a scene with depth"));
         }
-        (self.region, self.goals) = self.bench.goals_of_picture(picture, &self.search)?;
+        (self.region, self.goals) =
+            self.bench.goals_of_picture(picture, self.search.fused.is_some())?;
         Ok(())
     }
 
@@ -116,6 +89,19 @@ impl Plan {
     /// The z of each plane that is held to a picture, in metres, rising. The far field's is 0.
     pub fn planes(&self) -> &[f64] {
         &self.bench.z
+    }
+
+    /// The encoder that the hologram is for, unless that simply shows its phase.
+    #[cfg(feature = "files")]
+    pub(crate) fn encoder(&self) -> Option<&crate::encode::Options> {
+        self.bench.options.shown.filtered()
+    }
+
+    /// The optics, if the light spreads freely from the panel to the scene: with no lens or iris.
+    #[cfg(feature = "files")]
+    pub(crate) fn in_free_space(&self) -> Option<&Optics> {
+        let Bench { optics, place, options, .. } = &self.bench;
+        (!place.far_field && options.iris.is_none()).then_some(optics)
     }
 
     /// A dark field that suits this plan.
@@ -145,155 +131,76 @@ impl Plan {
         let total = lit * (options.iterations + search.settling);
         let mut progress = Progress { monitor, done: 0, total };
         progress.advance(0)?;
-        let (mut sums, mut supplied) = ([0.0; 3], 0.0);
+        let mut tally = Tally::default();
         for goal in goals.iter() {
             let (start, carrier) = (goal.channel * pixels, search.model.carrier(goal.channel));
+            if goal.peak == 0.0 {
+                values.zero_part(start, pixels)?;
+                tally.add_dark(goal);
+                continue;
+            }
             let Model { steps, phase, .. } = &mut search.model;
             match warm {
                 true => steps.read_phase((values, start), carrier, phase)?,
                 false => phase.copy_from(&goal.start)?,
             }
-            let mut amplitude = 0.0;
-            if goal.peak > 0.0 {
-                let Fit { light, overlap, .. } = search.improve(goal, options, &mut progress)?;
-                amplitude = goal.peak * overlap / light;
-                sums[0] += amplitude * amplitude * light;
-                sums[1] += amplitude * goal.peak * overlap;
-                sums[2] += goal.peak * goal.peak * goal.norms[1];
-                supplied += amplitude * amplitude * (search.model.planes * pixels) as f64;
+            search.improve(goal, options, &mut progress)?;
+            let mut amplitude = 1.0;
+            if search.model.modulator.is_none() {
+                let fit = search.model.evaluate(goal)?;
+                amplitude = goal.laser(&fit);
+                tally.add(goal, &fit, amplitude);
             }
-            let Model { steps, phase, .. } = &mut search.model;
+            let Model { steps, phase, modulator, .. } = &mut search.model;
             steps.write_phase(phase, (carrier, amplitude as f32), (values, start))?;
+            modulator
+                .iter_mut()
+                .try_for_each(|it| it.shape(steps, goal.channel, carrier, values))?;
         }
-        monitor.report(1.0)?;
-        let count = goals.iter().map(|goal| goal.count).sum();
-        Ok(Report { quality: Comparison::from_sums(sums, count, supplied) })
-    }
-}
-
-impl Bench {
-    fn new(
-        optics: &Optics,
-        place: &picture::Options,
-        options: &Options,
-        z: Vec<f64>,
-    ) -> Result<Self> {
-        place.check(optics.grid())?;
-        Ok(Self {
-            optics: optics.clone(),
-            place: place.clone(),
-            options: options.clone(),
-            backend: Backend::open(place.device)?,
-            beam: options.beam.amplitudes(optics.grid())?,
-            z,
-        })
-    }
-
-    fn goals_of_picture(&self, picture: &Picture, search: &Search) -> Result<(Region, Vec<Goal>)> {
-        let target = self.place.target(picture, &self.optics)?;
-        let views = |channel| {
-            let ratio = self.optics.wavelengths()[channel] / self.optics.shortest_wavelength();
-            let views =
-                Views::of_target(&target, channel, if self.place.far_field { ratio } else { 1.0 });
-            if search.model.planes > 1 { views.between_bins() } else { views }
-        };
-        Ok((target.region(), self.goals(views, search)?))
-    }
-
-    fn goals(&self, views: impl Fn(usize) -> Views, search: &Search) -> Result<Vec<Goal>> {
-        let (grid, far_field) = (self.optics.grid(), self.place.far_field);
-        let layout = Layout { grid, far_field, as_projection: search.fused.is_some() };
-        let radians = match self.place.phase {
-            Phase::Zero => 0.0,
-            Phase::Random => std::f32::consts::PI,
-            Phase::Auto | Phase::Given => 0.5,
-        };
-        let goal = |channel| {
-            let (views, noise) =
-                (views(channel), Noise { radians, seed: self.place.seed, channel });
-            let throws = [0, 1].map(|axis| self.throw(channel, axis));
-            let start = start::phases(self.beam.view(), &views, throws, noise)?;
-            Goal::new(&self.backend, layout, (channel, &views), start)
-        };
-        (0..self.optics.channels()).map(goal).collect()
-    }
-
-    fn throw(&self, channel: usize, axis: usize) -> Throw {
-        let (grid, wavelength) = (self.optics.grid(), self.optics.wavelengths()[channel]);
-        let (pitch, z) = (grid.pitch()[axis], (self.z[0] + self.z[self.z.len() - 1]) / 2.0);
-        let sine = self.options.iris.map_or(1.0, |iris| iris.radius() / 2f64.sqrt());
-        let limit = (sine * pitch / wavelength).min(0.5);
-        match self.place.far_field {
-            true => Throw { lever: grid.size()[axis] as f64, from_axis: true, limit: 0.5 },
-            false => Throw {
-                lever: wavelength * z / (pitch * pitch),
-                from_axis: false,
-                limit: START_BAND * limit,
-            },
+        if search.model.modulator.is_some() {
+            self.set_brightness(field)?;
+            self.judge(field, |_, goal, fit, laser| {
+                tally.add(goal, fit, laser);
+                Ok(())
+            })?;
         }
-    }
-}
-
-impl Search {
-    fn new(Bench { optics, place, options, backend, beam, z }: &Bench) -> Result<Self> {
-        let (grid, beam) = (optics.grid(), beam.as_slice().expect("the layout is standard"));
-        let planes = ((!place.far_field).then_some(&z[..]), place.checked_tolerance()?);
-        let model = Model::new(backend, optics, planes, beam.to_vec(), options)?;
-        let ladders = Ladder::all(backend, optics, &options.shown, &model)?;
-        let is_coarse = ladders.iter().any(|ladder| ladder.is_coarse);
-        let descends = options.algorithm == Algorithm::Lbfgs;
-        // The loss's curvature along a pixel's phase goes with the light on it. This evens it out.
-        let mobility = beam.iter().map(|a| (1.1 / (a * a + 0.1)).sqrt()).collect();
-        Ok(Self {
-            model,
-            lbfgs: (descends || is_coarse)
-                .then(|| Lbfgs::new(backend, grid.pixels()))
-                .transpose()?,
-            fused: match place.far_field && !descends {
-                true => Alternation::new(backend, grid.size(), beam)?,
-                false => None,
-            },
-            mobility: [
-                Buffer::from_vec(backend, mobility)?,
-                Buffer::zeros(backend, grid.pixels())?,
-            ],
-            ladders,
-            settling: if is_coarse { options.iterations } else { 0 },
-        })
+        monitor.report(1.0).map(|()| tally.report())
     }
 
-    /// Takes the model's phase from the start to the result, and returns the result's fit.
-    fn improve(&mut self, goal: &Goal, options: &Options, progress: &mut Progress) -> Result<Fit> {
-        let Self { model, lbfgs, fused, mobility: [at_first, mobility], ladders, settling } = self;
-        model.reset();
-        lbfgs.iter_mut().for_each(Lbfgs::reset);
-        mobility.copy_from(at_first)?;
-        match (options.algorithm, lbfgs.as_mut()) {
-            (Algorithm::Lbfgs, Some(lbfgs)) => {
-                lbfgs.improve(model, (goal, mobility), options.iterations, progress)?;
+    /// Scales each channel so that the lasers which its encoder asks for show the picture.
+    fn set_brightness(&mut self, field: &mut DeviceField) -> Result<()> {
+        let mut scales = [0.0; Optics::MAX_CHANNELS];
+        self.judge(field, |_, goal, fit, laser| {
+            scales[goal.channel] = if laser > 0.0 { goal.laser(fit) / laser } else { 1.0 };
+            Ok(())
+        })?;
+        let values = field.values_mut(&self.bench.optics, &self.bench.backend)?;
+        let Some(modulator) = &mut self.search.model.modulator else { return Ok(()) };
+        let mut channels = 0..self.goals.len();
+        channels.try_for_each(|channel| modulator.scale(channel, scales[channel] as f32, values))
+    }
+
+    /// Takes the frame of a hologram of this plan to the planes. `each` is given, for every channel
+    /// that is lit, the model with that light, its fit, and the amplitude of its laser.
+    pub(super) fn judge(
+        &mut self,
+        field: &DeviceField,
+        mut each: impl FnMut(&Model, &Goal, &Fit, f64) -> Result<()>,
+    ) -> Result<()> {
+        let (model, Bench { optics, backend, .. }) = (&mut self.search.model, &self.bench);
+        model.modulator.iter_mut().try_for_each(|modulator| modulator.encode(field))?;
+        for goal in self.goals.iter().filter(|goal| goal.peak > 0.0) {
+            model.reset();
+            let laser = model.modulator.as_mut().map(|it| it.show(goal.channel)).transpose()?;
+            if laser.is_none() {
+                let plane = (field.values(optics, backend)?, goal.channel * model.pixels);
+                let carrier = model.carrier(goal.channel);
+                model.steps.read_phase(plane, carrier, &mut model.phase)?;
+                model.emit()?;
             }
-            _ => gerchberg_saxton::improve(
-                model,
-                goal,
-                fused.as_mut(),
-                options.iterations,
-                progress,
-            )?,
+            let fit = model.observe(goal)?;
+            each(model, goal, &fit, laser.unwrap_or_else(|| goal.laser(&fit)))?;
         }
-        let Some(Ladder { levels, offsets, .. }) = ladders.get(goal.channel) else {
-            return model.evaluate(goal);
-        };
-        let stages = STAGES.min(*settling);
-        for stage in 0..stages {
-            // The last pixels are the furthest from a level and have the fewest to make up for
-            // them, so they are fixed in the smallest shares.
-            let reach = 1.0 - (1.0 - (stage + 1) as f32 / (stages + 1) as f32).powf(1.5);
-            model.steps.snap([&mut model.phase, mobility], offsets, levels, reach)?;
-            let iterations = (*settling + stage) / stages;
-            let lbfgs = lbfgs.as_mut().expect("coarse levels have it");
-            lbfgs.improve(model, (goal, mobility), iterations, progress)?;
-        }
-        model.steps.snap([&mut model.phase, mobility], offsets, levels, 2.0)?;
-        model.evaluate(goal)
+        Ok(())
     }
 }

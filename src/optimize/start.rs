@@ -14,10 +14,14 @@ use crate::backend::host_zeros;
 use crate::backend::phase::{fraction, half_turns};
 use crate::optics::random;
 
-/// The light is spread over this many times the picture's sides. That past the edge is a reserve.
+/// Where a picture is lit to its edge, the light is spread over this many times its side. That past
+/// the edge is a reserve.
 const OVERFILL: f64 = 1.2;
-/// The share of the light that follows the picture's brightness. The rest is spread evenly.
+/// The share of the light that follows the picture's brightness. The rest is spread evenly over
+/// the rows or columns that are lit: light that starts on black has to be moved, and leaves holes.
 const SHAPED: f64 = 0.5;
+/// A row or a column with this share of the brightest one's power counts as fully lit.
+const LIT: f64 = 0.02;
 
 /// How a slope of the phase moves light along one axis.
 #[derive(Debug, Clone, Copy)]
@@ -66,9 +70,15 @@ fn lens(supplied: &Array1<f64>, wanted: &Array1<f64>, throw: Throw) -> Vec<f64> 
     let margin = (wanted.len() as f64 * (OVERFILL - 1.0) / 2.0) as usize;
     let length = wanted.len() + 2 * margin;
     let (supply, want) = (supplied.sum(), wanted.sum().max(f64::MIN_POSITIVE));
+    let full = LIT * wanted.fold(0.0, |most, &power| power.max(most));
+    let lit = |pixel: usize| {
+        let power = wanted[pixel.saturating_sub(margin).min(wanted.len() - 1)];
+        if power < full { power / full } else { 1.0 }
+    };
+    let lit_length: f64 = (0..length).map(lit).sum();
     let share = |pixel: usize| {
         let own = wanted.get(pixel.wrapping_sub(margin)).map_or(0.0, |power| power / want);
-        SHAPED * own + (1.0 - SHAPED) / length as f64
+        (SHAPED * own + (1.0 - SHAPED) * lit(pixel) / lit_length).max(f64::MIN_POSITIVE)
     };
     let (mut sent, mut landed, mut pixel) = (0.0, 0.0, 0);
     let slope = |(source, power): (usize, &f64)| {

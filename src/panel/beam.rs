@@ -6,6 +6,10 @@ use crate::backend::host_zeros;
 use crate::optics::resample::{Span, resample};
 use crate::{Error, Field, Grid, Result};
 
+/// The least share of a beam's largest amplitude that is made up for. Dividing by less would leave
+/// the rest of the field next to no light.
+const FAINTEST: f32 = 0.1;
+
 /// The profile of the collimated light that falls on a panel, the same for every wavelength.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Beam(Profile);
@@ -84,6 +88,13 @@ impl Beam {
         let gain = mean.sqrt().recip() as f32;
         values.mapv_inplace(|intensity| intensity.sqrt() * gain);
         Ok(values)
+    }
+
+    /// The amplitudes that an encoder divides by, row by row.
+    pub(crate) fn divisors(&self, grid: Grid) -> Result<Vec<f32>> {
+        let amplitudes = self.amplitudes(grid)?;
+        let least = FAINTEST * amplitudes.fold(0.0, |peak, &amplitude| amplitude.max(peak));
+        Ok(amplitudes.iter().map(|amplitude| amplitude.max(least)).collect())
     }
 
     /// Multiplies every channel of a field by the amplitudes.

@@ -3,7 +3,7 @@
 use super::{Picture, Region, Target};
 use crate::optics::{Tolerance, random};
 use crate::point_cloud::default_distance;
-use crate::{Device, Error, Grid, Optics, Phase, Result};
+use crate::{Device, Error, Grid, Optics, Phase, Result, encode};
 
 /// Where a picture is shown, and how its hologram is computed.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -65,6 +65,19 @@ impl Options {
     /// Which random phases.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Unless it has a region, keeps a picture in the far field to the directions in which an
+    /// encoder's panel and filter can show it.
+    pub(crate) fn within(self, encoder: &encode::Options, optics: &Optics) -> Self {
+        if !self.far_field || self.region.is_some() {
+            return self;
+        }
+        let (band, reach, size) =
+            (encoder.band(optics), encoder.reach(optics), optics.grid().size());
+        self.region(
+            [0, 1].map(|i| ((2.0 * band[i].min(reach[i]) * size[i] as f64) as usize).max(1)),
+        )
     }
 
     /// Fails if no picture could be shown with these options.

@@ -1,15 +1,19 @@
 //! Fringe images against their definitions, on both back ends.
 
+mod beam;
 #[path = "../common/mod.rs"]
 mod common;
 mod optics;
+#[path = "../diffraction/padded.rs"]
+#[expect(dead_code, reason = "only its filter is needed")]
+mod padded;
 mod panel;
 
 use std::f64::consts::{PI, TAU};
 
 use common::devices;
 use holo_gen::encode::{Encoding, Options, Plan, Sideband, decode, fringes, wide_fringes};
-use holo_gen::ndarray::{Array2, Array3, ShapeBuilder};
+use holo_gen::ndarray::{Array2, Array3, Axis, ShapeBuilder};
 use holo_gen::panel::{Levels, Panel, Zernike};
 use holo_gen::{Complex32, Device, DeviceField, Field, Grid, Optics};
 use num_complex::Complex64;

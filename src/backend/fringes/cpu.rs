@@ -4,14 +4,12 @@ use bytemuck::Pod;
 use num_complex::Complex32;
 use rayon::prelude::*;
 
+use super::double_phase::Plane;
 use super::{Form, Rule, SHARES};
 use crate::backend::phase::{QUARTER_TURN, half_turns, polar};
 
 /// The pixels whose table entries are found together, in loops that vectorise.
 const RUN: usize = 256;
-/// Two opposed pixels cancel only if they agree on the phase, and in the dark a field's phase is
-/// noise. So double phase takes that of v plus this, which is a sixth of an 8-bit level's worth.
-const DARK_FLOOR: f32 = 1.0 / 256.0;
 
 /// The sum and the largest of each channel's |u|².
 pub(crate) fn measure(field: &[Complex32], intensities: &mut [[f32; 2]]) {
@@ -52,40 +50,41 @@ pub(super) fn quantize<T: Pod + Send>(
     intensities: &[[f32; 2]],
     levels: &mut [T],
 ) {
-    levels.par_chunks_mut(width).enumerate().for_each(|(shown, levels)| {
-        let (channel, row) = (shown / height, shown % height);
-        let row = if rule.flip[1] { height - 1 - row } else { row };
-        let (line, table) = (channel * height + row, &rule.tables[channel]);
-        let (gain, parts) = (gain(intensities[channel]), table.len() as u32);
-        let runs = field[line * width..][..width].chunks(RUN).zip(levels.chunks_mut(RUN));
-        for (index, (values, levels)) in runs.enumerate() {
-            let entries = &mut [0; RUN][..values.len()];
-            rule.offsets.of_run(line, height, [index * RUN, width], entries);
-            find_entries(rule.form, values, gain, row, parts, entries);
-            for (level, &entry) in levels.iter_mut().zip(&*entries) {
-                *level = narrow(table[entry as usize]);
+    let planes = field.chunks(width * height).zip(levels.chunks_mut(width * height));
+    for (channel, (plane, levels)) in planes.enumerate() {
+        let (table, gain) = (&rule.tables[channel], gain(intensities[channel]));
+        let doubled = (rule.form == Form::DoublePhase)
+            .then(|| Plane::survey(plane, width, intensities[channel]));
+        levels.par_chunks_mut(width).enumerate().for_each(|(row, levels)| {
+            let row = if rule.flip[1] { height - 1 - row } else { row };
+            let runs = plane[row * width..][..width].chunks(RUN).zip(levels.chunks_mut(RUN));
+            for (index, (values, levels)) in runs.enumerate() {
+                let entries = &mut [0; RUN][..values.len()];
+                rule.offsets.of_run(channel * height + row, height, [index * RUN, width], entries);
+                if let Some(doubled) = &doubled {
+                    doubled.add_phases(row, index * RUN, entries);
+                }
+                find_entries(rule.form, values, gain, table.len() as u32, entries);
+                for (level, &entry) in levels.iter_mut().zip(&*entries) {
+                    *level = narrow(table[entry as usize]);
+                }
             }
-        }
-        if rule.flip[0] {
-            levels.reverse();
-        }
-    });
+            if rule.flip[0] {
+                levels.reverse();
+            }
+        });
+    }
 }
 
-/// Replaces the added phases of a run that starts on an even column by entries of the table.
-fn find_entries(form: Form, run: &[Complex32], gain: f32, row: usize, parts: u32, out: &mut [u32]) {
+/// Replaces the added phases of a run by entries of the table. Double phase has added its own.
+fn find_entries(form: Form, run: &[Complex32], gain: f32, parts: u32, out: &mut [u32]) {
     let part = |phase: u32| ((u64::from(phase) * u64::from(parts)) >> 32) as u32;
     let pixels = out.iter_mut().zip(run);
     match form {
         Form::Phase => {
             pixels.for_each(|(entry, &u)| *entry = part(entry.wrapping_add(phase_of(u))))
         }
-        Form::DoublePhase => pixels.enumerate().for_each(|(col, (entry, u))| {
-            let v = u * gain;
-            let spread = phase_of(Complex32::new(v.norm_sqr().sqrt(), cosine(v.norm_sqr())));
-            let spread = if (row + col).is_multiple_of(2) { spread } else { spread.wrapping_neg() };
-            *entry = part(entry.wrapping_add(spread).wrapping_add(phase_of(v + DARK_FLOOR)));
-        }),
+        Form::DoublePhase => pixels.for_each(|(entry, _)| *entry = part(*entry)),
         _ => pixels.for_each(|(entry, u)| {
             let v = u * polar(gain, half_turns(*entry));
             *entry = ((transmission(form, v) * parts as f32) as u32).min(parts - 1);
@@ -95,7 +94,7 @@ fn find_entries(form: Form, run: &[Complex32], gain: f32, row: usize, parts: u32
 
 /// Of the angle whose sine has this square.
 #[inline(always)]
-fn cosine(sine2: f32) -> f32 {
+pub(super) fn cosine(sine2: f32) -> f32 {
     (1.0 - sine2).max(0.0).sqrt()
 }
 

@@ -1,13 +1,15 @@
 //! From a field to grey levels.
 
+mod beam;
 mod cpu;
+mod double_phase;
 mod opencl;
 
 use bytemuck::Pod;
 use num_complex::Complex32;
 
 use super::{Backend, Buffer, host_zeros};
-use crate::{Optics, Result};
+use crate::{Grid, Optics, Result};
 
 /// The parts in which a channel is measured: enough to fill a large GPU.
 const SHARES: usize = 512;
@@ -44,6 +46,24 @@ pub(crate) struct Offsets {
 }
 
 impl Offsets {
+    /// Those that add nothing.
+    pub(crate) fn none(optics: &Optics) -> Self {
+        Self { carriers: vec![[0; 3]; optics.channels()], curvature: None }
+    }
+
+    /// One channel's phases, row by row, with a further plane wave.
+    pub(crate) fn plane(&self, grid: Grid, channel: usize, more: [u32; 3]) -> Result<Vec<u32>> {
+        let (mut plane, [start, across, down]) = (host_zeros(grid.pixels())?, more);
+        for (row, line) in plane.chunks_mut(grid.width()).enumerate() {
+            self.of_line(channel * grid.height() + row, grid.height(), line);
+            let start = start.wrapping_add(down.wrapping_mul(row as u32));
+            for (col, phase) in (0u32..).zip(line) {
+                *phase = phase.wrapping_add(start).wrapping_add(across.wrapping_mul(col));
+            }
+        }
+        Ok(plane)
+    }
+
     /// Fills `phases`, which is one row long, for the `line`th row of all the channels.
     pub(crate) fn of_line(&self, line: usize, height: usize, phases: &mut [u32]) {
         self.of_run(line, height, [0, phases.len()], phases);
@@ -156,4 +176,5 @@ impl Quantizer {
     }
 }
 
+pub(crate) use beam::Divider;
 pub(crate) use cpu::{gain, measure, narrow, phase_of};

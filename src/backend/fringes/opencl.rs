@@ -9,10 +9,90 @@ use super::{Form, Frame, Rule, SHARES};
 use crate::engine::{Buffer, Engine, Kernel, Tuning, WorkSize};
 use crate::{Optics, Result};
 
+/// The kernel `name`, with `count` rows of `groups` work-groups.
+fn bound(engine: &Arc<Engine>, name: &str, [groups, count]: [usize; 2]) -> Result<Kernel<'static>> {
+    let (group, mut kernel) = (Tuning::of(engine.device()).group, engine.kernel(name)?);
+    kernel.bind(WorkSize::new([groups * group, count]).local([group, 1]))?;
+    Ok(kernel)
+}
+
+/// The work-groups that give each pixel a work-item.
+fn groups(engine: &Engine, optics: &Optics) -> usize {
+    optics.grid().pixels().div_ceil(Tuning::of(engine.device()).group)
+}
+
+/// A kernel that leaves shares of some (sum, largest) pairs, and the joining of those shares.
+#[derive(Debug)]
+struct Totals {
+    share: Kernel<'static>,
+    join: Kernel<'static>,
+    shares: Buffer<[f32; 2]>,
+}
+
+impl Totals {
+    fn new(engine: &Arc<Engine>, name: &str, count: usize) -> Result<Self> {
+        Ok(Self {
+            share: bound(engine, name, [SHARES, count])?,
+            join: bound(engine, "join_intensity", [count, 1])?,
+            shares: Buffer::zeros(engine, SHARES * count)?,
+        })
+    }
+
+    /// For `measure_intensity`: each channel's pair, to the start of `totals`.
+    fn measure(&mut self, field: &Buffer<Complex32>, totals: &Buffer<[f32; 2]>) -> Result<()> {
+        let pixels = field.len() / (self.shares.len() / SHARES);
+        self.share.set_all((field, pixels as u32, &self.shares))?;
+        self.submit(totals)
+    }
+
+    /// Once the first kernel has its arguments.
+    fn submit(&mut self, totals: &Buffer<[f32; 2]>) -> Result<()> {
+        assert!(totals.len() >= self.shares.len() / SHARES);
+        // SAFETY: both such kernels read within a channel's plane, and write one share a group.
+        unsafe { self.share.submit()? };
+        self.join.set_all((&self.shares, SHARES as u32, totals))?;
+        // SAFETY: a group reads one pair's shares, and writes its word, for which there is room.
+        unsafe { self.join.submit() }
+    }
+}
+
+/// The launches of a [`Divider`](super::Divider).
+#[derive(Debug)]
+pub(super) struct Division {
+    totals: Totals,
+    intensities: Buffer<[f32; 2]>,
+    divide: Kernel<'static>,
+}
+
+impl Division {
+    pub(super) fn new(engine: &Arc<Engine>, optics: &Optics) -> Result<Self> {
+        Ok(Self {
+            totals: Totals::new(engine, "measure_intensity", optics.channels())?,
+            intensities: Buffer::zeros(engine, optics.channels())?,
+            divide: bound(engine, "divide_by_beam", [groups(engine, optics), optics.channels()])?,
+        })
+    }
+
+    pub(super) fn run(
+        &mut self,
+        field: &Buffer<Complex32>,
+        weights: &Buffer<f32>,
+        divided: &Buffer<Complex32>,
+    ) -> Result<()> {
+        self.totals.measure(field, &self.intensities)?;
+        self.divide.set_all((field, weights.len() as u32, &self.intensities, weights, divided))?;
+        // SAFETY: both fields hold a plane of the weights' length for every channel.
+        unsafe { self.divide.submit() }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Kernels {
-    measure: Kernel<'static>,
-    join: Kernel<'static>,
+    totals: Totals,
+    /// For double phase, the taking of `survey`.
+    surveyor: Option<Totals>,
+    /// Three sums for each channel.
+    survey: Buffer<[f32; 2]>,
     quantize: Kernel<'static>,
     size: [u32; 2],
     form: (u32, f32),
@@ -21,7 +101,6 @@ pub(crate) struct Kernels {
     channels: Vec<([u32; 4], [u32; 2])>,
     curvature: Buffer<u32>,
     tables: Buffer<u16>,
-    shares: Buffer<[f32; 2]>,
     frame: Buffer<[f32; 2]>,
 }
 
@@ -32,12 +111,8 @@ impl Kernels {
         Rule { form, offsets, tables, flip }: Rule,
         level_bytes: usize,
     ) -> Result<Self> {
-        let (group, count) = (Tuning::of(engine.device()).group, optics.channels());
-        let bound = |name, size| -> Result<_> {
-            let mut kernel = engine.kernel(name)?;
-            kernel.bind(WorkSize::new(size).local([group, 1]))?;
-            Ok(kernel)
-        };
+        let count = optics.channels();
+        let surveyor = || Totals::new(engine, "survey_phase", 3 * count);
         let (is_curved, mut first) = (offsets.curvature.is_some().into(), 0);
         let channel = |(&[start, across, down], table): (&[u32; 3], &Vec<u16>)| {
             let part = [first, table.len() as u32];
@@ -45,27 +120,26 @@ impl Kernels {
             ([start, across, down, is_curved], part)
         };
         Ok(Self {
-            measure: bound("measure_intensity", [SHARES * group, count])?,
-            join: bound("join_intensity", [count * group, 1])?,
-            quantize: bound("quantize", [optics.grid().pixels().next_multiple_of(group), 1])?,
+            totals: Totals::new(engine, "measure_intensity", count)?,
+            surveyor: (form == Form::DoublePhase).then(surveyor).transpose()?,
+            survey: Buffer::zeros(engine, 3 * count)?,
+            quantize: bound(engine, "quantize", [groups(engine, optics), 1])?,
             size: optics.grid().size().map(|side| side as u32),
             form: numbered(form),
             layout: [flip[0].into(), flip[1].into(), count as u32, level_bytes as u32],
             channels: offsets.carriers.iter().zip(&tables).map(channel).collect(),
             curvature: Buffer::from_slice(engine, offsets.curvature.as_deref().unwrap_or(&[0]))?,
             tables: Buffer::from_slice(engine, &tables.concat())?,
-            shares: Buffer::zeros(engine, SHARES * count)?,
             frame: Buffer::zeros(engine, Frame::words(optics, level_bytes))?,
         })
     }
 
     pub(super) fn run(&mut self, field: &Buffer<Complex32>) -> Result<()> {
-        self.measure.set_all((field, self.size[0] * self.size[1], &self.shares))?;
-        // SAFETY: the kernel reads one plane a channel, and writes one share a group.
-        unsafe { self.measure.submit()? };
-        self.join.set_all((&self.shares, SHARES as u32, &self.frame))?;
-        // SAFETY: a group reads one channel's shares, and writes its word at the frame's start.
-        unsafe { self.join.submit()? };
+        self.totals.measure(field, &self.frame)?;
+        if let Some(surveyor) = &mut self.surveyor {
+            surveyor.share.set_all((field, self.size, &self.frame, &surveyor.shares))?;
+            surveyor.submit(&self.survey)?;
+        }
         for (channel, &(carrier, part)) in (0u32..).zip(&self.channels) {
             self.quantize.set_all((
                 field,
@@ -78,6 +152,7 @@ impl Kernels {
                 &self.tables,
                 part,
                 self.layout,
+                &self.survey,
                 &self.frame,
             ))?;
             // SAFETY: the field, the frame and any curvature hold every channel, the kernel stays

@@ -127,7 +127,6 @@ fn run(run: &mut Run) -> Result<()> {
     let optics = run.settings::<Panel>()?.optics()?;
     let (placing, reading): (Placing, Reading) = (run.settings()?, run.settings()?);
     let layering: Layering = run.settings()?;
-    let (layers, thickness) = (layering.layers, layering.thickness(&optics));
     let options = layering.options(run, &placing, &optics)?;
     reading.range.iter().fold(options.clone(), |options, range| options.range(range.0)).check()?;
     let coloring: Coloring = run.settings()?;
@@ -145,34 +144,30 @@ fn run(run: &mut Run) -> Result<()> {
         Error::Invalid { name, .. } if name == "depth" => error.in_file(&map),
         _ => error,
     };
-    let retrieval = Retrieval::choose(run, &optics, (sink.levels(), sink.encoder()), true)?;
+    let mut retrieval = Retrieval::choose(run, &optics, sink.encoder(), false)?;
     sink.write_subframes(run, |run, seed| {
         let options = options.clone().seed(seed);
-        if let Some(retrieval) = &retrieval {
+        if let Some(retrieval) = &mut retrieval {
             let search = &retrieval.options;
             let plan = optimize::Plan::for_depth_map(&picture, &depth, &optics, &options, search);
-            let (plan, planes) = (plan.map_err(blame)?, run.unrecorded::<Focusing>()?.focal_planes);
+            let plan = plan.map_err(blame)?;
             tell_of_region(run, plan.region(), optics.grid().pitch());
-            if layers > planes && run.given::<Layering>().iter().any(|it| it.ends_with("layers")) {
-                run.warn(format!(
-                "an optimised scene has {planes} layers, not {layers}; raise --focal-planes, or \
-                 give --optimize none"
-            ));
-            }
-            tell_of_layers(run, plan.planes(), layers.min(planes) > 1 && thickness > 0.0);
-            return retrieval.solve(run, plan, false);
+            tell_of_layers(run, plan.planes(), &optics, true)?;
+            return retrieval.solve(run, plan);
         }
         let mut plan = Plan::new(&optics, &options)?;
         let report = plan.prepare(&picture, &depth).map_err(blame)?;
         tell_of_region(run, report.region(), optics.grid().pitch());
-        tell_of_layers(run, report.layers(), layers > 1 && thickness > 0.0);
+        tell_of_layers(run, report.layers(), &optics, false)?;
         let mut hologram = plan.field()?;
 
         run.enter(Stage::Compute)?;
         plan.run(&picture, &depth, &mut hologram, run.monitor())?;
         run.fact("method", "layers");
         Ok(hologram)
-    })
+    })?;
+    retrieval.iter().for_each(|retrieval| retrieval.tell(run));
+    Ok(())
 }
 
 impl Setup<'_> {
@@ -184,6 +179,12 @@ impl Setup<'_> {
         let options = self.read::<Layering>()?.options(&mut self.run, &placing, optics)?;
         let (depth, options) = self.read::<Reading>()?.interpret(&mut self.run, depth, options);
         Ok((depth, options.z(placing.z(&mut self.run, optics)).seed(seed)))
+    }
+
+    /// For `depth`, says what it does of a scene whose layers are at `z`.
+    pub fn tell_of_layers(&mut self, z: &[f64], optics: &Optics, is_optimized: bool) -> Result<()> {
+        self.require_command("depth")?;
+        tell_of_layers(&mut self.run, z, optics, is_optimized)
     }
 }
 
@@ -273,13 +274,23 @@ impl Reading {
     }
 }
 
-fn tell_of_layers(run: &mut Run, z: &[f64], several_wanted: bool) {
+fn tell_of_layers(run: &mut Run, z: &[f64], optics: &Optics, is_optimized: bool) -> Result<()> {
+    let layering: Layering = run.unrecorded()?;
+    let (layers, planes) = (layering.layers, run.unrecorded::<Focusing>()?.focal_planes);
+    let most = if is_optimized { layers.min(planes) } else { layers };
+    if most < layers && run.given::<Layering>().iter().any(|it| it.ends_with("layers")) {
+        run.warn(format!(
+            "an optimised scene has {planes} layers, not {layers}; raise --focal-planes, or give \
+             --optimize none"
+        ));
+    }
     let [far, near] = [z[0], z[z.len() - 1]].map(show_length);
     run.note(format!("{} with pixels, from z = {far} to {near}", show_count(z.len(), "layer")));
     run.fact("layers", z);
-    if z.len() == 1 && several_wanted {
+    if z.len() == 1 && most > 1 && layering.thickness(optics) > 0.0 {
         run.warn(
             "every pixel is in one layer, so the scene is flat; check the depth map and --range",
         );
     }
+    Ok(())
 }

@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::Command;
-use crate::encode::Encoding;
 use crate::io;
 use crate::job::coloring::Coloring;
 use crate::job::groups::{Encoder, Numerics, Panel};
@@ -20,7 +19,7 @@ use crate::job::viewing::DEFAULT_FOCAL_LENGTH;
 use crate::picture::{Options, Picture, Plan, Region};
 use crate::point_cloud::default_distance;
 use crate::propagate::natural_grid;
-use crate::{Error, Optics, Phase, Result, optimize};
+use crate::{Error, Optics, Phase, Result, encode, optimize};
 
 pub(super) const COMMAND: Command = Command {
     name: "image",
@@ -48,8 +47,9 @@ settings! {
         /// Fill those pixels, whatever the picture's shape
         stretch: bool,
         /// The phase of the picture's light: `zero` is sharp and without speckle, but needs the
-        /// hologram's amplitude too; `auto` is zero for `double-phase`, and else random. Optimising
-        /// starts from it, and `auto` is then smooth with a little noise
+        /// hologram's amplitude too; `auto` is zero for an encoding that carries the amplitude
+        /// through a filter, and else random. Optimising starts from it, and a random `auto` is
+        /// then smooth with a little noise
         phase: Light = "auto",
     }
 }
@@ -92,15 +92,15 @@ fn run(run: &mut Run) -> Result<()> {
     let (sink, picture) = Sink::open(run, &optics, read)?;
 
     tell_of_picture(run, &picture);
-    let options = placing.put(run, options, &optics, focal_length).device(sink.device());
-    let retrieval = Retrieval::choose(run, &optics, (sink.levels(), sink.encoder()), false)?;
+    let options = placing.put(run, options, &optics, focal_length)?.device(sink.device());
+    let mut retrieval = Retrieval::choose(run, &optics, sink.encoder(), focal_length.is_some())?;
     sink.write_subframes(run, |run, seed| {
         let options = options.clone().seed(seed);
-        if let Some(retrieval) = &retrieval {
+        if let Some(retrieval) = &mut retrieval {
             let plan =
                 optimize::Plan::for_picture(&picture, &optics, &options, &retrieval.options)?;
             tell_of_region(run, plan.region(), screen.pitch());
-            return retrieval.solve(run, plan, focal_length.is_some());
+            return retrieval.solve(run, plan);
         }
         let mut plan = Plan::new(&optics, &options)?;
         tell_of_region(run, plan.prepare(&picture)?.region(), screen.pitch());
@@ -110,7 +110,9 @@ fn run(run: &mut Run) -> Result<()> {
         plan.run(&picture, &mut hologram, run.monitor())?;
         run.fact("method", if focal_length.is_some() { "fraunhofer" } else { "angular-spectrum" });
         Ok(hologram)
-    })
+    })?;
+    retrieval.iter().for_each(|retrieval| retrieval.tell(run));
+    Ok(())
 }
 
 impl Setup<'_> {
@@ -120,7 +122,24 @@ impl Setup<'_> {
         let (placing, Numerics { seed, .. }) = (self.read::<Placing>()?, self.read()?);
         let focal_length = self.read::<Lens>()?.checked(&placing)?;
         let options = placing.options(&mut self.run, optics)?.seed(seed);
-        Ok(placing.put(&mut self.run, options, optics, focal_length))
+        placing.put(&mut self.run, options, optics, focal_length)
+    }
+
+    /// For `image` and `depth`, the search for a hologram that is to be shown through `encoder`, or
+    /// `None` if it is to be direct. Any `start` is left to the caller.
+    pub fn optimize(
+        &mut self,
+        optics: &Optics,
+        encoder: Option<&encode::Options>,
+    ) -> Result<Option<optimize::Options>> {
+        self.require::<Choice>()?;
+        let far_field = self.run.offers::<Lens>() && self.run.unrecorded::<Lens>()?.far_field;
+        Ok(Retrieval::choose(&mut self.run, optics, encoder, far_field)?.map(|it| it.options))
+    }
+
+    /// Says of a picture what `image` and `depth` do.
+    pub fn tell_of_picture(&mut self, picture: &Picture) {
+        tell_of_picture(&mut self.run, picture);
     }
 }
 
@@ -145,11 +164,8 @@ impl Placing {
     /// All but the place, the seed and the device.
     pub(super) fn options(&self, run: &mut Run, optics: &Optics) -> Result<Options> {
         let Numerics { tolerance, .. } = run.settings()?;
-        // Double phase carries only a smooth field.
-        let is_smooth = run.unrecorded::<Encoder>()?.encoding == Encoding::DoublePhase;
         let mut options = Options::new().stretch(self.stretch).phase(match self.phase {
-            Light::Auto if is_smooth => Phase::Zero,
-            Light::Auto => Phase::Auto,
+            Light::Auto => encoder(run)?.scene_phase(),
             Light::Zero => Phase::Zero,
             Light::Random => Phase::Random,
         });
@@ -161,12 +177,22 @@ impl Placing {
     }
 
     /// Puts the picture at its z, or behind a lens of this focal length.
-    fn put(&self, run: &mut Run, options: Options, optics: &Optics, lens: Option<f64>) -> Options {
-        let Some(focal_length) = lens else { return options.z(self.z(run, optics)) };
+    fn put(
+        &self,
+        run: &mut Run,
+        mut options: Options,
+        optics: &Optics,
+        lens: Option<f64>,
+    ) -> Result<Options> {
+        let Some(focal_length) = lens else { return Ok(options.z(self.z(run, optics))) };
         settle(run, "focal-length", focal_length);
         // Behind a lens, z counts from the focal plane.
         run.fact("z", 0.0);
-        options.far_field()
+        // With a flat phase there, the hologram would be one bright point.
+        if matches!(self.phase, Light::Auto) {
+            options = options.phase(Phase::Auto);
+        }
+        Ok(options.far_field().within(&encoder(run)?, optics))
     }
 
     /// The scene's z, which is told and recorded.
@@ -178,6 +204,11 @@ impl Placing {
         settle(run, "z", z);
         z
     }
+}
+
+/// The encoding that the scene is made for, whether or not an output is an image.
+fn encoder(run: &Run) -> Result<encode::Options> {
+    Ok(run.unrecorded::<Encoder>()?.options(8))
 }
 
 /// Records and reports the value that a setting has come to have.

@@ -6,6 +6,7 @@ use super::Command;
 use crate::io::{self, Model as ModelFile};
 use crate::job::coloring::Coloring;
 use crate::job::groups::{Numerics, Panel};
+use crate::job::lighting::Lighting;
 use crate::job::placement::{Placement, Placer, warn_of_lost_points};
 use crate::job::report::Stage;
 use crate::job::run::Run;
@@ -21,7 +22,7 @@ use crate::{Lamp, Optics, Phase, Result};
 pub(super) const COMMAND: Command = Command {
     name: "points",
     groups: sink::groups![
-        Scene, Placement, Coloring, Surfaces, Animation, Panel, Waves, Numerics; subframes
+        Scene, Placement, Coloring, Surfaces, Animation, Lighting, Panel, Waves, Numerics; subframes
     ],
     run,
 };

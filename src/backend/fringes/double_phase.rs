@@ -1,0 +1,91 @@
+//! The two phases that stand for one complex value: the twins of `kernels/fringes.cl`.
+//!
+//! Pixels of phase θ ± α in a chequerboard send cos α·exp(iθ) along the axis, and the rest of their
+//! light to the chequerboard's orders. In the dark that rest is nearly all, and it clears the iris
+//! only where θ is smooth. But there a field's phase is that of faint ripples, and would draw a
+//! halo. So θ is the phase of the field after smoothing, with a bias that fades as the field
+//! brightens, and cos α is the field's part along θ. The bias costs fidelity, so it is only as
+//! strong as the field's phase is rough.
+
+use num_complex::Complex32;
+use rayon::prelude::*;
+
+use super::SHARES;
+use super::cpu::{cosine, gain, phase_of};
+use crate::backend::phase::direction;
+
+/// The bias's range, as a share of the largest amplitude. The least is a sixth of an 8-bit level.
+const LEAST_BIAS: f32 = 1.0 / 256.0;
+const MOST_BIAS: f32 = 0.25;
+/// The bias is half a radian from the field's mean. Along it, a real field's θ would jump where
+/// the field changes sign.
+const BIAS_TURN: Complex32 = Complex32::new(0.877_582_55, 0.479_425_55);
+/// One row in so many is surveyed.
+const SURVEYED_ROWS: usize = 4;
+
+/// One channel, and what is added to it in the dark.
+pub(super) struct Plane<'a> {
+    values: &'a [Complex32],
+    width: usize,
+    gain: f32,
+    bias: Complex32,
+}
+
+impl<'a> Plane<'a> {
+    /// `intensities` are the sum and the largest of |u|².
+    pub(super) fn survey(values: &'a [Complex32], width: usize, intensities: [f32; 2]) -> Self {
+        let plane = Self { values, width, gain: gain(intensities), bias: Complex32::ZERO };
+        let rows = (values.len() / width).div_ceil(SURVEYED_ROWS);
+        // Fixed shares, so that the sums do not depend on the threads.
+        let mut shares = [(0.0, Complex32::ZERO); SHARES];
+        shares.par_iter_mut().enumerate().for_each(|(share, (roughness, sum))| {
+            for row in (share..rows).step_by(SHARES) {
+                let rows = plane.rows(row * SURVEYED_ROWS);
+                for around in (0..width).map(|col| plane.around(rows, col)) {
+                    let change = smoothing(around.map(|v| direction(v + LEAST_BIAS)));
+                    *roughness += change.norm_sqr().powi(2);
+                    *sum += around[0];
+                }
+            }
+        });
+        let roughness = SURVEYED_ROWS as f32 * shares.iter().map(|it| it.0).sum::<f32>();
+        let sum = SURVEYED_ROWS as f32 * shares.iter().map(|it| it.1).sum::<Complex32>();
+        let power = plane.gain * intensities[0] * plane.gain;
+        let strength = (0.5 * (roughness / power.max(1.0)).sqrt()).clamp(LEAST_BIAS, MOST_BIAS);
+        Self { bias: strength * direction(sum + 0.01 * power) * BIAS_TURN, ..plane }
+    }
+
+    /// Adds θ ± α to the fixed-point phases of a run of a row, from column `first` on.
+    pub(super) fn add_phases(&self, row: usize, first: usize, phases: &mut [u32]) {
+        let rows = self.rows(row);
+        for (col, phase) in (first..).zip(phases) {
+            let around @ [v, ..] = self.around(rows, col);
+            let darkness = (1.0 - 2.0 * v.norm_sqr().sqrt()).max(0.0);
+            let mean = v + (1.0 - v.norm_sqr()) * smoothing(around) + darkness.powi(2) * self.bias;
+            let along = (v * direction(mean).conj()).re;
+            let spread = phase_of(Complex32::new(along, cosine(along * along)));
+            let spread = if (row + col).is_multiple_of(2) { spread } else { spread.wrapping_neg() };
+            *phase = phase.wrapping_add(spread).wrapping_add(phase_of(mean));
+        }
+    }
+
+    /// A row, and those above and below it. Beyond an edge, a pixel stands for its neighbour.
+    fn rows(&self, row: usize) -> [&[Complex32]; 3] {
+        let last = self.values.len() / self.width - 1;
+        [row, row.saturating_sub(1), last.min(row + 1)]
+            .map(|row| &self.values[row * self.width..][..self.width])
+    }
+
+    /// v at a pixel, and at the four beside it.
+    #[inline(always)]
+    fn around(&self, [own, above, below]: [&[Complex32]; 3], col: usize) -> [Complex32; 5] {
+        let [left, right] = [col.saturating_sub(1), (col + 1).min(self.width - 1)];
+        [own[col], own[left], own[right], above[col], below[col]].map(|u| u * self.gain)
+    }
+}
+
+/// What smoothing adds to such a pixel.
+#[inline(always)]
+fn smoothing([own, left, right, above, below]: [Complex32; 5]) -> Complex32 {
+    0.125 * (left + right + above + below) - 0.5 * own
+}

@@ -1,0 +1,133 @@
+//! Where a scene is and what lights it, and the goals that follow from that.
+
+use ndarray::Array2;
+
+use super::Options;
+use super::goal::{Goal, Layout, Views};
+use super::options::Shown;
+use super::start::{self, Noise, Throw};
+use crate::backend::Backend;
+use crate::panel::require;
+use crate::picture::{self, Picture, Region};
+use crate::{Optics, Phase, Result};
+
+/// The share of the band that a start may use.
+const START_BAND: f64 = 0.9;
+
+/// All that a goal is made with.
+#[derive(Debug)]
+pub(super) struct Bench {
+    pub optics: Optics,
+    pub place: picture::Options,
+    pub options: Options,
+    pub backend: Backend,
+    pub beam: Array2<f32>,
+    pub z: Vec<f64>,
+    /// What the encoding's filter passes, in turns a pixel each way along x and y.
+    band: [f64; 2],
+}
+
+impl Bench {
+    pub(super) fn new(
+        optics: &Optics,
+        place: &picture::Options,
+        options: &Options,
+        z: Vec<f64>,
+    ) -> Result<Self> {
+        place.check(optics.grid())?;
+        let (mut place, mut options, mut band) = (place.clone(), options.clone(), [0.5; 2]);
+        if let Shown::Encoded(encoder) = &mut options.shown {
+            **encoder = encoder.clone().device(place.device);
+            encoder.check(optics)?;
+            band = encoder.band(optics);
+            place = place.within(encoder, optics);
+        }
+        Ok(Self {
+            optics: optics.clone(),
+            backend: Backend::open(place.device)?,
+            beam: options.beam.amplitudes(optics.grid())?,
+            place,
+            options,
+            z,
+            band,
+        })
+    }
+
+    pub(super) fn goals_of_picture(
+        &self,
+        picture: &Picture,
+        as_projection: bool,
+    ) -> Result<(Region, Vec<Goal>)> {
+        let target = self.place.target(picture, &self.optics)?;
+        self.check_reach(target.region())?;
+        let views = |channel| {
+            let ratio = self.optics.wavelengths()[channel] / self.optics.shortest_wavelength();
+            match self.place.far_field {
+                true => Views::of_target(&target, channel, ratio).between_bins(),
+                false => Views::of_target(&target, channel, 1.0),
+            }
+        };
+        Ok((target.region(), self.goals(views, as_projection)?))
+    }
+
+    pub(super) fn goals(
+        &self,
+        views: impl Fn(usize) -> Views,
+        as_projection: bool,
+    ) -> Result<Vec<Goal>> {
+        let (grid, far_field) = (self.optics.grid(), self.place.far_field);
+        let layout = Layout { grid, far_field, as_projection };
+        let radians = match self.place.phase {
+            Phase::Zero => 0.0,
+            Phase::Random => std::f32::consts::PI,
+            Phase::Auto | Phase::Given => 0.5,
+        };
+        let goal = |channel| {
+            let (views, noise) =
+                (views(channel), Noise { radians, seed: self.place.seed, channel });
+            let throws = [0, 1].map(|axis| self.throw(channel, axis));
+            let start = start::phases(self.beam.view(), &views, throws, noise)?;
+            Goal::new(&self.backend, layout, (channel, &views), start)
+        };
+        (0..self.optics.channels()).map(goal).collect()
+    }
+
+    /// What a grating turns past the panel's reach lands on the far side, and is no part of the
+    /// picture.
+    fn check_reach(&self, region: Region) -> Result<()> {
+        let Shown::Encoded(encoder) = &self.options.shown else { return Ok(()) };
+        let (reach, size) = (encoder.reach(&self.optics), self.optics.grid().size());
+        let [width, height] = [0, 1].map(|i| ((2.0 * reach[i] * size[i] as f64) as usize).max(1));
+        let fits = region.size()[0] <= width && region.size()[1] <= height;
+        require(fits || !self.place.far_field, "region", || {
+            format!(
+                "the grating turns its edge past the panel's reach; keep within {width}x{height}"
+            )
+        })
+    }
+
+    /// Half the width of the blur that is wanted, in pixels along x and y for each metre of defocus.
+    pub(super) fn spread(&self) -> [f64; 2] {
+        [0, 1].map(|axis| {
+            let pitch = self.optics.grid().pitch()[axis];
+            let turns = (self.options.blur / 2.0).min(self.band[axis]);
+            let sine = turns * self.optics.shortest_wavelength() / pitch;
+            self.options.iris.map_or(sine, |iris| sine.min(iris.radius())) / pitch
+        })
+    }
+
+    fn throw(&self, channel: usize, axis: usize) -> Throw {
+        let (grid, wavelength) = (self.optics.grid(), self.optics.wavelengths()[channel]);
+        let (pitch, z) = (grid.pitch()[axis], (self.z[0] + self.z[self.z.len() - 1]) / 2.0);
+        let sine = self.options.iris.map_or(1.0, |iris| iris.radius() / 2f64.sqrt());
+        let limit = (sine * pitch / wavelength).min(self.band[axis]);
+        match self.place.far_field {
+            true => Throw { lever: grid.size()[axis] as f64, from_axis: true, limit },
+            false => Throw {
+                lever: wavelength * z / (pitch * pitch),
+                from_axis: false,
+                limit: START_BAND * limit,
+            },
+        }
+    }
+}

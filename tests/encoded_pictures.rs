@@ -1,0 +1,159 @@
+//! Pictures through every encoding: the grey levels, taken through the filter that the manual gives
+//! and on to the picture by transforms in f64.
+
+mod common;
+#[path = "diffraction/padded.rs"]
+#[expect(dead_code, reason = "the far field is other tests'")]
+mod padded;
+
+use std::f64::consts::TAU;
+
+use holo_gen::encode::{self, Encoding};
+use holo_gen::panel::{Beam, Panel};
+use holo_gen::picture::{self, Picture};
+use holo_gen::{Device, Field, Grid, Monitor, Optics, optimize};
+use ndarray::{Array2, Axis};
+use num_complex::Complex64;
+
+const SIZE: [usize; 2] = [80, 64];
+const REGION: [usize; 2] = [60, 48];
+const PITCH: f64 = 8e-6;
+const WAVELENGTH: f64 = 520e-9;
+const Z: f64 = 5e-3;
+
+/// Each encoding, and the least PSNR of its direct hologram, if it carries that, and of a search.
+const CASES: [(Encoding, Option<f64>, f64); 12] = [
+    (Encoding::DoublePhase, Some(0.0), 0.0),
+    (Encoding::Burckhardt, Some(0.0), 0.0),
+    (Encoding::OffAxisSideband, Some(0.0), 0.0),
+    (Encoding::Lee, Some(0.0), 0.0),
+    (Encoding::ErrorDiffusion, Some(0.0), 0.0),
+    (Encoding::Amplitude, None, 0.0),
+    (Encoding::Real, None, 0.0),
+    (Encoding::Imaginary, None, 0.0),
+    (Encoding::Bipolar, None, 0.0),
+    (Encoding::Intensity, None, 0.0),
+    (Encoding::SingleSideband, None, 0.0),
+    (Encoding::Threshold, None, 0.0),
+];
+
+fn optics() -> Optics {
+    Optics::new(Grid::new(SIZE, [PITCH; 2]).unwrap(), &[WAVELENGTH]).unwrap()
+}
+
+fn picture() -> Picture {
+    Picture::from_linear(padded::pattern(REGION).insert_axis(Axis(0))).unwrap()
+}
+
+fn place(device: Device) -> picture::Options {
+    picture::Options::new().device(device).z(Z).region(REGION)
+}
+
+/// The light of these levels past the encoding's filter, on the axis of its first order.
+fn filtered(encoding: Encoding, levels: Array2<f64>) -> Array2<Complex64> {
+    let sent = match encoding {
+        Encoding::DoublePhase => levels.mapv(|level| Complex64::cis(TAU * level / 256.0)),
+        _ => levels.mapv(|level| Complex64::from(level / 255.0)),
+    };
+    let [across, up] = match encoding {
+        Encoding::Burckhardt => [1.0 / 3.0, 0.0],
+        Encoding::OffAxisSideband => [0.0, 0.25],
+        Encoding::Lee | Encoding::ErrorDiffusion => [0.245, 0.18],
+        _ => [0.0; 2],
+    };
+    let passes = |x: f64, y: f64| match encoding {
+        Encoding::Amplitude => true,
+        Encoding::DoublePhase => x * x + y * y < 0.125 - 1e-12,
+        Encoding::Burckhardt => ((x - across).rem_euclid(1.0) - 0.5).abs() > 1.0 / 3.0,
+        Encoding::SingleSideband | Encoding::OffAxisSideband => y > 0.0,
+        Encoding::Lee | Encoding::ErrorDiffusion => {
+            (x - across).hypot(y - up) < across.hypot(up) / 2.0
+        }
+        _ => x != 0.0 || y != 0.0,
+    };
+    let grid = optics().grid();
+    let light =
+        padded::filter(&sent, (grid, 1), |x, y| f64::from(passes(x * PITCH, y * PITCH)).into());
+    let carrier = |(row, col)| TAU * (across * grid.x(col) + up * grid.y(row)) / PITCH;
+    &light * &Array2::from_shape_fn(light.dim(), |at| Complex64::cis(-carrier(at)))
+}
+
+/// The PSNR and the efficiency of a field's frame, and the picture's light in it over its own.
+fn judge(field: &Field, encoder: &encode::Options, beam: &Beam) -> [f64; 3] {
+    let fringes = encode::fringes(field, encoder).unwrap();
+    let levels = fringes.levels().index_axis(Axis(0), 0).mapv(f64::from);
+    let beam = beam.amplitudes(optics().grid()).unwrap().mapv(f64::from);
+    let light = filtered(fringes.encoding(), levels) * beam;
+    let seen = padded::near(&light, optics().grid(), WAVELENGTH, Z);
+    let wanted = padded::pattern(REGION);
+    let (psnr, efficiency) = padded::quality(&seen, wanted.sqrt().view());
+    [psnr, efficiency, fringes.gain() * efficiency * seen.len() as f64 / f64::from(wanted.sum())]
+}
+
+fn search(device: Device, options: &optimize::Options) -> (Field, optimize::Report) {
+    let mut plan =
+        optimize::Plan::for_picture(&picture(), &optics(), &place(device), options).unwrap();
+    let mut field = plan.field().unwrap();
+    let report = plan.run(&mut field, &Monitor::new()).unwrap();
+    (field.into_field().unwrap(), report)
+}
+
+#[test]
+fn a_search_beats_the_direct_hologram_and_reports_the_frame_under_any_beam() {
+    for beam in [Beam::flat(), Beam::gaussian([4e-4, 3e-4]).unwrap()] {
+        for (encoding, least_direct, least) in CASES {
+            let encoder = encode::Options::new().encoding(encoding).beam(beam.clone());
+            let encoder = encoder.device(Device::Cpu);
+            let smooth = place(Device::Cpu).phase(encoder.scene_phase());
+            let direct = picture::hologram(&picture(), &optics(), &smooth).unwrap();
+            let [direct, ..] = judge(&direct, &encoder, &beam);
+
+            let options = optimize::Options::new().encoder(encoder.clone()).beam(beam.clone());
+            let (field, report) = search(Device::Cpu, &options);
+            let [psnr, efficiency, brightness] = judge(&field, &encoder, &beam);
+            let case =
+                format!("{encoding:?}: {direct}, {psnr}, {efficiency}, {brightness}, {report:?}");
+            println!("{case}");
+            assert!(least_direct.is_none_or(|least| direct > least), "{case}");
+            assert!(psnr > least && psnr > direct + 1.0, "{case}");
+            let [error, claimed] = [psnr, report.psnr()].map(|psnr| 10f64.powf(-psnr / 20.0));
+            assert!((error - claimed).abs() < 4e-3, "{case}");
+            assert!((report.efficiency() / efficiency - 1.0).abs() < 0.02, "{case}");
+            // The best scale leaves out the light that is noise.
+            assert!((brightness + 2.5 * error * error - 1.0).abs() < 0.05, "{case}");
+        }
+    }
+}
+
+#[test]
+fn corrections_cost_nothing_on_any_device_by_either_algorithm() {
+    let panel = Panel::new().lens(0.3).flip([true, true]).bits(10);
+    for device in common::devices() {
+        let _turn = common::driver_turn();
+        for encoding in [Encoding::DoublePhase, Encoding::Burckhardt, Encoding::Lee] {
+            let encoder = encode::Options::new().encoding(encoding);
+            let options = optimize::Options::new().iterations(20);
+            let plain = search(Device::Cpu, &options.clone().encoder(encoder.clone())).1.psnr();
+            let corrected = options.encoder(encoder.panel(panel.clone()));
+            let projected = corrected.clone().algorithm(optimize::Algorithm::GerchbergSaxton);
+            let [descent, projection] =
+                [corrected, projected].map(|it| search(device, &it).1.psnr());
+            let case = format!("{device} {encoding:?}: {plain}, {descent}, {projection}");
+            assert!(descent > plain - 1.5 && projection > plain - 6.0, "{case}");
+        }
+    }
+}
+
+#[test]
+fn a_black_picture_is_dark_and_has_no_psnr() {
+    let black = Picture::from_linear(ndarray::Array3::zeros((1, 3, 4))).unwrap();
+    for encoding in [Encoding::Phase, Encoding::Lee, Encoding::Amplitude] {
+        let encoder = encode::Options::new().device(Device::Cpu).encoding(encoding);
+        let options = optimize::Options::new().encoder(encoder.clone());
+        let plan = optimize::Plan::for_picture(&black, &optics(), &place(Device::Cpu), &options);
+        let mut plan = plan.unwrap();
+        let mut field = plan.field().unwrap();
+        assert!(plan.run(&mut field, &Monitor::new()).unwrap().psnr().is_nan());
+        assert_eq!(encode::fringes(&field.into_field().unwrap(), &encoder).unwrap().gain(), 0.0);
+    }
+}
