@@ -26,4 +26,5 @@ def pack_rgb(frame: ArrayLike) -> NDArray[np.uint8]:
 def unpack_rgb(picture: ArrayLike) -> NDArray[np.uint16]:
     """The (height, width) 10-bit frame that such a panel shows for a (height, width, 3) picture."""
     rgb = _arrays.shaped("picture", picture, np.uint8, "height", "width", 3).astype(np.uint16)
-    return rgb[..., 0] >> 5 << 7 | rgb[..., 1] >> 5 << 4 | rgb[..., 2] >> 4
+    levels = rgb[..., 0] >> 5 << 7 | rgb[..., 1] >> 5 << 4 | rgb[..., 2] >> 4
+    return levels.astype(np.uint16, copy=False)

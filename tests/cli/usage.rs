@@ -106,7 +106,10 @@ fn flags_override_the_config_which_overrides_the_environment() {
     bench.write("jobs/job.toml", format!("\u{feff}{}", config.replace('\n', "\r\n")));
     let [stdout, _] = bench.run("points --config jobs/job.toml --seed 4 --device cpu");
     let job = bench.json("info jobs/a.npz")["job"].clone();
-    assert_eq!(serde_json::from_str::<serde_json::Value>(&stdout).unwrap()["job"], job);
+    // The report has the paths as given, and the record only their names.
+    let mut report: serde_json::Value = serde_json::from_str(&stdout).unwrap();
+    let scene = std::mem::replace(&mut report["job"]["scene"], json!("scene.xyz"));
+    assert_eq!([&scene, &report["job"]], [&json!("jobs/../scene.xyz"), &job]);
     let values = ["size", "pitch", "wavelength", "z", "seed"].map(|key| &job[key]);
     assert_eq!(json!(values), json!([[16, 8], [4e-6, 4e-6], [638e-9], -0.02, 4]));
 
