@@ -176,7 +176,8 @@ fn every_file_that_a_frame_is_made_from_counts() {
     flatten(0).unwrap();
     // What was resumed must be what an unbroken run writes.
     let skipped = |models: &str, outputs: &[&str]| {
-        let job = format!("mesh {models} --size 48x32 --device cpu --occlusion front --slm panel.toml");
+        let job =
+            format!("mesh {models} --size 48x32 --device cpu --occlusion front --slm panel.toml");
         let job = format!("{job} -o {}", outputs.join(" --preview "));
         let skipped = bench.json(&format!("{job} --resume"))["skipped"].clone();
         let contents = || Vec::from_iter(bench.files().iter().map(|name| bench.read(name)));

@@ -11,8 +11,7 @@ use crate::job::claims::refusal;
 use crate::job::encoder::{Calibrated, Encoder};
 use crate::job::groups::Destination;
 use crate::job::leftovers::warn_of_leftovers;
-use crate::job::lighting::{Lighting, Source};
-use crate::job::paths::stored;
+use crate::job::paths::{record_beam, stored};
 use crate::job::preview::Preview;
 use crate::job::run::Run;
 use crate::job::sequence::{MAX_FRAMES, Sequence};
@@ -240,17 +239,6 @@ impl Files {
         }
         run.fact("outputs", names);
     }
-}
-
-/// Records the checksum of a beam's file. One that cannot be read is told of when it is needed.
-fn record_beam(run: &mut Run) -> Result<()> {
-    if run.offers::<Lighting>()
-        && let Some(Source::File(path)) = run.unrecorded::<Lighting>()?.beam
-        && let Ok(checksum) = io::file_checksum(&path)
-    {
-        run.record("beam-checksum", [checksum]);
-    }
-    Ok(())
 }
 
 /// `a_012_003.png` for subframe 3 of frame 12 of `a.png`, without the number of a lone one.

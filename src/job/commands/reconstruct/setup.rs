@@ -66,6 +66,7 @@ impl Setup<'_> {
         if !encoder.is_packed() {
             self.run.record("bits", bits);
         }
+        paths::record_beam(&mut self.run)?;
         let record = Record {
             encoding: encoder.encoding.record().as_str().map(Into::into),
             powers: Some(powers),
