@@ -159,7 +159,7 @@ impl Flatness {
     }
 
     pub(crate) fn checksum(&self) -> u32 {
-        checksum(self.levels.as_slice().expect("the rows are in order"))
+        checksum(&Vec::from_iter(self.levels.iter().copied()))
     }
 
     fn highest(&self) -> u32 {

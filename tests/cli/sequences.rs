@@ -195,6 +195,19 @@ fn every_file_that_a_frame_is_made_from_counts() {
         paint(level);
         assert_eq!([both(), turned()], [1, 0]);
     }
+    let properties =
+        ["x", "y", "z", "s", "t"].map(|name| format!("property float {name}\n")).concat();
+    let ply = format!(
+        "ply\nformat ascii 1.0\ncomment TextureFile skin.png\nelement vertex 3\n{properties}\
+         element face 1\nproperty list uchar int vertex_indices\nend_header\n\
+         0 0 0 0 0\n1 0 0 1 0\n0 1 0 0 1\n3 0 1 2\n"
+    );
+    bench.write("c.ply", ply);
+    let scanned = [50, 100].map(|level| {
+        paint(level);
+        skipped("a.obj c.ply", &["s.png"])
+    });
+    assert_eq!(scanned, [0, 1]);
     bench.write("a.mtl", "newmtl m\nKd 0.5 0.5 0.5");
     assert_eq!([both(), turned()], [1, 2]);
     bench.write("a.lut", "0\n128\n");
