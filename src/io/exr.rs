@@ -5,6 +5,7 @@ use std::io::{BufRead, Seek};
 use exr::block::lines::LineRef;
 use exr::block::reader::{ChunksReader, Reader};
 use exr::error::{Error, Result as Decoded};
+use exr::meta::BlockDescription;
 use exr::meta::header::Header;
 use exr::prelude::{SampleType, Vec2, f16};
 
@@ -27,11 +28,19 @@ struct Channel {
 /// The display window, with NaN where the data does not cover it.
 pub(super) fn read(file: impl BufRead + Seek, length: u64) -> Result<Raster, String> {
     let file = Reader::read_from_buffered(file, false).map_err(refusal)?;
+    // The decoder reserves as much as a tile of the stated size can need.
+    for header in file.headers() {
+        if let BlockDescription::Tiles(tiles) = header.blocks {
+            check_size([tiles.tile_size.width(), tiles.tile_size.height()], length)?;
+        }
+    }
     let channels = list(file.headers());
     let (part, chosen) = choose(&channels)?;
     let header = file.headers()[part].clone();
     if header.deep || header.channels.list.iter().any(|it| it.sampling != Vec2(1, 1)) {
-        return Err(refusal(Error::NotSupported("deep data or subsampled chroma".into())));
+        return Err(refusal(Error::NotSupported(
+            "deep data, or colour with subsampled chroma".into(),
+        )));
     }
     let frame = header.shared_attributes.display_window;
     let size @ [width, height] = [frame.size.width(), frame.size.height()];

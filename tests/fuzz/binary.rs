@@ -124,6 +124,10 @@ fn exr() {
     });
     let plain = image_files::exr(&[("R", [9.0; 6]), ("Z", [1.0; 6])]);
     let target = Target::new("exr", |path| io::read_depth(path).map(drop));
+    let mut vast = plain.clone();
+    let tile = vast.windows(9).position(|kind| kind == b"tiledesc\0").unwrap() + 13;
+    vast[tile..][..8].copy_from_slice([16000u32.to_le_bytes(); 2].as_flattened());
+    target.refuses("a.exr", &vast, "claims 16000x16000");
     target.fuzz("a.exr", &[&compressed[..], &[plain]].concat());
 }
 
