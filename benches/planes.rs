@@ -22,6 +22,8 @@ const HD: [usize; 2] = [1920, 1080];
 const UHD: [usize; 2] = [3840, 2160];
 const RGB: &[f64] = &[638e-9, 520e-9, 450e-9];
 const GREEN: &[f64] = &[520e-9];
+/// The standard scene's z, and the factor on its depth.
+const STANDARD: [f64; 2] = [0.5, 1.0];
 
 /// How a stream's frames follow each other.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,11 +41,10 @@ fn main() -> Result<()> {
     Engine::configure(Config::new().panel(HD).panel(UHD))?;
     let is_cpu = bench.start()?;
     let scan = bench.files.first().map(io::read_model).transpose()?.map(io::Model::into_cloud);
-    let options = Options::new().device(bench.device).tolerance(1e-3);
-    let planes = options.clone().method(Method::RecordingPlanes);
+    let planes = Options::new().device(bench.device);
     let fields = [
         ("1M, green", 1_000_000, HD, &planes),
-        ("100k, green, sum", 100_000, HD, &options.clone().method(Method::Sum)),
+        ("100k, green, sum", 100_000, HD, &planes.clone().method(Method::Sum)),
         ("10M, green, 4K", 10_000_000, UHD, &planes),
         ("1M, green, 1e-5", 1_000_000, HD, &planes.clone().tolerance(1e-5)),
     ];
@@ -59,14 +60,20 @@ fn main() -> Result<()> {
     }
     let frames = if is_cpu { 5 } else { 300 };
     let streams = [
-        ("1M, colour, new points", Feed::New, frames),
-        ("1M, colour, overlapped", Feed::Overlapped, frames),
-        ("1M, colour, turned", Feed::Turned, frames),
-        ("1M, colour, long run", Feed::Turned, if is_cpu { 5 } else { 10_000 }),
+        ("1M, colour, new points", Feed::New, STANDARD, frames),
+        ("1M, colour, overlapped", Feed::Overlapped, STANDARD, frames),
+        ("1M, colour, turned", Feed::Turned, STANDARD, frames),
+        ("1M, colour, long run", Feed::Turned, STANDARD, if is_cpu { 5 } else { 10_000 }),
+        ("1M, colour, default distance", Feed::New, [0.273, 1.0], frames),
+        ("1M, colour, ten times as deep", Feed::New, [0.25, 10.0], frames),
     ];
-    for (name, feed, frames) in streams.into_iter().filter(|case| bench.wants(case.0)) {
-        let clouds = [scene(scan.as_ref(), 1_000_000, 0)?, scene(scan.as_ref(), 1_000_000, 1)?];
-        time_stream(name, clouds, feed, frames, &planes)?;
+    for (name, feed, [z, stretch], frames) in streams.into_iter().filter(|case| bench.wants(case.0))
+    {
+        let mut clouds = [scene(scan.as_ref(), 1_000_000, 0)?, scene(scan.as_ref(), 1_000_000, 1)?];
+        for cloud in &mut clouds {
+            cloud.transform(&Transform::new().scale([1.0, 1.0, stretch]))?;
+        }
+        time_stream(name, (clouds, z), feed, frames, &planes)?;
     }
     Ok(())
 }
@@ -88,8 +95,8 @@ fn scene(scan: Option<&PointCloud>, count: usize, seed: u64) -> Result<PointClou
     cloud.set_positions(&positions).map(|()| cloud)
 }
 
-fn place(angle: f64) -> Transform {
-    Transform::new().rotate([0.0, angle, 0.0]).shift([0.0, 0.0, 0.5])
+fn place(angle: f64, z: f64) -> Transform {
+    Transform::new().rotate([0.0, angle, 0.0]).shift([0.0, 0.0, z])
 }
 
 /// To the field on the device. The points are sent each time.
@@ -100,7 +107,7 @@ fn time_field(
     options: &Options,
     limit: f64,
 ) -> Result<()> {
-    cloud.transform(&place(0.0))?;
+    cloud.transform(&place(0.0, STANDARD[0]))?;
     let mut twin = cloud.clone();
     twin.transform(&Transform::new())?;
     let (mut clouds, mut plan) = ([&cloud, &twin].into_iter().cycle(), Plan::new(optics, options)?);
@@ -118,7 +125,7 @@ fn time_field(
 
 fn time_stream(
     name: &str,
-    clouds: [PointCloud; 2],
+    (clouds, z): ([PointCloud; 2], f64),
     feed: Feed,
     frames: usize,
     options: &Options,
@@ -135,8 +142,8 @@ fn time_stream(
     let sent = [colored(&clouds[0])?, colored(&clouds[1])?];
     let mut stream = Stream::new(&optics, options, &encode::Options::new())?;
     let pose = |frame: usize| match feed {
-        Feed::Turned => (0, place(std::f64::consts::TAU * (frame % 100) as f64 / 100.0)),
-        _ => (frame % 2, place(0.0)),
+        Feed::Turned => (0, place(std::f64::consts::TAU * (frame % 100) as f64 / 100.0, z)),
+        _ => (frame % 2, place(0.0, z)),
     };
     let (mut times, mut memory, mut report) = (Vec::with_capacity(frames), Vec::new(), None);
     for frame in 0..=frames {
@@ -199,7 +206,7 @@ fn error(field: &Field, cloud: &PointCloud, is_rolled_off: bool) -> f64 {
 }
 
 fn describe(report: &point_cloud::Report) -> String {
-    let against = if report.is_rolled_off() { "rolled-off definition" } else { "formula" };
+    let against = if report.is_rolled_off() { "band-limited wave" } else { "formula" };
     format!("against the {against}; {} planes", report.planes())
 }
 

@@ -96,9 +96,18 @@ INLINE void load_samples(const Pass *pass, uint plane, uint part, float2 *v, int
     if (part == 1) EACH(radix) v[i] = multiply(v[i], pass->roots[pass->length + AT(radix)]);
 }
 
+// One half of a spectrum. That of a finer grid is folded: each frequency is added to its alias.
 INLINE void load_spectrum(const Pass *pass, uint plane, uint part, float2 *v, int radix) {
     global const float2 *in = pass->in + plane * pass->in_step;
-    EACH(radix) v[i] = in[address(pass, part * pass->length + AT(radix), pass->in_length)];
+    uint whole = pass->flags & TWO_HALVES ? pass->in_length / 2 : pass->length, first = part * whole;
+    EACH(radix) v[i] = in[address(pass, first + AT(radix), pass->in_length)];
+    if (whole > pass->length) {
+        uint gap = whole - pass->length, positive = (whole + 1 - part) / 2;
+        EACH(radix) {
+            if (AT(radix) >= positive) v[i] = 0.0f;
+            if (AT(radix) + gap >= positive) v[i] += in[address(pass, first + AT(radix) + gap, pass->in_length)];
+        }
+    }
 }
 
 INLINE void apply_transfer(const Pass *pass, uint plane, uint part, float2 *v, int radix) {
@@ -145,7 +154,11 @@ INLINE void store_samples(const Pass *pass, uint plane, float2 *v, int radix) {
     if (pass->line >= pass->lines) return;
     global float2 *out = pass->out + plane * pass->out_step;
     if (pass->flags & WEIGH_AFTER) EACH(radix) v[i] = multiply(v[i], directed(pass, pass->after[AT(radix)]));
-    EACH(radix) if (AT(radix) < pass->out_length) out[address(pass, AT(radix), pass->out_length)] = pass->scale * v[i];
+    EACH(radix) v[i] *= pass->scale;
+    if (pass->flags & ADD_TO_OUTPUT) {
+        EACH(radix) if (AT(radix) < pass->out_length) v[i] += out[address(pass, AT(radix), pass->out_length)];
+    }
+    EACH(radix) if (AT(radix) < pass->out_length) out[address(pass, AT(radix), pass->out_length)] = v[i];
 }
 
 INLINE void store_spectrum(const Pass *pass, uint plane, uint part, bool add, float2 *v, int radix) {

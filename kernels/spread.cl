@@ -77,7 +77,7 @@ float4 cubic(float place, uint intervals, uint *first) {
 typedef struct {
     float4 by_row, by_column[2];
     int4 taps[2];   // its first tap's place in the tile and in the table, and the way to the next
-    float4 weight;  // that of the term in hand; the sign of its depth past the plane; what the next term gains
+    float4 weight;  // its weight, and the sign of its depth past the plane
 } Touch;
 
 // Notes where a point's taps are along one axis. Those of a point past its pixel's middle are
@@ -121,7 +121,7 @@ void add_point(local const float4 *taps, float2 sums[16]) {
 // (rows, columns, terms), and `layout` has its steps for x and for y.
 KERNEL_OF(TEAM)
 spread_points(global const uint4 *spots, global const float2 *weights, ulong first_weight, global const uint *firsts,
-              uint8 planes, global const float2 *table, uint4 grid, uint8 layout, float cross, uint slot_count,
+              uint8 planes, global const float2 *table, uint4 grid, uint8 layout, uint slot_count,
               global const uint *taken, global const uint2 *shares, global const uint *owners, global float2 *slots,
               global float2 *out) {
     local Touch touches[TEAM];
@@ -154,7 +154,7 @@ spread_points(global const uint4 *spots, global const float2 *weights, ulong fir
                 touch->by_row = cubic(fabs(past), grid.x, &r);
                 aim(touch, 0, first.x, reach.x, as_float(spot.y), r, grid.y, layout.lo);
                 aim(touch, 1, first.y, reach.y, as_float(spot.z), r, grid.y, layout.hi);
-                touch->weight = (float4)(weights[first_weight + n], copysign(1.0f, past), -cross * past);
+                touch->weight = (float4)(weights[first_weight + n], copysign(1.0f, past), 0.0f);
             }
             for (uint term = 0; term < grid.z; term++) {
                 for (uint done = 0; done < list.y; done += SPREAD_TERMS) {
@@ -171,10 +171,6 @@ spread_points(global const uint4 *spots, global const float2 *weights, ulong fir
                     }
                     barrier(CLK_LOCAL_MEM_FENCE);
                     for (uint k = 0; k < ready; k++) add_point(taps[k], sums);
-                }
-                if (hits) {
-                    float4 weight = touches[list.x].weight;
-                    touches[list.x].weight = (float4)((float2)(-weight.y, weight.x) * (weight.w / (term + 1)), weight.zw);
                 }
             }
             // What the totals cannot hold stays in the sums, so the error does not grow with a crowd.

@@ -24,7 +24,8 @@
 #define VIEW_BIN view.sa
 #define PLACE(index) place_point(positions + 3 * (index), to_column, to_row, to_depth)
 
-// A lattice is its starts and its steps as pairs, and (counts, cells across, insets, cells in a plane).
+// A lattice is its starts and its scale along x as pairs, its steps and its scale along y likewise,
+// and (counts, cells across, insets, cells in a plane).
 #define LATTICE_ARGS float8 starts, float8 steps, uint8 lattice
 
 typedef struct {
@@ -103,6 +104,8 @@ uint take_steps(Pair *value, Pair start, Pair step, uint count) {
 // A live point's layer. Its spot is (its pixel's column and row in 16 bits each, the fractions of a
 // pixel along x and y, its depth past the plane in half slabs).
 uint find_spot(Place place, LATTICE_ARGS, uint4 *spot) {
+    place.column = pair_multiply(place.column, starts.s67);
+    place.row = pair_multiply(place.row, steps.s67);
     uint across = take_steps(&place.column, starts.s01, steps.s01, lattice.s0);
     uint down = take_steps(&place.row, starts.s23, steps.s23, lattice.s1);
     uint slab = take_steps(&place.depth, starts.s45, steps.s45, lattice.s2);

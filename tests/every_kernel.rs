@@ -98,6 +98,7 @@ fn point_clouds() {
     for model in [Model::RayleighSommerfeld, Model::Fresnel] {
         assert_agree(2e-5, |device| {
             let options = point_cloud::Options::new().device(device).model(model).tolerance(1e-5);
+            let options = options.method(point_cloud::Method::Sum);
             Ok(point_cloud::hologram(&cloud, &optics([70, 40], 8e-6), &options)?.into_array())
         });
     }
@@ -110,6 +111,7 @@ fn occlusion() {
     let cloud = PointCloud::new(plate.chain([[0.0, 0.0, 3e-3]]).collect()).unwrap();
     assert_agree(1e-3, |device| {
         let options = point_cloud::Options::new().device(device).occlusion(true);
+        let options = options.method(point_cloud::Method::Sum);
         Ok(point_cloud::hologram(&cloud, &optics(DECLARED, 8e-6), &options)?.into_array())
     });
 }

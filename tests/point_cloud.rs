@@ -146,7 +146,8 @@ fn the_largest_grids_are_summed_in_bands_without_a_seam() {
     let pixels: Vec<_> =
         (seam - 100..1100).flat_map(|r| (16200..16384).map(move |c| [r, c])).collect();
     for device in devices() {
-        let field = hologram(&cloud, &optics, &Options::new().device(device)).unwrap();
+        let options = Options::new().device(device).method(Method::Sum);
+        let field = hologram(&cloud, &optics, &options).unwrap();
         let plane = field.view().index_axis_move(Axis(0), 0);
         assert!(formula::error(plane, &cloud, (MODELS[0], grid, GREEN), &pixels) <= 1e-3);
     }
@@ -157,7 +158,7 @@ fn a_pixel_exactly_on_the_edge_of_the_rectangle_is_inside() {
     // |d|·λ/2p² is 20 pixels.
     let optics = optics([64, 64], [10e-6; 2], &[500e-9]);
     let cloud = PointCloud::new(vec![[30e-6, 0.0, 8e-3]]).unwrap();
-    let options = Options::new().device(Device::Cpu).model(Model::Fresnel);
+    let options = Options::new().device(Device::Cpu).model(Model::Fresnel).method(Method::Sum);
     let field = hologram(&cloud, &optics, &options).unwrap();
     let lit = field.view().mapv(|u| usize::from(u.norm() > 0.0));
     assert_eq!([lit.sum(), lit.slice(s![0, 12..=52, 15..=55]).sum()], [41 * 41; 2]);

@@ -1,5 +1,5 @@
-//! Recording planes against the formula where their band is flat, and against their own definition
-//! where it rolls off, on both back ends.
+//! The band-limited wave, by recording planes and by the sum, on both back ends: against the formula
+//! where its band is flat, and against its own definition where it rolls off.
 
 mod common;
 mod formula;
@@ -12,7 +12,7 @@ use fastrand::Rng;
 use formula::random_cloud;
 use holo_gen::point_cloud::{Method, Model, Options, Plan, PointCloud, Report, Transform};
 use holo_gen::{Complex32, Device, Error, Grid, Monitor, Optics, Phase};
-use ndarray::{Array3, ArrayView, Axis, Dimension};
+use ndarray::{Array2, Array3, ArrayView, Axis, Dimension};
 use num_complex::Complex64;
 
 const GREEN: f64 = 520e-9;
@@ -94,7 +94,8 @@ fn near_deep_and_straddling_scenes_meet_the_rolled_off_definition() {
     for device in common::devices() {
         let mut rng = Rng::with_seed(2);
         for case in 0..if device == Device::Cpu { 30 } else { 6 } {
-            let pitch = pick(&mut rng, &[[8e-6; 2], [3.74e-6; 2], [8e-6, 6e-6], [2e-6; 2]]);
+            let pitch =
+                pick(&mut rng, &[[8e-6; 2], [3.74e-6; 2], [8e-6, 6e-6], [2e-6; 2], [7e-7; 2]]);
             let size = [rng.usize(40..160), rng.usize(40..120)];
             let (model, tolerance) = (
                 pick(&mut rng, &[RS, RS, Model::Fresnel]),
@@ -109,12 +110,14 @@ fn near_deep_and_straddling_scenes_meet_the_rolled_off_definition() {
             let cloud = random_cloud(&mut rng, 6, [0.0, 0.0, z * unit], half);
 
             let optics = optics(size, pitch, &[GREEN]);
-            let (field, report) =
-                run(&cloud, &optics, &planes(device).model(model).tolerance(tolerance));
-            assert!(report.is_rolled_off(), "case {case}");
-            let want = rolled_off::field(&cloud, (model, optics.grid(), GREEN), 400);
-            let error = distance(field.index_axis(Axis(0), 0), want.view());
-            assert!(error <= tolerance, "case {case} on {device}: {error:e}");
+            let want = rolled_off::field(&cloud, (model, optics.grid(), GREEN), 576);
+            for method in [Method::RecordingPlanes, Method::Auto] {
+                let options = planes(device).method(method).model(model).tolerance(tolerance);
+                let (field, report) = run(&cloud, &optics, &options);
+                assert!(report.is_rolled_off(), "case {case}");
+                let error = distance(field.index_axis(Axis(0), 0), want.view());
+                assert!(error <= tolerance, "case {case}, {method:?} on {device}: {error:e}");
+            }
         }
     }
 }
@@ -123,15 +126,25 @@ fn near_deep_and_straddling_scenes_meet_the_rolled_off_definition() {
 fn a_far_point_beside_the_panel_rolls_off_as_stationary_phase_says() {
     let optics = optics([400, 64], [8e-6; 2], &[GREEN]);
     let (grid, mut rng) = (optics.grid(), Rng::with_seed(3));
-    for (z, share) in [(0.25, 0.86), (-0.5, 0.86), (1.5, 0.895)] {
+    for (z, share) in [(0.25, 0.92), (-0.5, 0.95), (1.5, 0.97), (400.0, 0.97)] {
         // The panel sees the band's edge along x.
         let cloud = random_cloud(&mut rng, 1, [share * 0.0325 * z, 0.02 * z, z], [1e-5; 3]);
         for device in common::devices() {
-            let (field, report) = run(&cloud, &optics, &planes(device).tolerance(1e-4));
-            let term = |point, pixel| rolled_off::far_term((RS, grid, GREEN), point, pixel);
-            let plane = field.index_axis(Axis(0), 0);
-            let error = formula::error_against(plane, &cloud, &every_pixel(grid), term);
-            assert!(report.is_rolled_off() && error < 2e-4, "{z} m on {device}: {error:e}");
+            for method in [Method::Auto, Method::RecordingPlanes].into_iter().take(if z < 2.0 {
+                2
+            } else {
+                1
+            }) {
+                let (field, report) =
+                    run(&cloud, &optics, &planes(device).method(method).tolerance(1e-4));
+                let term = |point, pixel| rolled_off::far_term((RS, grid, GREEN), point, pixel);
+                let plane = field.index_axis(Axis(0), 0);
+                let error = formula::error_against(plane, &cloud, &every_pixel(grid), term);
+                assert!(
+                    report.is_rolled_off() && error < 2e-4,
+                    "{z} m, {method:?} on {device}: {error:e}"
+                );
+            }
         }
     }
 }
@@ -218,22 +231,133 @@ fn a_changed_cloud_is_not_mistaken_for_the_one_on_the_device() {
 }
 
 #[test]
-fn auto_rolls_off_only_for_a_large_job_with_no_tolerance() {
-    let (optics, mut rng) = (optics([128, 96], [8e-6; 2], &[GREEN]), Rng::with_seed(7));
-    let mut choice = |device, count, z, tolerance: Option<f64>| {
-        let cloud = random_cloud(&mut rng, count, [0.0, 0.0, z], [2e-4; 3]);
-        let options = Options::new().device(device);
-        let options = tolerance.map_or(options.clone(), |it| options.tolerance(it));
-        let report = run(&cloud, &optics, &options).1;
-        (report.method(), report.is_rolled_off())
-    };
-    assert_eq!(choice(Device::Cpu, 10, 0.3, None), (Method::Sum, false));
-    assert_eq!(choice(Device::Cpu, 19_999, 0.3, Some(1e-3)), (Method::RecordingPlanes, false));
-    assert_eq!(choice(Device::Cpu, 19_999, 0.015, None), (Method::Sum, false));
-    assert_eq!(choice(Device::Cpu, 20_000, 0.015, Some(1e-3)), (Method::Sum, false));
-    for device in common::devices() {
-        assert_eq!(choice(device, 20_000, 0.015, None), (Method::RecordingPlanes, true));
+fn the_sum_gives_the_band_limited_wave_and_leaves_the_nearest_points_to_planes() {
+    let mut rng = Rng::with_seed(7);
+    for (pitch, model, tolerance) in
+        [(8e-6, RS, 1e-3), (8e-6, Model::Fresnel, 1e-5), (3e-6, RS, 1e-5), (1e-6, RS, 1e-4)]
+    {
+        let (optics, unit) = (optics([48, 36], [pitch; 2], &[GREEN]), pitch * pitch / GREEN);
+        // On both sides, all round the panel, and from where the band's edge is far outside it.
+        let mut point = |n: usize| {
+            let depth = (170.0 + 330.0 * rng.f64()) * if n.is_multiple_of(2) { 1.0 } else { -1.0 };
+            let mut aside = || (rng.f64() - 0.5) * pitch * 0.9 * depth.abs();
+            [aside(), aside(), depth * unit]
+        };
+        let mut positions: Vec<_> = (0..40).map(&mut point).collect();
+        let far = positions.len();
+        positions.extend([[0.0, 0.0, 3.0 * unit], [9.3 * pitch, 4.1 * pitch, -8.0 * unit]]);
+        for count in [far, positions.len()] {
+            let cloud = PointCloud::new(positions[..count].to_vec()).unwrap();
+            let cloud = cloud.with_amplitudes(vec![1.0; count]).unwrap();
+            let cloud = cloud.with_phases(vec![0.0; count]).unwrap();
+            let want = rolled_off::field(&cloud, (model, optics.grid(), GREEN), 720);
+            for device in common::devices() {
+                let options = Options::new().device(device).model(model).tolerance(tolerance);
+                let (field, report) = run(&cloud, &optics, &options);
+                let error = distance(field.index_axis(Axis(0), 0), want.view());
+                assert!(error <= tolerance, "{pitch}, {count} on {device}: {error:e}");
+                // Planes alone would take a dozen or more.
+                assert!(device != Device::Cpu || report.planes() <= 4, "{pitch}: {report:?}");
+            }
+        }
     }
+}
+
+#[test]
+fn at_a_pitch_below_the_wavelength_the_default_is_still_the_windowed_spectrum() {
+    for pitch in [4.2e-7, 3.3e-7, 2e-7] {
+        let optics = optics([40, 30], [pitch; 2], &[GREEN]);
+        let cloud = random_cloud(&mut Rng::with_seed(9), 2, [0.0, 0.0, 9e-6], [3e-6, 3e-6, 1e-6]);
+        // The window is the same on the formula's samples as on its spectrum, if they are close
+        // enough for no ray to alias.
+        let response = |pixels: f64| {
+            let (angle, blur) = (std::f64::consts::PI * pixels, 0.0075);
+            (0.97 * angle).sin() / angle * (-0.5 * (blur * angle).powi(2)).exp()
+        };
+        let places: Vec<_> = (-300..380).map(|n| 0.25 + 0.5 * f64::from(n)).collect();
+        let filter = |side| {
+            Array2::from_shape_fn((side, places.len()), |(pixel, n)| {
+                Complex64::from(0.5 * response(pixel as f64 - places[n]))
+            })
+        };
+        let samples = Array2::from_shape_fn((places.len(), places.len()), |(row, col)| {
+            let terms = (0..cloud.len()).map(|n| {
+                let [dx, dy, d] = formula::offset(optics.grid(), cloud.positions()[n], [0, 0]);
+                let [dx, dy] = [dx + places[col] * pitch, dy - places[row] * pitch];
+                let kr = std::f64::consts::TAU / GREEN * (dx * dx + dy * dy + d * d).sqrt();
+                let amplitude = cloud.amplitudes().unwrap()[n].into();
+                Complex64::from_polar(amplitude, cloud.phases().unwrap()[n])
+                    * formula::uncut(RS, optics.grid(), GREEN, [dx, dy, d])
+                    * Complex64::new(1.0, d.signum() / kr)
+            });
+            terms.sum::<Complex64>()
+        });
+        let want = filter(30).dot(&samples).dot(&filter(40).t());
+        for device in common::devices() {
+            let field = run(&cloud, &optics, &Options::new().device(device)).0;
+            let error = distance(field.index_axis(Axis(0), 0), want.view());
+            assert!(error <= 1e-3, "{pitch} on {device}: {error:e}");
+        }
+    }
+}
+
+#[test]
+fn the_hologram_of_two_clouds_is_the_sum_of_theirs_whatever_the_counts_and_tolerances() {
+    let (optics, mut rng) = (optics([128, 96], [8e-6; 2], &[638e-9, 450e-9]), Rng::with_seed(7));
+    let all = random_cloud(&mut rng, 20_000, [0.0, 0.0, 0.018], [3e-4, 3e-4, 4e-3]);
+    let part = |range: std::ops::Range<usize>| {
+        PointCloud::new(all.positions()[range.clone()].to_vec())
+            .and_then(|it| it.with_amplitudes(all.amplitudes().unwrap()[range.clone()].to_vec()))
+            .and_then(|it| it.with_phases(all.phases().unwrap()[range].to_vec()))
+            .unwrap()
+    };
+    let on_cpu = Options::new().device(Device::Cpu);
+    let whole = run(&all, &optics, &on_cpu).0;
+    assert_eq!(whole, run(&all, &optics, &on_cpu.tolerance(1e-3)).0);
+    for device in common::devices() {
+        for (cut, tolerance) in [(1, 1e-3), (300, 1e-4), (10_000, 1e-3)] {
+            let options = Options::new().device(device).tolerance(tolerance);
+            let [a, b] = [0..cut, cut..all.len()].map(|it| run(&part(it), &optics, &options).0);
+            let error = distance(whole.view(), (a + b).map(wide).view());
+            assert!(error <= 1e-3, "{cut} on {device}: {error:e}");
+        }
+    }
+}
+
+#[test]
+fn the_default_keeps_nine_tenths_of_the_formulas_light_in_a_focus_hardly_wider() {
+    let optics = optics([400, 400], [8e-6; 2], &[GREEN]);
+    for z in [0.012, -0.03, 0.049] {
+        let cloud = PointCloud::new(vec![[0.0, 0.0, z]]).unwrap();
+        let [limited, cut] = [Method::Auto, Method::Sum].map(|method| {
+            let field = run(&cloud, &optics, &Options::new().device(Device::Cpu).method(method)).0;
+            // Along x through the focus, by the Rayleigh-Sommerfeld integral.
+            let seen = |x: f64| {
+                let terms = field.indexed_iter().map(|((_, row, col), u)| {
+                    let way = formula::offset(optics.grid(), [x, 0.0, z], [row, col]);
+                    wide(u) * formula::uncut(RS, optics.grid(), GREEN, way).conj()
+                });
+                terms.sum::<Complex64>().norm_sqr()
+            };
+            let (peak, [inner, outer]) = (seen(0.0), [0.42, 0.48].map(|it| seen(it * 8e-6)));
+            let width = 0.42 + 0.06 * (inner - 0.5 * peak) / (inner - outer);
+            (field.iter().map(|u| wide(u).norm_sqr()).sum::<f64>(), width)
+        });
+        let (light, width) = (limited.0 / cut.0, limited.1 / cut.1);
+        assert!(
+            (0.9..1.0).contains(&light) && (1.0..1.05).contains(&width),
+            "{z}: {light}, {width}"
+        );
+    }
+}
+
+#[test]
+fn a_few_points_get_short_taps_even_at_the_tightest_tolerance() {
+    // Thick slabs would save planes, but their taps take far longer to fit than the planes do.
+    let optics = optics([64, 48], [8e-6; 2], &[GREEN]);
+    let cloud = random_cloud(&mut Rng::with_seed(10), 200, [0.0, 0.0, 0.03], [2e-4, 2e-4, 0.025]);
+    let report = run(&cloud, &optics, &planes(Device::Cpu).tolerance(1e-5)).1;
+    assert!(report.planes() >= 8, "{report:?}");
 }
 
 #[test]

@@ -12,13 +12,14 @@ use rustfft::FftPlanner;
 
 use super::{Along, Direction, Io, frequency_at, halved_spectrum, on_host};
 use crate::Result;
-use crate::backend::lines::{self, Kind, Lines, Pass, fast_length};
+use crate::backend::lines::{self, Kind, Lines, Pass, fast_length, narrow};
+use crate::backend::phase::{fraction, polar};
 use crate::backend::{Backend, Buffer, host_zeros};
 
 /// The row spectra of up to this many layers, and bytes, wait to be summed in one pass. The more
 /// there are, the less often the sum goes through memory.
 const BATCH_LAYERS: usize = 8;
-const BATCH_BYTES: usize = 320 << 20;
+const BATCH_BYTES: usize = 360 << 20;
 
 /// `out[j] = Σ response[j − i]·in[i]`, where i and j are `[column, row]`. Nothing wraps round.
 #[derive(Debug)]
@@ -28,6 +29,8 @@ pub(crate) struct Convolution {
     sizes: [[usize; 2]; 2],
     rows: Lines,
     columns: Lines,
+    /// The rows and columns of the way back, if the output's grid is coarser than the input's.
+    coarse: Option<[Lines; 2]>,
     /// The spectra of rows: before the pass along columns and, if the heights differ, after it.
     spectra: Buffer<Complex32>,
     filtered: Option<Buffer<Complex32>>,
@@ -81,10 +84,37 @@ impl Convolution {
             sizes: [input, output],
             rows: Lines::new(backend, Along::Rows, width, height)?,
             columns: Lines::new(backend, Along::Columns, height, 2 * width)?,
+            coarse: None,
             spectra: spectra()?,
             filtered: (input[1] != output[1]).then(spectra).transpose()?,
             layers: None,
         })
+    }
+
+    /// Only for [`Self::add_planes`], about `count` at a time, on a grid that may be finer than the
+    /// output's: `fine` of its pixels span `coarse` of the output's. Both are [`fast_length`]s, and
+    /// bound the sizes. A response is given on the fine grid, and stands for its Fourier series.
+    pub(crate) fn of_planes(
+        backend: &Backend,
+        [fine, coarse, output]: [[usize; 2]; 3],
+        count: usize,
+    ) -> Result<Self> {
+        let lines = |[width, height]: [usize; 2]| -> Result<_> {
+            let rows = Lines::as_fast_as(backend, Along::Rows, width, fine[1], coarse[0])?;
+            Ok([rows, Lines::as_fast_as(backend, Along::Columns, height, 2 * fine[0], coarse[1])?])
+        };
+        let [rows, columns] = lines(fine)?;
+        let mut convolution = Self {
+            backend: backend.clone(),
+            sizes: [fine, output],
+            rows,
+            columns,
+            coarse: (fine != coarse).then(|| lines(coarse)).transpose()?,
+            spectra: Buffer::zeros(backend, 1)?,
+            filtered: None,
+            layers: None,
+        };
+        convolution.prepare_layers(count).map(|()| convolution)
     }
 
     /// The `[width, height]` of a response: at least twice that of the input and of the output.
@@ -113,6 +143,32 @@ impl Convolution {
             }
         });
         Ok(Transfer::Factored(Buffer::from_vec(&self.backend, factors)?))
+    }
+
+    /// One such transfer function in f64 and without the series, which takes a plane of memory.
+    pub(crate) fn exact(&self, factored: &Factored) -> Result<Transfer> {
+        let (period @ [width, height], mut planner) = (self.period(), FftPlanner::new());
+        let [(across, across2), (along, along2)] = [0, 1].map(|axis| {
+            let fft = planner.plan_fft_forward(period[axis]);
+            let spectrum = halved_spectrum(&factored.responses[axis], &*fft);
+            let sine2 = |i| factored.sines2[axis][frequency_at(i, period[axis])];
+            let sines2: Vec<_> = (0..period[axis]).map(sine2).collect();
+            (spectrum.into_iter().map(narrow).collect::<Vec<_>>(), sines2)
+        });
+        let mut table = host_zeros(width * height)?;
+        table.par_chunks_mut(width).enumerate().for_each(|(row, values)| {
+            pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || {
+                    for ((value, factor), sine2) in values.iter_mut().zip(&across).zip(&across2) {
+                        let s = sine2 + along2[row];
+                        let turns = -0.5 * factored.depth * (s / (1.0 + (1.0 - s).sqrt())).powi(2);
+                        *value = factor * along[row] * polar(1.0, 2.0 * fraction(turns) as f32);
+                    }
+                },
+            );
+        });
+        Ok(Transfer::Tabulated(Buffer::from_vec(&self.backend, table)?))
     }
 
     /// The transfer function of any response: one period of it, row by row, with each axis indexed
@@ -183,29 +239,32 @@ impl Convolution {
         transfer: &Transfer,
         first_entry: usize,
     ) -> Result<()> {
-        self.add(source, Some(labels), layers, transfer, first_entry)
+        self.add(source, self.sizes[0], Some(labels), layers, transfer, first_entry)
     }
 
-    /// Like [`Self::add_layers`], where layer n is the whole of plane n of `source`.
+    /// Like [`Self::add_layers`], where layer n is the whole of plane n of `source`. The planes may be
+    /// smaller than the input's size.
     pub(crate) fn add_planes(
         &mut self,
         source: &Buffer<Complex32>,
+        size: [usize; 2],
         planes: Range<usize>,
         transfer: &Transfer,
         first_entry: usize,
     ) -> Result<()> {
-        self.add((source, 0), None, planes, transfer, first_entry)
+        self.add((source, 0), size, None, planes, transfer, first_entry)
     }
 
     fn add(
         &mut self,
         (source, start): (&Buffer<Complex32>, usize),
+        [width, height]: [usize; 2],
         labels: Option<&Buffer<u16>>,
         layers: Range<usize>,
         transfer: &Transfer,
         first_entry: usize,
     ) -> Result<()> {
-        let ([width, height], frequencies) = (self.sizes[0], self.period()[0]);
+        let frequencies = self.period()[0];
         let sum = self.layers.as_mut().expect("room has been made for layers");
         for done in (0..layers.len()).step_by(sum.batch) {
             let planes = sum.batch.min(layers.len() - done);
@@ -215,9 +274,9 @@ impl Convolution {
             let start = start + if labels.is_some() { 0 } else { first * width * height };
             self.rows.run(&rows, Io::Apart(source, start, &mut self.spectra, 0))?;
 
-            let columns = Pass::new(Kind::Sum { add: sum.started }, frequencies, 2, [height; 2]);
-            let columns =
-                Pass { planes, transfer: Some(transfer.entry(first_entry + done)), ..columns };
+            let columns = Pass::new(Kind::Sum, frequencies, 2, [height; 2]);
+            let transfer = Some(transfer.entry(first_entry + done));
+            let columns = Pass { planes, transfer, add: sum.started, ..columns };
             self.columns.run(&columns, Io::Apart(&self.spectra, 0, &mut sum.spectrum, 0))?;
             sum.started = true;
         }
@@ -235,15 +294,39 @@ impl Convolution {
         target: &mut Buffer<Complex32>,
         start: usize,
     ) -> Result<()> {
-        let ([width, height], frequencies) = (self.sizes[1], self.period()[0]);
+        self.end_layers(target, start, false)
+    }
+
+    /// Like [`Self::take_layers`], but adds the sum to what the plane holds.
+    pub(crate) fn add_layers_to(
+        &mut self,
+        target: &mut Buffer<Complex32>,
+        start: usize,
+    ) -> Result<()> {
+        self.end_layers(target, start, true)
+    }
+
+    fn end_layers(
+        &mut self,
+        target: &mut Buffer<Complex32>,
+        start: usize,
+        add: bool,
+    ) -> Result<()> {
+        let ([width, height], period) = (self.sizes[1], self.period());
         let sum = self.layers.as_mut().expect("room has been made for layers");
         if !std::mem::take(&mut sum.started) {
             sum.spectrum.fill_zero()?;
         }
-        let columns = Pass::new(Kind::Backward, frequencies, 2, [height; 2]);
-        self.columns.run(&columns, Io::Apart(&sum.spectrum, 0, &mut self.spectra, 0))?;
-        let rows = Pass::new(Kind::Backward, height, 2, [width; 2]);
-        self.rows.run(&rows, Io::Apart(&self.spectra, 0, target, start))
+        let [rows, columns] = match &mut self.coarse {
+            Some(coarse) => coarse.each_mut(),
+            None => [&mut self.rows, &mut self.columns],
+        };
+        let down = Pass::new(Kind::Backward, period[0], 2, [height; 2]);
+        let down = Pass { finer: Some(period[1] / 2), ..down };
+        columns.run(&down, Io::Apart(&sum.spectrum, 0, &mut self.spectra, 0))?;
+        let across = Pass::new(Kind::Backward, height, 2, [width; 2]);
+        let across = Pass { finer: Some(period[0] / 2), add, ..across };
+        rows.run(&across, Io::Apart(&self.spectra, 0, target, start))
     }
 }
 

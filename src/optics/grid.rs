@@ -62,6 +62,11 @@ impl Grid {
         (self.origin()[1] as f64 - row as f64) * self.pitch[1]
     }
 
+    /// The same grid with `margin` more pixels on every side, which may take it past the limit.
+    pub(crate) fn padded(&self, margin: usize) -> Self {
+        Self { size: self.size.map(|side| side + 2 * margin), ..*self }
+    }
+
     /// Says why not, if no grid or image can have this `[width, height]`.
     pub(crate) fn check_size(size: [usize; 2]) -> std::result::Result<(), String> {
         if size.iter().all(|side| (1..=Self::MAX_SIDE).contains(side)) {

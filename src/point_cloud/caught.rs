@@ -3,27 +3,26 @@
 //! A point of amplitude a sends a² evenly over the directions whose fringes do not alias, and the
 //! panel takes those in which it lies.
 
+use super::band::Band;
 use super::scene::Scene;
-use super::source::{FURTHEST, is_in_plane};
-use super::{Model, Report};
+use super::source::is_in_range;
+use super::{Method, Model, Options};
 use crate::Optics;
 use crate::optics::random;
 
 /// The most points that are asked. Their shares differ by a small factor, so the mean of these is
 /// within about 1 % of that of all.
 const ASKED: usize = 2048;
-/// Along one axis, the share of the formula's light that a rolled-off wave keeps.
-const ROLLED_OFF: f64 = 0.954;
 
 /// For each channel, the mean share of the points that reach the panel, weighted by their light.
 pub(super) fn shares(
     scene: &Scene,
     optics: &Optics,
-    model: Model,
-    report: &Report,
+    &Options { model, method, .. }: &Options,
 ) -> [f64; Optics::MAX_CHANNELS] {
     let (grid, channels, count) = (optics.grid(), optics.channels(), scene.cloud.len());
-    let (pitch, band) = (grid.pitch(), if report.is_rolled_off { ROLLED_OFF } else { 1.0 });
+    let (pitch, band) =
+        (grid.pitch(), if method == Method::Sum { 1.0 } else { Band::WINDOW.light() });
     let edges = [[grid.x(0), grid.x(grid.width() - 1)], [grid.y(grid.height() - 1), grid.y(0)]];
     // Σ share·weight and Σ weight. A channel whose few lit points are not asked has the plain mean.
     let mut sums = [[0.0; 4]; Optics::MAX_CHANNELS];
@@ -33,7 +32,7 @@ pub(super) fn shares(
         let (first, end) = (n * count / asked, (n + 1) * count / asked);
         let index = first + random::phase(0, n as u64, 0) as usize % (end - first);
         let point = scene.position(index);
-        if is_in_plane(point) || !point.iter().all(|value| value.abs() <= FURTHEST) {
+        if !is_in_range(point) {
             continue;
         }
         let sine = |axis: usize, edge: f64| match model {

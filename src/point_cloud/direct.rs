@@ -1,22 +1,28 @@
-//! The exact sum: every wave on every pixel that it reaches.
+//! Sums of every wave on every pixel that it reaches.
 
 use num_complex::Complex32;
 use rayon::prelude::*;
 
 use super::Model;
+use super::budget::Budget;
+use super::filtered::FilteredSum;
+use super::reach::{Light, Reach};
 use super::scene::Scene;
-use super::source::{Source, is_in_plane, near_limit};
-use crate::backend::wave_sum::{Shape, WaveSum};
+use super::source::Source;
+use crate::backend::wave_sum::{Wave, WaveSum};
 use crate::backend::{Backend, Buffer};
-use crate::optics::Tolerance;
 use crate::{Optics, Result};
 
 #[derive(Debug)]
 pub(super) struct DirectSum {
+    backend: Backend,
     optics: Optics,
-    /// One for each channel.
-    sources: Vec<Source>,
+    model: Model,
+    budget: Budget,
+    reach: Reach,
     sum: WaveSum,
+    /// Made when it is first needed.
+    filtered: Option<FilteredSum>,
 }
 
 impl DirectSum {
@@ -24,57 +30,81 @@ impl DirectSum {
         backend: &Backend,
         optics: &Optics,
         model: Model,
-        tolerance: Tolerance,
+        budget: Budget,
     ) -> Result<Self> {
-        let shape = match model {
-            Model::RayleighSommerfeld => Shape::Spherical,
-            Model::Fresnel => Shape::Parabolic,
-        };
-        let source = |&wavelength| Source::new(optics.grid(), wavelength, model);
-        Ok(Self {
-            optics: optics.clone(),
-            sources: optics.wavelengths().iter().map(source).collect(),
-            sum: WaveSum::new(backend, optics.grid(), shape, tolerance)?,
-        })
+        let sum = WaveSum::new(backend, optics.grid(), model.shape(), budget.0)?;
+        let reach = Reach::new(optics, model, budget);
+        let (backend, optics) = (backend.clone(), optics.clone());
+        Ok(Self { backend, optics, model, budget, reach, sum, filtered: None })
     }
 
-    /// As [`Summation::queue`](super::summation::Summation::queue).
-    pub(super) fn queue(
+    /// Queues the adding of the formula's hard-edged waves to `values`.
+    pub(super) fn add_cut(
         &mut self,
         scene: &Scene,
         values: &mut Buffer<Complex32>,
         progress: &dyn Fn(f64) -> Result<()>,
     ) -> Result<()> {
-        values.fill_zero()?;
         let channels = self.optics.channels();
-        for (channel, source) in self.sources.iter().enumerate() {
-            let wave = |n: usize| {
-                let index = scene.index(n);
-                let amplitude = scene.cloud.amplitude(index, channel, channels);
-                source.wave(scene.position(index), amplitude, scene.phase(index, channel))
-            };
+        for (channel, &wavelength) in self.optics.wavelengths().iter().enumerate() {
+            let source = Source::cut(self.optics.grid(), wavelength, self.model);
+            let wave = |n| wave(scene, [channel, channels], &source, n);
             let progress = |share| progress((channel as f64 + share) / channels as f64);
-            let wavelength = self.optics.wavelengths()[channel];
             self.sum.add(values, channel, wavelength, scene.len(), wave, progress)?;
         }
         Ok(())
     }
 
-    /// The points in the hologram's plane, the others too near it, and the others that reach no pixel.
-    pub(super) fn faults(&self, scene: &Scene) -> [usize; 3] {
-        let near_limit = near_limit(&self.optics);
-        let sources = &self.sources;
-        let fault = |n: usize| {
-            let point = scene.position(scene.index(n));
-            if is_in_plane(point) {
-                [1, 0, 0]
-            } else if point[2].abs() < near_limit {
-                [0, 1, 0]
-            } else {
-                [0, 0, usize::from(sources.iter().all(|source| source.reach(point).is_none()))]
+    /// Queues the adding of the band-limited waves. No point may be [`Light::Steep`].
+    pub(super) fn add_limited(
+        &mut self,
+        scene: &Scene,
+        fineness: usize,
+        values: &mut Buffer<Complex32>,
+        progress: &dyn Fn(f64) -> Result<()>,
+    ) -> Result<()> {
+        let Self { backend, optics, model, budget, reach, sum, filtered } = self;
+        let (channels, count) = (optics.channels(), scene.len());
+        for (channel, &wavelength) in optics.wavelengths().iter().enumerate() {
+            let light = |n| reach.light(scene.position(scene.index(n)), channel, fineness);
+            let wave_if = |wanted: Light, source: &Source, n: usize| {
+                (light(n) == wanted).then(|| wave(scene, [channel, channels], source, n))?
+            };
+            let on_rim = (0..count).into_par_iter().with_min_len(1024);
+            let on_rim = on_rim.filter(|&n| light(n) == Light::Rim).count();
+            let flat_share =
+                (count - on_rim) as f64 / (count - on_rim + on_rim * fineness.pow(2)).max(1) as f64;
+            let progress = |share: f64| progress((channel as f64 + share) / channels as f64);
+
+            let source = Source::whole(optics.grid(), wavelength, *model);
+            let flat = |n| wave_if(Light::Flat, &source, n);
+            sum.add(values, channel, wavelength, count, flat, |it| progress(it * flat_share))?;
+            if on_rim > 0 {
+                filtered.take_if(|it| it.fineness != fineness);
+                let make = || FilteredSum::new(backend, optics, (*model, *budget), fineness);
+                made(filtered, make)?.add(
+                    (values, channel),
+                    count,
+                    |source, n| wave_if(Light::Rim, source, n),
+                    |share| progress(flat_share + share * (1.0 - flat_share)),
+                )?;
             }
-        };
-        let faults = (0..scene.len()).into_par_iter().with_min_len(1024).map(fault);
-        faults.reduce(|| [0; 3], |a, b| [0, 1, 2].map(|i| a[i] + b[i]))
+        }
+        Ok(())
+    }
+}
+
+/// The wave of a scene's `n`th point in one of some channels.
+fn wave(scene: &Scene, [channel, channels]: [usize; 2], source: &Source, n: usize) -> Option<Wave> {
+    let index = scene.index(n);
+    let amplitude = scene.cloud.amplitude(index, channel, channels);
+    source.wave(scene.position(index), amplitude, scene.phase(index, channel))
+}
+
+/// What a slot holds, which is made if it is empty.
+pub(super) fn made<T>(slot: &mut Option<T>, make: impl FnOnce() -> Result<T>) -> Result<&mut T> {
+    match slot {
+        Some(value) => Ok(value),
+        None => Ok(slot.insert(make()?)),
     }
 }

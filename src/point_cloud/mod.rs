@@ -14,14 +14,18 @@
 //! # Ok::<(), holo_gen::Error>(())
 //! ```
 
+mod band;
+mod budget;
 mod caught;
 mod cloud;
 mod direct;
+mod filtered;
 mod fit;
 mod occlusion;
 mod options;
 mod plan;
 mod planes;
+mod reach;
 mod report;
 mod scene;
 mod source;

@@ -1,34 +1,45 @@
 //! How a point cloud's hologram is computed.
 
+use crate::backend::wave_sum::Shape;
 use crate::optics::Tolerance;
 use crate::{Device, Lamp, Phase};
 
 /// The wave that a point sends to the hologram. With d = −Z, a point of amplitude a and phase φ
-/// adds a·e^(iφ)·px·py times the term below to the pixels where its fringes do not alias.
+/// adds a·e^(iφ)·px·py times the term below, as far as its fringes do not alias: see [`Method`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Model {
-    /// The spherical wave d/(iλr²)·exp(i·sgn(d)·kr), out to |d|·tan(asin(λ/2p)) in x and in y.
+    /// The spherical wave d/(iλr²)·exp(i·sgn(d)·kr).
     #[default]
     RayleighSommerfeld,
-    /// Its paraxial form 1/(iλd)·exp(ik(d + (dx² + dy²)/2d)), out to |d|·λ/2p in x and in y.
+    /// Its paraxial form 1/(iλd)·exp(ik(d + (dx² + dy²)/2d)).
     Fresnel,
 }
 
+impl Model {
+    pub(super) fn shape(self) -> Shape {
+        match self {
+            Self::RayleighSommerfeld => Shape::Spherical,
+            Self::Fresnel => Shape::Parabolic,
+        }
+    }
+}
+
 /// The way that the waves are added up.
+///
+/// But for [`Sum`](Self::Sum), a wave is band-limited: along each axis its angular spectrum is
+/// multiplied by ½·erfc((|f| − 0.97)/(0.0075·√2)), where f is a share of the Nyquist frequency.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// The fastest way that meets the tolerance against the [`Model`]'s formula. If no tolerance is
-    /// given, also rolled-off recording planes for 20,000 points or more, where they take fewer
-    /// operations than the sum; that choice is the same on every device.
+    /// The band-limited waves, by the fastest way that meets the tolerance.
     #[default]
     Auto,
-    /// Every wave on every pixel that it reaches.
+    /// The [`Model`]'s formula, cut off at a hard edge: |d|·tan(asin(λ/2p)) from a point's axis in x
+    /// and in y, or |d|·λ/2p for [`Model::Fresnel`]. Every wave is added on every pixel within that.
     Sum,
-    /// Every wave on the few pixels that it covers on a plane nearby, and the planes propagated.
-    /// This meets the tolerance against the formula unless some rays come near the angle at which
-    /// the formula cuts a wave off. The waves then [roll off](super::Report::is_rolled_off) instead.
+    /// The band-limited waves, each on the few pixels that it covers on a plane nearby, and the
+    /// planes propagated: the wavefront recording plane method.
     RecordingPlanes,
 }
 
@@ -59,7 +70,7 @@ impl Options {
         Self { device, ..self }
     }
 
-    /// The L2 error allowed against the [`Model`]'s formula in f64, from 1e-5 to 0.1. It is
+    /// The L2 error allowed against the wave's definition in f64, from 1e-5 to 0.1. It is
     /// relative to the field's norm or, where waves cancel, to the root sum of squares of theirs.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance: Some(tolerance), ..self }
@@ -87,7 +98,9 @@ impl Options {
 
     /// Whether near surfaces hide the points behind them, differently in each direction of view.
     /// Each point then stands for an opaque disc, whose size and tilt come from its neighbours
-    /// unless [`spacing`](Self::spacing) and the cloud's normals give them.
+    /// unless [`spacing`](Self::spacing) and the cloud's normals give them. Points that crowd
+    /// together, as on a surface seen at a slant, are dimmed, so that a surface is as bright as its
+    /// colour.
     pub fn occlusion(self, occlusion: bool) -> Self {
         Self { occlusion, ..self }
     }
@@ -104,14 +117,9 @@ impl Options {
         Self { spacing: Some(spacing), ..self }
     }
 
-    /// For surfaces that are sampled once a pixel. Where the formula cuts their waves off, the edges
-    /// add up to ripples, so [`Method::Auto`] rolls off however few they are.
+    /// For samples of a surface whose strengths already allow for the area that each shows.
     pub(crate) fn lattice(self) -> Self {
         Self { is_lattice: true, ..self }
-    }
-
-    pub(super) fn prefers_planes(&self) -> bool {
-        self.is_lattice && self.tolerance.is_none()
     }
 
     pub(super) fn checked_tolerance(&self) -> crate::Result<Tolerance> {

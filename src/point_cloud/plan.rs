@@ -89,7 +89,7 @@ impl Plan {
             Some(surfaces) => surfaces.queue(&mut self.summation, &scene, values, &progress),
             None => self.summation.queue(&scene, values, &progress),
         }?;
-        let shares = caught::shares(&scene, &self.optics, self.options.model, &report);
+        let shares = caught::shares(&scene, &self.optics, &self.options);
         field.catch(|channel| shares[channel]);
         Ok(report)
     }

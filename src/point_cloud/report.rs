@@ -16,7 +16,8 @@ pub struct Report {
 }
 
 impl Report {
-    /// The method that ran; never [`Method::Auto`].
+    /// How the waves were added: through recording planes, if any were, or else on every pixel.
+    /// Never [`Method::Auto`].
     pub fn method(&self) -> Method {
         self.method
     }
@@ -26,9 +27,8 @@ impl Report {
         self.planes
     }
 
-    /// Whether the tolerance holds against the rolled-off definition rather than the formula. Along
-    /// each axis, a wave's angular spectrum is then multiplied by ½·erfc((|f| − 0.88)/(0.024·√2)),
-    /// where f is a share of the Nyquist frequency.
+    /// Whether some rays come near the edge of the [band](Method). If none does, the band-limited
+    /// waves are those of [`Method::Sum`] within the tolerance.
     pub fn is_rolled_off(&self) -> bool {
         self.is_rolled_off
     }

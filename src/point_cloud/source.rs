@@ -1,6 +1,11 @@
 //! The wave that one point sends to the hologram, at one wavelength.
 
+use std::f64::consts::PI;
+
+use rayon::prelude::*;
+
 use super::Model;
+use super::scene::Scene;
 use crate::backend::phase::{QUARTER_TURN, to_phase};
 use crate::backend::wave_sum::{Block, Wave};
 use crate::{Grid, Optics};
@@ -14,8 +19,18 @@ pub(super) const FURTHEST: f64 = 1e5;
 /// it belongs inside whichever way f64 rounds.
 const EDGE_SLACK: f64 = 1e-9;
 
-pub(super) fn is_in_plane([_, _, z]: [f64; 3]) -> bool {
+fn is_in_plane([_, _, z]: [f64; 3]) -> bool {
     z.abs() < IN_PLANE
+}
+
+/// Whether a point has a wave at all.
+pub(super) fn is_in_range(point: [f64; 3]) -> bool {
+    !is_in_plane(point) && point.iter().all(|value| value.abs() <= FURTHEST)
+}
+
+/// How far a point is to the right of and below pixel (0, 0).
+pub(super) fn foot(grid: Grid, [x, y, _]: [f64; 3]) -> [f64; 2] {
+    [x - grid.x(0), grid.y(0) - y]
 }
 
 /// 4p²/λ: a point nearer than this covers too few pixels to focus.
@@ -33,21 +48,57 @@ pub(super) fn spread(grid: Grid, wavelength: f64, model: Model) -> [f64; 2] {
     })
 }
 
+/// The points in the hologram's plane, the others too near it, and the others that reach no pixel.
+pub(super) fn faults(scene: &Scene, optics: &Optics, model: Model) -> [usize; 3] {
+    let (near_limit, widest) = (near_limit(optics), optics.longest_wavelength());
+    let source = Source::cut(optics.grid(), widest, model);
+    let fault = |n: usize| {
+        let point = scene.position(scene.index(n));
+        if is_in_plane(point) {
+            [1, 0, 0]
+        } else if point[2].abs() < near_limit {
+            [0, 1, 0]
+        } else {
+            [0, 0, usize::from(source.reach(point).is_none())]
+        }
+    };
+    let faults = (0..scene.len()).into_par_iter().with_min_len(1024).map(fault);
+    faults.reduce(|| [0; 3], |a, b| [0, 1, 2].map(|i| a[i] + b[i]))
+}
+
 #[derive(Debug)]
 pub(super) struct Source {
     grid: Grid,
     wavelength: f64,
     spread: [f64; 2],
+    /// How far the samples lie to the right of and below the grid's, in metres.
+    shift: [f64; 2],
+    /// What is added to a squared depth, in wavelengths.
+    near_field: f64,
 }
 
 impl Source {
-    pub(super) fn new(grid: Grid, wavelength: f64, model: Model) -> Self {
-        Self { grid, wavelength, spread: spread(grid, wavelength, model) }
+    /// The formula, within the rectangle where its fringes do not alias.
+    pub(super) fn cut(grid: Grid, wavelength: f64, model: Model) -> Self {
+        let spread = spread(grid, wavelength, model);
+        Self { grid, wavelength, spread, shift: [0.0; 2], near_field: 0.0 }
+    }
+
+    /// The wave of the whole angular spectrum, on every pixel. A spherical one has the factor
+    /// 1 + i/kr beyond the formula, which to first order is the phase of a path √(r² + 2/k²).
+    pub(super) fn whole(grid: Grid, wavelength: f64, model: Model) -> Self {
+        let near_field = if model == Model::Fresnel { 0.0 } else { 0.5 / (PI * PI) };
+        Self { grid, wavelength, spread: [f64::INFINITY; 2], shift: [0.0; 2], near_field }
+    }
+
+    /// For samples that lie these shares of a pixel to the right and below.
+    pub(super) fn shifted(self, pixels: [f64; 2]) -> Self {
+        Self { shift: [0, 1].map(|i| pixels[i] * self.grid.pitch()[i]), ..self }
     }
 
     /// The pixels that a point reaches, if any.
-    pub(super) fn reach(&self, point: [f64; 3]) -> Option<Block> {
-        if is_in_plane(point) || !point.iter().all(|value| value.abs() <= FURTHEST) {
+    fn reach(&self, point: [f64; 3]) -> Option<Block> {
+        if !is_in_range(point) {
             return None;
         }
         let (foot, size, pitch) = (self.foot(point), self.grid.size(), self.grid.pitch());
@@ -64,19 +115,24 @@ impl Source {
     pub(super) fn wave(&self, point: [f64; 3], amplitude: f32, phase: u32) -> Option<Wave> {
         let reach = self.reach(point).filter(|_| amplitude != 0.0)?;
         let ([px, py], d) = (self.grid.pitch(), -point[2]);
-        let depth = d / self.wavelength;
+        let mut depth = d / self.wavelength;
+        // On its axis, either model is px·py/(iλd)·exp(ikd).
+        let mut amplitude = f64::from(amplitude) * px * py / (self.wavelength * d);
+        if self.near_field > 0.0 {
+            let stretch2 = 1.0 + self.near_field / (depth * depth);
+            (depth, amplitude) = (depth * stretch2.sqrt(), amplitude / stretch2);
+        }
         Some(Wave {
             position: self.foot(point).map(|length| length / self.wavelength),
             depth,
-            // On its axis, either model is px·py/(iλd)·exp(ikd).
-            amplitude: (f64::from(amplitude) * px * py / (self.wavelength * d)) as f32,
+            amplitude: amplitude as f32,
             phase: phase.wrapping_add(to_phase(depth)).wrapping_sub(QUARTER_TURN),
             reach,
         })
     }
 
-    /// How far a point is to the right of and below pixel (0, 0).
-    fn foot(&self, [x, y, _]: [f64; 3]) -> [f64; 2] {
-        [x - self.grid.x(0), self.grid.y(0) - y]
+    fn foot(&self, point: [f64; 3]) -> [f64; 2] {
+        let [x, y] = foot(self.grid, point);
+        [x - self.shift[0], y - self.shift[1]]
     }
 }

@@ -1,25 +1,35 @@
 //! Adding up a scene's waves, by the method that suits it.
+//!
+//! Recording planes and the sum both give the band-limited wave, so the choice between them is one
+//! of speed alone. The sum cannot take the nearest points, which planes then add.
 
 use num_complex::Complex32;
+use rayon::prelude::*;
 
-use super::direct::DirectSum;
+use super::band::Band;
+use super::budget::Budget;
+use super::direct::{DirectSum, made};
 use super::planes::{Layout, Recorder, unfit};
+use super::reach::{Light, Reach};
 use super::scene::Scene;
-use super::source::near_limit;
-use super::{Method, Options, Report};
+use super::source::{self, near_limit};
+use super::{Method, Model, Options, Report};
 use crate::backend::spread::{Costs, Survey};
 use crate::backend::{Backend, Buffer};
 use crate::{Optics, Result};
 
-/// The fewest points for which [`Method::Auto`] may roll off.
-const LARGE_JOB: usize = 20_000;
+/// The samples along a pixel's side that the sum may take. More reach nearer points.
+const FINENESSES: [usize; 2] = [2, 4];
 
 #[derive(Debug)]
 pub(super) struct Summation {
     backend: Backend,
     optics: Optics,
-    options: Options,
+    method: Method,
+    model: Model,
+    budget: Budget,
     costs: Costs,
+    reach: Reach,
     /// Each is made when it is first needed: the other may never be.
     direct: Option<DirectSum>,
     recorder: Option<Recorder>,
@@ -28,17 +38,39 @@ pub(super) struct Summation {
 /// How a scene is to be summed.
 #[derive(Debug)]
 pub(super) struct Choice {
-    /// There are none for the sum, or if no point comes near the panel.
-    planes: Option<(Survey, Layout)>,
+    way: Way,
     pub report: Report,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Way {
+    /// For the points that the sum does not take, if any of them is live.
+    planes: Option<(Survey, Layout)>,
+    /// That of the band-limited sum, if it takes any points.
+    fineness: Option<usize>,
+    is_rolled_off: bool,
+    seconds: f64,
+}
+
+impl Way {
+    const NONE: Self = Self { planes: None, fineness: None, is_rolled_off: false, seconds: 0.0 };
 }
 
 impl Summation {
     pub(super) fn new(backend: &Backend, optics: &Optics, options: &Options) -> Result<Self> {
-        let costs = Costs::of(backend, options.checked_tolerance()?);
-        let (backend, optics, options) = (backend.clone(), optics.clone(), options.clone());
-        let mut summation = Self { backend, optics, options, costs, direct: None, recorder: None };
-        if summation.options.method == Method::Sum {
+        let budget = Budget(options.checked_tolerance()?);
+        let mut summation = Self {
+            backend: backend.clone(),
+            optics: optics.clone(),
+            method: options.method,
+            model: options.model,
+            budget,
+            costs: Costs::of(backend, budget.0),
+            reach: Reach::new(optics, options.model, budget),
+            direct: None,
+            recorder: None,
+        };
+        if options.method == Method::Sum {
             summation.direct()?;
         }
         Ok(summation)
@@ -46,7 +78,7 @@ impl Summation {
 
     /// Does what it can of a scene's upload while queued work is still running.
     pub(super) fn load(&mut self, scene: &Scene) -> Result<()> {
-        if self.may_record(scene) { self.recorder()?.load(scene) } else { Ok(()) }
+        if self.is_worth_a_survey(scene) { self.recorder()?.load(scene) } else { Ok(()) }
     }
 
     /// Queues the replacing of `values`, which hold every channel, by the scene's hologram.
@@ -65,108 +97,158 @@ impl Summation {
 
     /// Chooses the method for a scene, and for any selection from it.
     pub(super) fn choose(&mut self, scene: &Scene) -> Result<Choice> {
-        let survey = self.may_record(scene).then(|| self.recorder()?.survey(scene)).transpose()?;
-        let planes = survey.and_then(|survey| Some((survey, self.layout(scene, &survey)?)));
-        let is_asked_for = self.options.method == Method::RecordingPlanes;
-        let (method, [in_plane, too_near, unreached]) = match survey {
-            Some(survey) if is_asked_for && planes.is_none() && survey.live() > 0 => {
-                return Err(unfit());
-            }
-            Some(survey) if is_asked_for || planes.is_some() => {
-                (Method::RecordingPlanes, survey.faults())
-            }
-            _ => (Method::Sum, self.direct()?.faults(scene)),
+        let is_flat = |n| self.reach.hardest(scene.position(scene.index(n)), 1) <= Light::Flat;
+        let (way, survey) = if self.method == Method::Sum {
+            (Way::NONE, None)
+        } else if !self.is_worth_a_survey(scene) && (0..scene.len()).all(is_flat) {
+            (Way { fineness: Some(FINENESSES[0]), ..Way::NONE }, None)
+        } else {
+            let survey = self.recorder()?.survey(scene)?;
+            (self.quickest(scene, &survey)?.ok_or_else(unfit)?, Some(survey))
         };
+        let [in_plane, too_near, unreached] = survey
+            .map_or_else(|| source::faults(scene, &self.optics, self.model), |it| it.faults());
+        let has_planes = way.planes.is_some() || self.method == Method::RecordingPlanes;
         let report = Report {
-            method,
+            method: if has_planes { Method::RecordingPlanes } else { Method::Sum },
             planes: 0,
-            is_rolled_off: planes.is_some_and(|(_, layout)| layout.is_rolled_off),
+            is_rolled_off: way.is_rolled_off,
             in_plane,
             too_near,
             near_limit: near_limit(&self.optics),
             unreached,
             hidden: 0,
         };
-        Ok(Choice { planes, report })
+        Ok(Choice { way, report })
     }
 
     /// [`Self::queue`], for some or all of the points that a choice was made for.
     pub(super) fn queue_part(
         &mut self,
-        Choice { planes, report }: &mut Choice,
+        Choice { way, report }: &mut Choice,
         scene: &Scene,
         values: &mut Buffer<Complex32>,
         progress: &dyn Fn(f64) -> Result<()>,
     ) -> Result<()> {
-        match planes {
-            Some((survey, layout)) => {
-                // Fewer points pay for fewer planes. Counts are rounded, so that parts share taps.
-                let (costs, points) = (self.costs, scene.len().next_power_of_two());
-                let recorder = self.recorder()?;
-                let own = (points < survey.live()).then(|| recorder.layout(survey, points, costs));
-                let layout = own.flatten().unwrap_or(*layout);
-                let planes = recorder.queue((scene, survey), &layout, values, progress)?;
-                report.planes = report.planes.max(planes);
-            }
-            None if report.method == Method::Sum => {
-                self.direct()?.queue(scene, values, progress)?
-            }
-            None => values.fill_zero()?,
+        let parts = way.fineness.filter(|_| way.planes.is_some()).map(|it| self.split(scene, it));
+        let [recorded, summed] = match &parts {
+            Some(parts) => parts.each_ref().map(|it| Scene { selection: Some(it), ..*scene }),
+            None => [*scene; 2],
+        };
+        let mut done = 0.0;
+        if let Some((survey, layout)) = &way.planes {
+            // Fewer points pay for fewer planes. Counts are rounded, so that parts share taps.
+            let (costs, points) = (self.costs, recorded.len().next_power_of_two());
+            let recorder = self.recorder()?;
+            let own = (points < survey.live()).then(|| recorder.layout(survey, points, costs));
+            done = layout.seconds / way.seconds;
+            let (layout, progress) = (own.flatten().unwrap_or(*layout), |it| progress(it * done));
+            let planes = recorder.queue((&recorded, survey), &layout, values, &progress)?;
+            report.planes = report.planes.max(planes);
+        } else {
+            values.fill_zero()?;
+        }
+        if let Some(fineness) = way.fineness {
+            let progress = |share| progress(done + share * (1.0 - done));
+            self.direct()?.add_limited(&summed, fineness, values, &progress)?;
+        } else if self.method == Method::Sum {
+            self.direct()?.add_cut(scene, values, progress)?;
         }
         progress(1.0)
     }
 
-    /// Whether a survey is worth its time: a few points are summed sooner than one plane is.
-    fn may_record(&self, scene: &Scene) -> bool {
-        let (costs, pixels) = (self.costs, self.optics.grid().pixels() as f64);
-        match self.options.method {
-            Method::Auto if self.options.prefers_planes() => true,
+    /// A few points are summed sooner than one plane is.
+    fn is_worth_a_survey(&self, scene: &Scene) -> bool {
+        let pixels = self.optics.grid().pixels() as f64;
+        match self.method {
             Method::Auto => {
-                let plane = costs.layer[0] + costs.layer[1] * pixels;
-                let sum = scene.len() as f64 * (costs.wave[0] + costs.wave[1] * pixels);
-                scene.len() >= LARGE_JOB || sum > 4.0 * plane
+                scene.len() as f64 * self.costs.of_wave(pixels) > 4.0 * self.costs.of_layer(pixels)
             }
             method => method == Method::RecordingPlanes,
         }
     }
 
-    /// The layout of the planes, if they are to be used.
-    fn layout(&self, scene: &Scene, survey: &Survey) -> Option<Layout> {
-        let recorder = self.recorder.as_ref().filter(|_| survey.live() > 0)?;
-        let is_quicker = |layout: Layout, costs: Costs| {
-            let sum = costs.wave[0] * scene.len() as f64 + costs.wave[1] * survey.lit_pixels();
-            layout.seconds < sum * self.optics.channels() as f64
-        };
-        let costs = self.costs;
-        recorder.layout(survey, survey.live(), costs).filter(|&layout| match self.options.method {
-            Method::Auto if self.options.prefers_planes() => true,
-            Method::Auto if !layout.is_rolled_off => is_quicker(layout, costs),
-            // Rolling off changes the result, so every device must decide alike.
-            Method::Auto => {
-                let is_allowed = scene.len() >= LARGE_JOB && self.options.tolerance.is_none();
-                let by_count = || recorder.layout(survey, survey.live(), Costs::CPU);
-                is_allowed && by_count().is_some_and(|layout| is_quicker(layout, Costs::CPU))
+    /// Of the ways that the method allows, if any meets the tolerance.
+    fn quickest(&mut self, scene: &Scene, survey: &Survey) -> Result<Option<Way>> {
+        let mut best = self.by_planes(survey);
+        if self.method == Method::RecordingPlanes {
+            return Ok(best);
+        }
+        let [each, by_pixel] = self.costs.wave;
+        let mut least = each * survey.live() as f64 + by_pixel * survey.lit_pixels();
+        least *= self.optics.channels() as f64;
+        for fineness in FINENESSES {
+            let beats = |seconds: f64| best.is_none_or(|best| seconds < best.seconds);
+            if !beats(least) {
+                break;
             }
-            _ => true,
-        })
+            let (sum, is_whole) = self.by_sum(scene, fineness);
+            least = sum.seconds;
+            if beats(least) && is_whole {
+                return Ok(Some(sum));
+            }
+            if beats(least) {
+                let [steep, _] = self.split(scene, fineness);
+                let survey =
+                    self.recorder()?.survey(&Scene { selection: Some(&steep), ..*scene })?;
+                let both = self.by_planes(&survey).map(|Way { planes, seconds, .. }| Way {
+                    planes,
+                    seconds: seconds + sum.seconds,
+                    ..sum
+                });
+                best = both.filter(|both| both.planes.is_some() && beats(both.seconds)).or(best);
+            }
+        }
+        Ok(best)
+    }
+
+    fn by_planes(&self, survey: &Survey) -> Option<Way> {
+        if survey.live() == 0 {
+            return Some(Way::NONE);
+        }
+        let layout = self.recorder.as_ref()?.layout(survey, survey.live(), self.costs)?;
+        let Layout { is_rolled_off, seconds, .. } = layout;
+        Some(Way { planes: Some((*survey, layout)), fineness: None, is_rolled_off, seconds })
+    }
+
+    /// The sum of the points that it can take, and whether those are all.
+    fn by_sum(&self, scene: &Scene, fineness: usize) -> (Way, bool) {
+        let reach = &self.reach;
+        let census = |n| {
+            let light = reach.hardest(scene.position(scene.index(n)), fineness);
+            [Light::Flat, Light::Rim, Light::Steep].map(|it| usize::from(it == light))
+        };
+        let census = (0..scene.len()).into_par_iter().with_min_len(1024).map(census);
+        let [flat, rim, steep] = census.reduce(|| [0; 3], |a, b| [0, 1, 2].map(|i| a[i] + b[i]));
+        let (grid, costs) = (self.optics.grid(), self.costs);
+        let mut seconds = flat as f64 * costs.of_wave(grid.pixels() as f64);
+        if rim > 0 {
+            // Steep rays take about two terms.
+            let pixels = grid.padded(Band::WINDOW.tail(self.budget)).pixels() as f64;
+            let copy = rim as f64 * costs.of_wave(2.0 * pixels) + costs.of_layer(2.0 * pixels);
+            seconds += fineness.pow(2) as f64 * copy;
+        }
+        seconds *= self.optics.channels() as f64;
+        let is_rolled_off = rim + steep > 0;
+        (Way { planes: None, fineness: Some(fineness), is_rolled_off, seconds }, steep == 0)
+    }
+
+    /// The indices of the points that are too near for the sum, and of the others.
+    fn split(&self, scene: &Scene, fineness: usize) -> [Vec<u32>; 2] {
+        let reach = &self.reach;
+        let is_steep =
+            |&i: &u32| reach.hardest(scene.position(i as usize), fineness) == Light::Steep;
+        let indices = (0..scene.len()).into_par_iter().map(|n| scene.index(n) as u32);
+        indices.partition(is_steep).into()
     }
 
     fn direct(&mut self) -> Result<&mut DirectSum> {
-        let Self { backend, optics, options, direct, .. } = self;
-        let make = || DirectSum::new(backend, optics, options.model, options.checked_tolerance()?);
-        made(direct, make)
+        let Self { backend, optics, model, budget, direct, .. } = self;
+        made(direct, || DirectSum::new(backend, optics, *model, *budget))
     }
 
     fn recorder(&mut self) -> Result<&mut Recorder> {
-        let Self { backend, optics, options, recorder, .. } = self;
-        let make = || Recorder::new(backend, optics, options.model, options.checked_tolerance()?);
-        made(recorder, make)
-    }
-}
-
-fn made<T>(slot: &mut Option<T>, make: impl FnOnce() -> Result<T>) -> Result<&mut T> {
-    match slot {
-        Some(value) => Ok(value),
-        None => Ok(slot.insert(make()?)),
+        let Self { backend, optics, model, budget, recorder, .. } = self;
+        made(recorder, || Recorder::new(backend, optics, *model, *budget))
     }
 }

@@ -41,7 +41,7 @@ fn a_scaled_model_is_rotated_then_shifted_and_meets_the_tolerance() {
             let report = bench.json(&format!(
                 "points scene.xyz --size 48x32 --pitch 8um,6µm --scale 0.1mm --z -50mm \
                  --rotate 0,0,90deg --shift 30um,0,1mm --phase zero --tolerance 1e-5 \
-                 --model {model} --device {device} -o a.npy"
+                 --method sum --model {model} --device {device} -o a.npy"
             ));
             let error = error(&bench.field("a.npy"), &points, [8e-6, 6e-6], model == "fresnel");
             assert!(error < 1e-5, "{device}, {model}: {error}");
@@ -60,7 +60,7 @@ fn without_a_scale_the_model_is_centred_fitted_and_placed() {
     let z = bench.json("info hologram.png")["job"]["z"].as_f64().unwrap();
     assert!((z - 48.0 * 64e-12 / 520e-9).abs() < 1e-15);
 
-    bench.run(&format!("{SMALL} --z 40mm --phase zero -o a.npy"));
+    bench.run(&format!("{SMALL} --z 40mm --phase zero --method sum -o a.npy"));
     let scale = 0.8 * 48.0 * 8e-6 / 3.0;
     let points = [[-0.5, -0.5, 0.0], [1.5, 0.5, 0.5], [-1.5, 0.5, -0.5]]
         .map(|[x, y, z]| [scale * x, scale * y, scale * z + 0.04]);
@@ -151,14 +151,14 @@ fn the_report_has_every_stage_and_info_has_the_box() {
 }
 
 #[test]
-fn the_method_is_told_and_a_tolerance_keeps_a_large_scan_from_rolling_off() {
+fn the_method_is_told_and_the_default_tolerance_changes_nothing() {
     let (bench, mut rng) = (Bench::new(), fastrand::Rng::with_seed(1));
     let row = |_| format!("{} {} {}\n", rng.f64(), rng.f64(), rng.f64());
     bench.write("scan.xyz", (0..20_000).map(row).collect::<String>());
     let line = |flags| format!("points scan.xyz --size 192x160 --device cpu -o a.npy {flags}");
     let cases = [
         ("", "wrp", true),
-        ("--tolerance 1e-3", "sum", false),
+        ("--method sum", "sum", false),
         ("--tolerance 1e-3 --method wrp", "wrp", true),
         ("--tolerance 1e-3 --z 300mm", "wrp", false),
     ];
@@ -167,5 +167,8 @@ fn the_method_is_told_and_a_tolerance_keeps_a_large_scan_from_rolling_off() {
         assert_eq!([&told["method"], &told["rolled_off"]], [&json!(method), &json!(is_rolled_off)]);
         assert_eq!(told["planes"] == 0, method == "sum", "{flags}");
     }
-    assert!(bench.run(&line(""))[1].contains("(--method wrp); the steepest rays fade out"));
+    assert!(bench.run(&line(""))[1].contains("recording planes; the steepest rays fade out"));
+    let by_default = bench.field("a.npy");
+    bench.run(&line("--tolerance 1e-3"));
+    assert_eq!(bench.field("a.npy"), by_default);
 }

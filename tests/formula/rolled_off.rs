@@ -1,4 +1,4 @@
-//! The rolled-off definition in f64: each point's angular spectrum, times a window on each axis.
+//! The band-limited wave in f64: each point's angular spectrum, times a window on each axis.
 
 #![allow(dead_code)] // The tests and the benchmark each use a part.
 
@@ -12,8 +12,8 @@ use rayon::prelude::*;
 
 use crate::formula::{offset, uncut};
 
-const EDGE: f64 = 0.88;
-const BLUR: f64 = 0.024;
+const EDGE: f64 = 0.97;
+const BLUR: f64 = 0.0075;
 
 /// The whole field, by the trapezium rule on `side`² frequencies. That repeats the scene every
 /// `side` pixels, so the copies' light must not reach the grid.
@@ -54,7 +54,7 @@ pub(crate) fn field(
 }
 
 /// One term by stationary phase: the formula times the window at its ray, blurred by a Fresnel zone.
-/// That is good to 1e-4 from some 2,000 p²/λ away.
+/// At 8 µm that is good to 1e-4 from some 1,000 p²/λ away.
 pub(crate) fn far_term(
     (model, grid, wavelength): (Model, Grid, f64),
     point: [f64; 3],
@@ -63,25 +63,36 @@ pub(crate) fn far_term(
     let [dx, dy, d] = offset(grid, point, pixel);
     let r = if model == Model::Fresnel { d.abs() } else { (dx * dx + dy * dy + d * d).sqrt() };
     let window = |side: f64, pitch: f64| {
-        let past = side.abs() / r * 2.0 * pitch / wavelength - EDGE;
-        if past.abs() > 7.0 * BLUR {
-            return f64::from(past < 0.0).into();
-        }
-        let zone2 = 4.0 * pitch * pitch / (TAU * wavelength * d);
-        0.5 - 0.5 * erf(past / (2.0 * Complex64::new(BLUR * BLUR, -zone2)).sqrt())
+        let (sine, nyquist) = (side / r, wavelength / (2.0 * pitch));
+        // Halfway from the ray to the edge.
+        let slant = if model == Model::Fresnel { 0.0 } else { 0.5 * (sine.abs() + EDGE * nyquist) };
+        let zone2 =
+            4.0 * pitch * pitch * (1.0 - slant * slant) / (TAU * wavelength * r.copysign(d));
+        let width = (2.0 * Complex64::new(BLUR * BLUR, -zone2)).sqrt();
+        0.5 * (erfc((sine / nyquist - EDGE) / width) - erfc((sine / nyquist + EDGE) / width))
     };
     window(dx, grid.pitch()[0])
         * window(dy, grid.pitch()[1])
         * uncut(model, grid, wavelength, [dx, dy, d])
 }
 
-/// By its Taylor series, for |z| up to 5.
-fn erf(z: Complex64) -> Complex64 {
+/// For z within 45° of the real axis: by its Taylor series near 0, and else by Laplace's fraction.
+fn erfc(z: Complex64) -> Complex64 {
+    if z.re < 0.0 {
+        return 2.0 - erfc(-z);
+    }
+    if (z * z).re > 25.0 {
+        return Complex64::ZERO;
+    }
+    if z.norm_sqr() > 12.0 {
+        let fraction = (1..=12).rev().fold(z, |rest, n| z + 0.5 * f64::from(n) / rest);
+        return 0.5 * FRAC_2_SQRT_PI * (-z * z).exp() / fraction;
+    }
     let (mut power, mut sum, mut n) = (z, z, 0.0);
     while power.l1_norm() > 1e-9 {
         n += 1.0;
         power *= -z * z / n;
         sum += power / (2.0 * n + 1.0);
     }
-    FRAC_2_SQRT_PI * sum
+    1.0 - FRAC_2_SQRT_PI * sum
 }

@@ -58,7 +58,8 @@ impl Runner {
             (planner.plan_fft_forward(length), planner.plan_fft_inverse(length));
         let zeros = |len| vec![Complex32::ZERO; len];
         let worker = |_| Worker {
-            inputs: zeros(BLOCK * (2 * length + GAP)),
+            // A spectrum that is to be folded is up to twice as long.
+            inputs: zeros(BLOCK * (4 * length + GAP)),
             outputs: zeros(BLOCK * (2 * length + GAP)),
             line: zeros(length),
             fft: zeros(forward.get_inplace_scratch_len().max(backward.get_inplace_scratch_len())),
@@ -94,19 +95,20 @@ impl super::Runner for Runner {
             length: lengths[i],
         });
         let (input, output) = (&input, &output);
-        let summed = matches!(pass.kind, Kind::Sum { .. });
+        let summed = pass.kind == Kind::Sum;
 
         share_out(&mut self.workers, pass.lines.div_ceil(BLOCK), |worker, block| {
             let lines = block * BLOCK..pass.lines.min((block + 1) * BLOCK);
             // SAFETY: `Lines::check` has held the pass to its buffers, and each block of lines goes
             // to one thread. The input is written only if it is the output, which has its shape.
             unsafe {
-                match pass.kind {
-                    Kind::Sum { add: true } => output.read(0, &lines, &mut worker.outputs),
-                    Kind::Sum { add: false } => worker.outputs.fill(Complex32::ZERO),
-                    _ => {}
+                if summed && !pass.add {
+                    worker.outputs.fill(Complex32::ZERO);
                 }
                 for plane in 0..pass.planes {
+                    if pass.add && (plane == 0 || !summed) {
+                        output.read(plane * steps[1], &lines, &mut worker.outputs);
+                    }
                     input.read(plane * steps[0], &lines, &mut worker.inputs);
                     let block = Block { transforms, pass, plane, lines: lines.clone(), worker };
                     pulp::Arch::new().dispatch(block);
@@ -200,7 +202,11 @@ impl pulp::WithSimd for Block<'_> {
             for half in 0..pass.halves {
                 let part = half * length..(half + 1) * length;
                 if pass.kind == Kind::Backward {
-                    values.copy_from_slice(&input[part.clone()]);
+                    fold(
+                        values,
+                        &input[half * in_length / pass.halves..][..in_length / pass.halves],
+                        half,
+                    );
                 } else {
                     values[..in_length].copy_from_slice(input);
                     values[in_length..].fill(Complex32::ZERO);
@@ -212,13 +218,13 @@ impl pulp::WithSimd for Block<'_> {
                 }
                 match pass.kind {
                     Kind::Forward => scale_into(&mut output[part], values, pass.scale, false),
-                    Kind::Sum { .. } => scale_into(&mut output[part], values, pass.scale, true),
+                    Kind::Sum => scale_into(&mut output[part], values, pass.scale, true),
                     Kind::Backward | Kind::Filter => {
                         transforms.backward.process_with_scratch(values, fft);
                         if half == 1 {
                             multiply(values, &transforms.twiddles, true);
                         }
-                        scale_into(output, values, pass.scale, half == 1);
+                        scale_into(output, values, pass.scale, pass.add || half == 1);
                     }
                 }
             }
@@ -227,6 +233,18 @@ impl pulp::WithSimd for Block<'_> {
             }
         }
     }
+}
+
+/// Takes one half of a spectrum. In that of a finer grid, each frequency is added to its alias.
+#[inline(always)]
+fn fold(values: &mut [Complex32], spectrum: &[Complex32], half: usize) {
+    let (length, whole) = (values.len(), spectrum.len());
+    let (positive, negative) = spectrum.split_at((whole + 1 - half) / 2);
+    let (both, rest) = negative.split_at(whole - length);
+    values[..positive.len()].copy_from_slice(positive);
+    values[positive.len()..].copy_from_slice(rest);
+    let aliases = &mut values[length - negative.len()..];
+    aliases.iter_mut().zip(both).for_each(|(u, v)| *u += v);
 }
 
 /// Applies the labels and the weights to a line of samples.

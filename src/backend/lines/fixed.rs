@@ -20,14 +20,19 @@ pub(super) struct Runner {
 }
 
 impl Runner {
-    /// `None` if the engine has no kernels for this length.
-    pub(super) fn new(engine: &Arc<Engine>, along: Along, length: usize) -> Result<Option<Self>> {
-        let Some(layout) = FftLayout::new(engine.device(), along, length) else { return Ok(None) };
-        let name = layout.program_name();
-        let Some(program) = engine.programs().iter().find(|program| program.name() == name) else {
-            return Ok(None);
-        };
-        let kernel = |name| engine.kernel_in(program, name);
+    /// `None` unless `side` has been declared, and the engine can have kernels for this length.
+    pub(super) fn new(
+        engine: &Arc<Engine>,
+        along: Along,
+        length: usize,
+        side: usize,
+    ) -> Result<Option<Self>> {
+        let layout_of = |length| FftLayout::new(engine.device(), along, length);
+        let name = layout_of(side).map(|layout| layout.program_name());
+        let is_declared = engine.programs().iter().any(|it| Some(it.name()) == name.as_deref());
+        let Some(layout) = layout_of(length).filter(|_| is_declared) else { return Ok(None) };
+        let Some(program) = engine.fft_program(&layout) else { return Ok(None) };
+        let kernel = |name| engine.kernel_in(&program, name);
         Ok(Some(Self {
             layout,
             arguments: Arguments::new(engine, length)?,
@@ -47,7 +52,7 @@ impl super::Runner for Runner {
             Kind::Backward if pass.halves == 1 => (&mut self.inverse, 1, pass.planes),
             Kind::Backward => (&mut self.backward, 1, pass.planes),
             Kind::Filter => (&mut self.filter, 1, pass.planes),
-            Kind::Sum { .. } => (self.sum.as_mut().expect("a sum is over columns"), pass.halves, 1),
+            Kind::Sum => (self.sum.as_mut().expect("a sum is over columns"), pass.halves, 1),
         };
         self.arguments.set(kernel, 0, pass, &mut io)?;
         let (groups, group) = (pass.lines.div_ceil(self.layout.lines()), self.layout.group());

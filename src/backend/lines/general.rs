@@ -112,7 +112,7 @@ impl super::Runner for Runner {
         }
         let capacity = self.scratch[0].len() / (pass.halves * self.length);
         let per_batch = pass.lines.div_ceil(pass.lines.div_ceil(capacity));
-        let to_spectrum = matches!(pass.kind, Kind::Forward | Kind::Sum { .. });
+        let to_spectrum = matches!(pass.kind, Kind::Forward | Kind::Sum);
         for plane in 0..pass.planes {
             for first in (0..pass.lines).step_by(per_batch) {
                 let batch = Batch { plane, first, lines: per_batch.min(pass.lines - first) };

@@ -27,9 +27,8 @@ pub(crate) enum Kind {
     Backward,
     /// Forward, times the transfer function, and backward.
     Filter,
-    /// Forward and times the transfer function, with all planes summed into one, or added to it.
-    /// For columns only.
-    Sum { add: bool },
+    /// Forward and times the transfer function, with all planes summed into one. For columns only.
+    Sum,
 }
 
 /// What a spectrum is multiplied by.
@@ -68,20 +67,36 @@ pub(crate) struct Pass<'a> {
     /// For a forward pass over rows: the input is one plane, and plane p of the output takes those of
     /// its samples whose label is this one plus p.
     pub labels: Option<(&'a Buffer<u16>, usize)>,
+    /// Whether it is added to the output: not for a forward pass, or with weights on the output.
+    pub add: bool,
+    /// For a backward pass of two halves: the length of each, if the spectrum is that of a grid up
+    /// to twice as fine over the same period. It is folded, which samples it on the coarser grid.
+    pub finer: Option<usize>,
 }
 
 impl Pass<'_> {
     /// A pass over one plane, with no further steps.
     pub(crate) fn new(kind: Kind, lines: usize, halves: usize, samples: [usize; 2]) -> Self {
-        let (weights, transfer, labels) = ([None; 2], None, None);
-        let (planes, conjugate, scale) = (1, false, 1.0);
-        Self { kind, lines, planes, halves, samples, weights, transfer, conjugate, scale, labels }
+        Self {
+            kind,
+            lines,
+            planes: 1,
+            halves,
+            samples,
+            weights: [None; 2],
+            transfer: None,
+            conjugate: false,
+            scale: 1.0,
+            labels: None,
+            add: false,
+            finer: None,
+        }
     }
 
     /// The values in a line of the input and of the output.
     fn line_lengths(&self, length: usize) -> [usize; 2] {
-        match (self.kind, self.samples, self.halves * length) {
-            (Kind::Forward | Kind::Sum { .. }, [input, _], spectrum) => [input, spectrum],
+        match (self.kind, self.samples, self.halves * self.finer.unwrap_or(length)) {
+            (Kind::Forward | Kind::Sum, [input, _], spectrum) => [input, spectrum],
             (Kind::Backward, [_, output], spectrum) => [spectrum, output],
             (Kind::Filter, samples, _) => samples,
         }
@@ -90,7 +105,7 @@ impl Pass<'_> {
     /// The distance from one plane of the input, and of the output, to the next.
     fn plane_steps(&self, length: usize) -> [usize; 2] {
         let [input, output] = self.line_lengths(length).map(|values| values * self.lines);
-        let summed = matches!(self.kind, Kind::Sum { .. });
+        let summed = self.kind == Kind::Sum;
         [if self.labels.is_some() { 0 } else { input }, if summed { 0 } else { output }]
     }
 }
@@ -152,9 +167,20 @@ impl Lines {
         length: usize,
         lines: usize,
     ) -> Result<Self> {
+        Self::as_fast_as(backend, along, length, lines, length)
+    }
+
+    /// The same, with kernels of its own if the length `side` has them: that of a declared panel.
+    pub(crate) fn as_fast_as(
+        backend: &Backend,
+        along: Along,
+        length: usize,
+        lines: usize,
+        side: usize,
+    ) -> Result<Self> {
         let runner: Box<dyn Runner> = match backend {
             Backend::Cpu => Box::new(cpu::Runner::new(along, length, lines)),
-            Backend::OpenCl(engine) => match fixed::Runner::new(engine, along, length)? {
+            Backend::OpenCl(engine) => match fixed::Runner::new(engine, along, length, side)? {
                 Some(runner) => Box::new(runner),
                 None => Box::new(general::Runner::new(engine, along, length, lines)?),
             },
@@ -185,8 +211,12 @@ impl Lines {
         assert!(same_shape || matches!(io, Io::Apart(..)));
         assert!(pass.weights.iter().flatten().all(|weights| weights.len() >= self.length));
         assert!(pass.labels.is_none_or(|(labels, _)| !columns && labels.len() >= extent(0)));
-        assert!(columns || !matches!(pass.kind, Kind::Sum { .. }));
-        assert_eq!(pass.transfer.is_some(), matches!(pass.kind, Kind::Filter | Kind::Sum { .. }));
+        assert!(columns || pass.kind != Kind::Sum);
+        assert!(!pass.add || (pass.kind != Kind::Forward && pass.weights[1].is_none()));
+        let is_backward = pass.kind == Kind::Backward;
+        let folds = |finer| (self.length..=2 * self.length).contains(&finer);
+        assert!(pass.finer.is_none_or(|finer| is_backward && pass.halves == 2 && folds(finer)));
+        assert_eq!(pass.transfer.is_some(), matches!(pass.kind, Kind::Filter | Kind::Sum));
         assert!(pass.transfer.is_none_or(|transfer| match transfer {
             Transfer::Shared(values) => values.len() >= spectrum,
             Transfer::Table(values) => columns && values.len() >= spectrum * pass.lines,

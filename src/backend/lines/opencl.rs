@@ -58,13 +58,13 @@ impl Arguments {
             factors.is_some(),
             pass.conjugate,
             pass.labels.is_some(),
-            pass.kind == Kind::Sum { add: true },
+            pass.add,
             projects,
         ];
         let flags = flags.iter().rev().fold(0, |bits, &flag| bits << 1 | usize::from(flag));
         let [in_length, out_length] = pass.line_lengths(self.length);
         let [in_step, out_step] = pass.plane_steps(self.length);
-        let summed = if matches!(pass.kind, Kind::Sum { .. }) { pass.planes } else { 0 };
+        let summed = if pass.kind == Kind::Sum { pass.planes } else { 0 };
         let layers = [pass.labels.map_or(0, |(_, first)| first), summed];
         let planes = [io.input().1, in_step, io.output().1, out_step];
 

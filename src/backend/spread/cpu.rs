@@ -209,7 +209,8 @@ impl Survey {
 impl Lattice {
     /// A live point's layer, and its place there.
     #[inline(always)]
-    fn locate(&self, place: [f64; 3]) -> (usize, Spot) {
+    fn locate(&self, [col, row, depth]: [f64; 3]) -> (usize, Spot) {
+        let place = [col * self.scale[0], row * self.scale[1], depth];
         let [(across, x), (down, y), (slab, depth)] = [0, 1, 2].map(|i| {
             let past = place[i] - self.start[i];
             let index = ((past / self.step[i]) as usize).min(self.counts[i] - 1);

@@ -70,7 +70,9 @@ pub(crate) struct Survey {
 /// has a plane through its middle.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Lattice {
-    /// In the units of [`View::map`]. The first two of each are whole numbers.
+    /// The planes' pixels for each of the view's, along x and y.
+    pub scale: [f64; 2],
+    /// In the planes' pixels, and in metres of depth. The first two of each are whole numbers.
     pub start: [f64; 3],
     pub step: [f64; 3],
     pub counts: [usize; 3],
@@ -83,7 +85,7 @@ pub(crate) struct Lattice {
 ///
 /// A point in pixel i has its first tap in i + 1 − `counts`/2. Row r of a table is for (r − 1)/`rows`
 /// of half a slab past the plane, and column c for (c − 1)/`columns` of a pixel. Before the plane
-/// the taps are the conjugates. Term n is weighted by (−i·`cross`·that share of half a slab)ⁿ/n!.
+/// the taps are the conjugates. A point is the sum of its terms.
 #[derive(Debug)]
 pub(crate) struct Taps {
     /// Indexed `[axis][term][row][column][tap]`.
@@ -92,7 +94,6 @@ pub(crate) struct Taps {
     pub terms: usize,
     pub rows: usize,
     pub columns: usize,
-    pub cross: f32,
 }
 
 /// What work takes, in seconds. Only the ratios matter.
@@ -149,11 +150,19 @@ pub(crate) fn spreader(backend: &Backend) -> Result<Box<dyn Spreader>> {
 
 impl Costs {
     /// As measured on two cores.
-    pub(crate) const CPU: Self =
+    const CPU: Self =
         Self { tap: 3e-10, overhang: 16.0, layer: [1e-4, 2.2e-8], wave: [2e-7, 4.5e-11] };
     /// As measured on an H100.
     const GPU: Self =
         Self { tap: 7.5e-13, overhang: 32.0, layer: [1e-5, 5e-11], wave: [3e-8, 2e-13] };
+
+    pub(crate) fn of_layer(self, pixels: f64) -> f64 {
+        self.layer[0] + self.layer[1] * pixels
+    }
+
+    pub(crate) fn of_wave(self, pixels: f64) -> f64 {
+        self.wave[0] + self.wave[1] * pixels
+    }
 
     pub(crate) fn of(backend: &Backend, tolerance: Tolerance) -> Self {
         match backend {

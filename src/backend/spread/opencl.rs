@@ -295,7 +295,6 @@ impl super::Spreader for Spreader {
             taps.values.device(),
             [taps.rows, taps.columns, taps.terms, 0].map(|value| value as u32),
             bytemuck::cast::<_, [u32; 8]>(layout),
-            taps.cross,
             slots as u32,
             taken,
             shares,
@@ -345,9 +344,12 @@ impl View {
 impl Lattice {
     /// The kernels' `LATTICE_ARGS`.
     fn packed(&self) -> ([[f32; 8]; 2], [u32; 8]) {
-        let pairs = |[a, b, c]: [f64; 3]| bytemuck::cast([a, b, c, 0.0].map(to_pair));
+        let pairs = |[a, b, c]: [f64; 3], scale| bytemuck::cast([a, b, c, scale].map(to_pair));
         let ([across, down, slabs], [left, top]) = (self.counts, self.inset);
         let shape = [across, down, slabs, self.cells()[0], left, top, self.cells_in_plane(), 0];
-        ([self.start, self.step].map(pairs), shape.map(|value| value as u32))
+        (
+            [pairs(self.start, self.scale[0]), pairs(self.step, self.scale[1])],
+            shape.map(|value| value as u32),
+        )
     }
 }

@@ -91,7 +91,7 @@ impl Target<'_> {
         simd: S,
         taps: &Taps,
         spot: Spot,
-        mut weight: Complex32,
+        weight: Complex32,
         [across, turned, down]: &mut [[Complex32; MOST_TAPS]; 3],
     ) {
         let [left, top] = [0, 1]
@@ -124,7 +124,6 @@ impl Target<'_> {
                     *sum = simd.mul_add_e_f32s(re, u, simd.mul_add_e_f32s(im, iu, *sum));
                 }
             }
-            weight *= Complex32::new(0.0, -taps.cross * spot.past / (term + 1) as f32);
         }
     }
 

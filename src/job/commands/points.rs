@@ -55,8 +55,8 @@ settings! {
     struct Waves under "Computing" {
         /// A point's wave: spherical (Rayleigh-Sommerfeld) or paraxial
         model: Model = "rs",
-        /// How the waves are added: on every pixel, or through recording planes. `auto` is the
-        /// fastest way that meets the tolerance; if none is given, a large scene may roll off
+        /// How the waves are added. `auto`, the fastest way, and `wrp` (recording planes) give the
+        /// band-limited wave; `sum` gives the hard-edged formula, on every pixel
         method: Method = "auto",
         /// The points' phases; `auto` is the file's if it has any, else random
         phase: Phase = "auto",
@@ -133,14 +133,15 @@ pub(super) fn tell_of_method(run: &mut Run, report: &Report) {
     run.fact("method", report.method().record());
     run.fact("planes", report.planes());
     run.fact("rolled_off", report.is_rolled_off());
-    let planes = show_count(report.planes(), "recording plane");
-    run.note(match (report.method(), report.is_rolled_off()) {
-        (Method::Sum, _) => "summed every wave on every pixel (--method sum)".into(),
-        (_, false) => format!("summed through {planes} (--method wrp)"),
-        (_, true) => format!(
-            "summed through {planes} (--method wrp); the steepest rays fade out where \
-             --method sum cuts them off"
-        ),
+    let way = match report.method() {
+        Method::Sum => "every wave on every pixel".into(),
+        _ => format!("through {}", show_count(report.planes(), "recording plane")),
+    };
+    run.note(match report.is_rolled_off() {
+        true => {
+            format!("summed {way}; the steepest rays fade out where --method sum cuts them off")
+        }
+        false => format!("summed {way}"),
     });
 }
 

@@ -1,40 +1,58 @@
-//! Choosing the bands, the slabs and the windows for a scene.
+//! Choosing the planes' pitch, the bands, the slabs and the windows for a scene.
 //!
-//! Thin slabs need few taps but many planes, and each plane costs a transform. The thickness is the
-//! one on a ladder that a cost model finds quickest.
+//! Taps are short only if the band ends well below the planes' Nyquist frequency, so along an axis
+//! with steep rays the planes are finer than the panel. Thin slabs need few taps but many planes,
+//! and each plane costs a transform. The thickness is the one on a ladder that a cost model finds
+//! quickest.
 
-use super::band::{Band, Rays};
-use super::budget::Budget;
 use super::slab::Slab;
 use super::taps::Design;
-use super::transfer::guard;
+use super::transfer::{Crossing, is_too_steep};
 use crate::backend::lines::fast_length;
 use crate::backend::spread::{Costs, DEPTH_BINS, Lattice, MOST_LAYERS, MOST_TAPS, Survey};
 use crate::point_cloud::Model;
+use crate::point_cloud::band::{Band, Rays};
+use crate::point_cloud::budget::Budget;
 use crate::{Grid, Optics};
 
-const MOST_TERMS: usize = 3;
-/// The ladder of thicknesses, as powers of √2 times a survey's bin.
-const RUNGS: std::ops::RangeInclusive<i32> = -24..=16;
+/// The ladder of thicknesses, as powers of ∜2 times a survey's bin.
+const RUNGS: std::ops::RangeInclusive<i32> = -32..=32;
+/// Planes have the panel's pitch if a band that ends here is flat for the rays.
+const WIDEST_EDGE: f64 = 0.88;
+/// Finer planes have at least this many pixels for each of the panel's.
+const FINER: f64 = 1.125;
+/// Fitting the taps may take this many seconds, or as long as the run.
+const FITTING: f64 = 0.05;
+/// The seconds for each pixel of a plane whose transfer function the host tabulates.
+const TABULATING: f64 = 1e-8;
 
 /// What a layout is chosen for.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub(super) struct Job<'a> {
-    pub optics: &'a Optics,
-    pub model: Model,
-    pub budget: Budget,
-    pub survey: &'a Survey,
+    optics: &'a Optics,
+    budget: Budget,
+    survey: &'a Survey,
+    lengths: Lengths,
+    /// One for each channel, with no thickness.
+    slabs: Vec<Slab>,
+    is_rolled_off: bool,
+}
+
+/// Along x and y, the planes' pixels in a transform, and the panel's in the same length.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Lengths {
+    pub fine: [usize; 2],
+    pub coarse: [usize; 2],
 }
 
 /// How a surveyed scene would be recorded.
 #[derive(Debug, Clone, Copy)]
 pub(in crate::point_cloud) struct Layout {
-    /// Whether some rays lie outside any band that could be flat for them.
+    /// Whether some rays come near the window's edge.
     pub is_rolled_off: bool,
     /// By the cost model.
     pub seconds: f64,
     pub(super) thickness: f64,
-    pub(super) terms: usize,
 }
 
 /// The depth across which the steepest ray that any channel can carry moves by a pixel.
@@ -43,98 +61,149 @@ pub(super) fn bin(optics: &Optics) -> f64 {
     2.0 * px.min(py).powi(2) / optics.longest_wavelength()
 }
 
-impl Job<'_> {
+impl Lengths {
+    pub(super) fn scale(self) -> [f64; 2] {
+        [0, 1].map(|axis| self.fine[axis] as f64 / self.coarse[axis] as f64)
+    }
+}
+
+/// A length of about [`FINER`] times `coarse` whose transform is quick.
+fn finer_length(coarse: usize) -> usize {
+    let step = if coarse < 256 { 1 } else { 16 };
+    let is_smooth =
+        |n: &usize| fast_length(*n) == *n && [7, 11, 13].iter().all(|p| !n.is_multiple_of(*p));
+    let least = ((FINER * coarse as f64).ceil() as usize).next_multiple_of(step);
+    (least..).step_by(step).find(is_smooth).expect("there is a next power of two")
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn new(
+        optics: &'a Optics,
+        model: Model,
+        budget: Budget,
+        survey: &'a Survey,
+    ) -> Self {
+        let (pitch, wavelengths) = (optics.grid().pitch(), optics.wavelengths());
+        let rays = |axis: usize, wavelength: f64| {
+            Rays::new(model, wavelength, pitch[axis], survey.steepest(axis), survey.nearest())
+        };
+        let is_flat = |axis, wavelength| Band::WINDOW.is_flat(rays(axis, wavelength), budget);
+        let narrow = |axis, wavelength, scale| {
+            let band = Band::flat_for(rays(axis, wavelength).finer(scale), budget);
+            band.filter(|_| is_flat(axis, wavelength))
+        };
+        let coarse = optics.grid().size().map(fast_length);
+        let fine = [0, 1].map(|axis| {
+            let is_roomy =
+                |&it: &f64| narrow(axis, it, 1.0).is_some_and(|it| it.edge <= WIDEST_EDGE);
+            if wavelengths.iter().all(is_roomy) { coarse[axis] } else { finer_length(coarse[axis]) }
+        });
+        let lengths = Lengths { fine, coarse };
+        let scale = lengths.scale();
+        let slab = |&wavelength: &f64| {
+            let bands = [0, 1].map(|axis| {
+                let whole = Band::WINDOW.finer(scale[axis]);
+                let is_narrower = |band: &Band| band.end(budget) <= whole.end(budget);
+                let band = narrow(axis, wavelength, scale[axis]);
+                band.filter(|it| fine[axis] == coarse[axis] || is_narrower(it)).unwrap_or(whole)
+            });
+            Slab { model, wavelength, pitch: [0, 1].map(|i| pitch[i] / scale[i]), bands, half: 0.0 }
+        };
+        let is_rolled_off = !wavelengths.iter().all(|&it| is_flat(0, it) && is_flat(1, it));
+        let slabs = wavelengths.iter().map(slab).collect();
+        Self { optics, budget, survey, lengths, slabs, is_rolled_off }
+    }
+
     /// The quickest layout for this many of the surveyed points, if there is any.
     pub(super) fn layout(&self, points: usize, costs: Costs) -> Option<Layout> {
-        let channels = || 0..self.optics.channels();
-        let is_flat = |channel| {
-            self.rays(channel).iter().all(|&it| Band::flat_for(it, self.budget).is_some())
-        };
-        let is_rolled_off = !channels().all(is_flat);
-        let candidate = |rung: i32| {
-            let thickness = bin(self.optics) * (0.5 * f64::from(rung)).exp2();
-            let mut layout = Layout { is_rolled_off, seconds: 0.0, thickness, terms: 1 };
-            let mut taps = [0f64; 2];
-            for channel in channels() {
-                let slab = self.slab(&layout, channel);
-                layout.terms =
-                    (layout.terms..=MOST_TERMS).find(|&n| slab.error(n) <= self.budget.cross())?;
-                let likely = [0, 1].map(|axis| Design::likely_taps(&slab, axis, self.budget));
-                layout.seconds +=
-                    costs.tap * (likely[0] + costs.overhang) * (likely[1] + costs.overhang);
-                taps = [0, 1].map(|axis| taps[axis].max(likely[axis]));
-            }
-            let is_short = taps.iter().all(|&count| count <= 0.6 * MOST_TAPS as f64);
-            let lattice = self.lattice(&layout, taps).filter(|_| is_short)?;
-            let (layers, pixels) = (self.layers(&lattice), lattice.plane[0] * lattice.plane[1]);
-            layout.seconds *= (points * layout.terms) as f64;
-            let transforms = (layers + 1.0) * self.optics.channels() as f64;
-            layout.seconds += transforms * (costs.layer[0] + costs.layer[1] * pixels as f64);
-            (layers <= MOST_LAYERS as f64).then_some(layout)
-        };
-        RUNGS.filter_map(candidate).min_by(|a, b| a.seconds.total_cmp(&b.seconds))
-    }
-
-    pub(super) fn slab(&self, layout: &Layout, channel: usize) -> Slab {
-        let band = |rays| match Band::flat_for(rays, self.budget) {
-            Some(band) if !layout.is_rolled_off => band,
-            _ => Band::rolled_off_for(rays, self.budget),
-        };
-        Slab {
-            model: self.model,
-            wavelength: self.optics.wavelengths()[channel],
-            pitch: self.optics.grid().pitch(),
-            bands: self.rays(channel).map(band),
-            half: 0.5 * layout.thickness,
-        }
-    }
-
-    /// The lattice for a layout with up to this many taps. A plane has the panel's size, whose
-    /// transforms are the quickest, unless its margins would leave less than half of it.
-    pub(super) fn lattice(&self, layout: &Layout, taps: [f64; 2]) -> Option<Lattice> {
-        let (size, distance) =
-            (self.optics.grid().size(), self.survey.furthest() + layout.thickness);
-        let mut inset = [0; 2];
-        for channel in 0..self.optics.channels() {
-            let guard = guard(&self.slab(layout, channel), distance, self.budget)?;
-            let needed =
-                |i: usize| ((0.5 * taps[i] + 1.0 + guard[i]) as usize + 1).next_multiple_of(4);
-            inset = [0, 1].map(|axis| inset[axis].max(needed(axis)));
-        }
-        if inset.iter().any(|&inset| inset > Grid::MAX_SIDE / 4) {
+        if self.slabs.iter().any(|slab| is_too_steep(slab, self.budget)) {
             return None;
         }
-        let plane = [0, 1].map(|i| match 4 * inset[i] {
-            needed if needed <= size[i] => size[i],
-            needed => fast_length(needed.next_power_of_two()),
-        });
-        let step =
-            [(plane[0] - 2 * inset[0]) as f64, (plane[1] - 2 * inset[1]) as f64, layout.thickness];
-        // A window centred on the panel and a slab that ends at the hologram, or each half a step on.
-        let cuts = [0, 1, 2].map(|i| {
-            let cut = |shift: f64| {
-                let start =
-                    if i < 2 { (0.5 * (size[i] as f64 - step[i]) + shift).floor() } else { shift };
-                let [first, last] =
-                    self.survey.bounds(i).map(|end| ((end - start) / step[i]).floor());
-                (start + first * step[i], (last - first + 1.0) as usize)
-            };
-            std::cmp::min_by_key(cut(0.0), cut(0.5 * step[i]), |&(_, count)| count)
-        });
-        let (start, counts) = (cuts.map(|cut| cut.0), cuts.map(|cut| cut.1));
-        Some(Lattice { start, step, counts, plane, inset }).filter(Lattice::fits_keys)
+        let mut best: Option<Layout> = None;
+        for rung in RUNGS.rev() {
+            let thickness = bin(self.optics) * (0.25 * f64::from(rung)).exp2();
+            let Some(seconds) = self.seconds(thickness, points, costs) else { continue };
+            match best {
+                // From here on there are only more planes.
+                Some(best) if seconds > 3.0 * best.seconds => break,
+                Some(best) if seconds >= best.seconds => {}
+                _ => best = Some(Layout { is_rolled_off: self.is_rolled_off, seconds, thickness }),
+            }
+        }
+        best
     }
 
-    fn rays(&self, channel: usize) -> [Rays; 2] {
-        let wavelength = self.optics.wavelengths()[channel];
-        [0, 1].map(|axis| {
-            let pitch = self.optics.grid().pitch()[axis];
-            let tangent = self.survey.steepest(axis) * pitch;
-            let sine =
-                if self.model == Model::Fresnel { tangent } else { tangent / tangent.hypot(1.0) };
-            let spread = wavelength * self.survey.nearest() / (pitch * pitch);
-            Rays { steepest: sine * 2.0 * pitch / wavelength, spread }
-        })
+    /// What slabs of this thickness would take, if they can be had.
+    fn seconds(&self, thickness: f64, points: usize, costs: Costs) -> Option<f64> {
+        let (mut seconds, mut fitting, mut by_pixel, mut taps) = (0.0, 0.0, 0.0, [0f64; 2]);
+        for channel in 0..self.slabs.len() {
+            let slab = self.slab(thickness, channel);
+            let likely = [0, 1].map(|axis| Design::likely_taps(&slab, axis, self.budget));
+            if likely.iter().any(|&count| count > 0.6 * MOST_TAPS as f64) {
+                return None;
+            }
+            let terms = slab.terms(self.budget)?;
+            let area = (likely[0] + costs.overhang) * (likely[1] + costs.overhang);
+            seconds += costs.tap * area * (points * terms) as f64;
+            fitting += Design::likely_seconds(&slab, terms, self.budget);
+            by_pixel += costs.layer[1];
+            if !self.crossing(&slab).is_factored {
+                by_pixel += TABULATING;
+            }
+            taps = [0, 1].map(|axis| taps[axis].max(likely[axis]));
+        }
+        let (lattice, Lengths { fine, .. }) = self.lattice(thickness, taps)?;
+        // Every column is transformed, but only the rows that a plane has.
+        let pixels = fine[0] as f64 * (0.6 * fine[1] as f64 + 0.4 * lattice.plane[1] as f64);
+        let layers = self.layers(&lattice);
+        seconds += (layers + 1.0) * (costs.layer[0] * self.slabs.len() as f64 + by_pixel * pixels);
+        (layers <= MOST_LAYERS as f64 && fitting <= seconds.max(FITTING * self.slabs.len() as f64))
+            .then_some(seconds)
+    }
+
+    pub(super) fn slab(&self, thickness: f64, channel: usize) -> Slab {
+        Slab { half: 0.5 * thickness, ..self.slabs[channel] }
+    }
+
+    /// The way to the hologram from the furthest plane of such slabs.
+    pub(super) fn crossing(&self, slab: &Slab) -> Crossing {
+        let distance = self.survey.furthest() + 2.0 * slab.half;
+        Crossing::new(slab, self.lengths.scale(), distance, self.budget)
+    }
+
+    /// The lattice for slabs of this thickness with up to this many taps. Transforms span the
+    /// panel, unless the planes' margins would take more than half of them.
+    pub(super) fn lattice(&self, thickness: f64, taps: [f64; 2]) -> Option<(Lattice, Lengths)> {
+        let mut margins = [0f64; 2];
+        for channel in 0..self.slabs.len() {
+            let guard = self.crossing(&self.slab(thickness, channel)).guard;
+            margins = [0, 1].map(|i| margins[i].max(0.5 * taps[i] + 1.0 + guard[i]));
+        }
+        if margins.iter().any(|&margin| margin > (Grid::MAX_SIDE / 4) as f64) {
+            return None;
+        }
+        let inset = margins.map(|margin| (margin as usize + 1).next_multiple_of(4));
+        let Lengths { fine, coarse } = self.lengths;
+        let times = [0, 1].map(|i| (4 * inset[i]).div_ceil(fine[i]).next_power_of_two());
+        let [fine, coarse] = [fine, coarse].map(|it| [0, 1].map(|i| it[i] * times[i]));
+
+        let scale = self.lengths.scale();
+        let [x, y] = [0, 1].map(|i| {
+            let bounds = self.survey.bounds(i).map(|bound| bound * scale[i]);
+            let middle = 0.5 * scale[i] * self.optics.grid().size()[i] as f64;
+            Cuts::across(bounds, middle, (fine[i] - 2 * inset[i]) as f64)
+        });
+        // A slab ends at the hologram, or has its plane there.
+        let cuts = [x, y, Cuts::fewest(self.survey.bounds(2), [0.0, 0.5 * thickness], thickness)];
+        let lattice = Lattice {
+            scale,
+            start: cuts.map(|it| it.start),
+            step: cuts.map(|it| it.step),
+            counts: cuts.map(|it| it.count),
+            plane: [0, 1].map(|i| cuts[i].step as usize + 2 * inset[i]),
+            inset,
+        };
+        lattice.fits_keys().then_some((lattice, Lengths { fine, coarse }))
     }
 
     /// About how many layers hold points: every window of each slab that the survey found in use.
@@ -158,5 +227,39 @@ impl Job<'_> {
         }
         let slabs = (used * (bin / thickness).max(1.0)).clamp(1.0, lattice.counts[2] as f64);
         (slabs * (lattice.counts[0] * lattice.counts[1]) as f64).min(self.survey.live() as f64)
+    }
+}
+
+/// Equal steps that cover a scene along one axis. They lie in few different places, so that the
+/// frames of a moving scene share their transfer functions.
+#[derive(Debug, Clone, Copy)]
+struct Cuts {
+    start: f64,
+    step: f64,
+    count: usize,
+}
+
+impl Cuts {
+    /// With a cut at one of two places.
+    fn fewest(bounds: [f64; 2], places: [f64; 2], step: f64) -> Self {
+        let [one, other] = places.map(|place| {
+            let [first, last] = bounds.map(|bound| ((bound - place) / step).floor());
+            Self { start: place + first * step, step, count: (last - first + 1.0) as usize }
+        });
+        std::cmp::min_by_key(one, other, |cuts| cuts.count)
+    }
+
+    /// Windows of up to `widest` pixels: one that is little wider than the scene, or else some
+    /// that have their middle or a cut at `middle`.
+    fn across(bounds: [f64; 2], middle: f64, widest: f64) -> Self {
+        for parts in [8.0, 64.0] {
+            let grain = (widest / parts).log2().round().max(0.0).exp2();
+            let [first, last] = bounds.map(|bound| (bound / grain).floor());
+            let step = (last - first + 1.0) * grain;
+            if step <= widest {
+                return Self { start: first * grain, step, count: 1 };
+            }
+        }
+        Self::fewest(bounds, [middle - 0.5 * widest, middle].map(f64::floor), widest)
     }
 }

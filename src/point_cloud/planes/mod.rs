@@ -2,11 +2,9 @@
 //!
 //! Space is cut into slabs ([`layout`]). A point is added to the plane through the middle of its
 //! slab, where its wave ([`slab`]) covers few pixels ([`taps`]), and each plane is propagated to the
-//! hologram ([`transfer`]). Whatever the cuts, the result is the points' angular spectrum times a
-//! window ([`band`]), to within the tolerance ([`budget`]).
+//! hologram ([`transfer`]). Whatever the cuts, the result is the points' angular spectrum times the
+//! window of the band-limited wave, to within the tolerance.
 
-mod band;
-mod budget;
 mod layout;
 mod slab;
 mod taps;
@@ -14,29 +12,27 @@ mod transfer;
 
 use std::ops::Range;
 
-use budget::Budget;
-use layout::Job;
 pub(super) use layout::Layout;
+use layout::{Job, Lengths};
 use num_complex::Complex32;
 use slab::Slab;
 use taps::Design;
-use transfer::{Route, Transfers};
+use transfer::{Crossing, Route, Transfers};
 
-use super::Model;
+use super::band::Band;
+use super::budget::Budget;
 use super::scene::Scene;
 use super::source::{self, FURTHEST, IN_PLANE};
+use super::{Model, reach};
 use crate::backend::spread::{
     self, Costs, LAYERS_AT_ONCE, Lattice, MOST_LAYERS, Spreader, Survey, View,
 };
 use crate::backend::{Backend, Buffer};
 use crate::fft::Convolution;
-use crate::optics::Tolerance;
 use crate::{Error, Optics, Result};
 
-/// The pixels past its steepest ray at which a point's rolled-off wave has died out.
-const TAIL: f64 = 72.0;
 /// The bytes of the planes that are spread at once.
-const PLANE_BYTES: usize = 150 << 20;
+const PLANE_BYTES: usize = 180 << 20;
 /// The layers whose transfer functions are made together, on all threads.
 const LAYERS_PREPARED: usize = 64;
 /// The designs that are kept for later runs.
@@ -52,17 +48,17 @@ pub(super) struct Recorder {
     budget: Budget,
     spreader: Box<dyn Spreader>,
     designs: Vec<(Slab, Design)>,
-    /// For each channel of the run in hand, its place in `designs`.
-    chosen: Vec<usize>,
+    /// For each channel of the run in hand, its place in `designs` and its way to the hologram.
+    chosen: Vec<(usize, Crossing)>,
     layers: Vec<u32>,
     /// The last is that of the run in hand.
     stages: Vec<Stage>,
 }
 
-/// What depends on the planes' size.
+/// What depends on the transforms' lengths.
 #[derive(Debug)]
 struct Stage {
-    size: [usize; 2],
+    lengths: Lengths,
     planes: Buffer<Complex32>,
     convolution: Convolution,
     transfers: Transfers,
@@ -73,13 +69,13 @@ impl Recorder {
         backend: &Backend,
         optics: &Optics,
         model: Model,
-        tolerance: Tolerance,
+        budget: Budget,
     ) -> Result<Self> {
         Ok(Self {
             backend: backend.clone(),
             optics: optics.clone(),
             model,
-            budget: Budget(tolerance),
+            budget,
             spreader: spread::spreader(backend)?,
             designs: Vec::new(),
             chosen: Vec::new(),
@@ -105,8 +101,7 @@ impl Recorder {
     /// The layout that is quickest for this many of the surveyed points, unless planes cannot meet
     /// the tolerance.
     pub(super) fn layout(&self, survey: &Survey, points: usize, costs: Costs) -> Option<Layout> {
-        Job { optics: &self.optics, model: self.model, budget: self.budget, survey }
-            .layout(points, costs)
+        Job::new(&self.optics, self.model, self.budget, survey).layout(points, costs)
     }
 
     /// Queues the replacing of `values` by the hologram of a scene with live points. Returns the
@@ -118,7 +113,7 @@ impl Recorder {
         values: &mut Buffer<Complex32>,
         progress: &dyn Fn(f64) -> Result<()>,
     ) -> Result<usize> {
-        let lattice = self.prepare(survey, layout)?;
+        let lattice = self.prepare(survey, layout, progress)?;
         let (points, view, channels) = (scene.points(), self.view(scene), self.optics.channels());
         let (batches, mut planes) = (self.batches(scene).len(), 0);
         for channel in 0..channels {
@@ -142,8 +137,13 @@ impl Recorder {
     }
 
     /// Finds or makes each channel's design, and the room for the planes.
-    fn prepare(&mut self, survey: &Survey, layout: &Layout) -> Result<Lattice> {
-        let job = Job { optics: &self.optics, model: self.model, budget: self.budget, survey };
+    fn prepare(
+        &mut self,
+        survey: &Survey,
+        layout: &Layout,
+        progress: &dyn Fn(f64) -> Result<()>,
+    ) -> Result<Lattice> {
+        let job = Job::new(&self.optics, self.model, self.budget, survey);
         if self.designs.len() > KEPT_DESIGNS {
             self.designs.clear();
             self.stages.iter_mut().for_each(|stage| stage.transfers = Transfers::default());
@@ -151,26 +151,26 @@ impl Recorder {
         self.chosen.clear();
         let mut taps = [0f64; 2];
         for channel in 0..self.optics.channels() {
-            let slab = job.slab(layout, channel);
-            let is_it = |(other, design): &(Slab, Design)| {
-                *other == slab && design.taps.terms == layout.terms
-            };
-            let place = self.designs.iter().position(is_it).unwrap_or(self.designs.len());
+            let slab = job.slab(layout.thickness, channel);
+            let place = self.designs.iter().position(|(other, _)| *other == slab);
+            let place = place.unwrap_or(self.designs.len());
             if place == self.designs.len() {
-                self.designs
-                    .push((slab, Design::new(&self.backend, &slab, layout.terms, self.budget)?));
+                progress(0.0)?;
+                self.designs.push((slab, Design::new(&self.backend, &slab, self.budget)?));
             }
             taps =
                 [0, 1].map(|axis| taps[axis].max(self.designs[place].1.taps.counts[axis] as f64));
-            self.chosen.push(place);
+            self.chosen.push((place, job.crossing(&slab)));
         }
-        let lattice = job.lattice(layout, taps).ok_or_else(unfit)?;
-        let kept = self.stages.iter().position(|stage| stage.size == lattice.plane);
+        let (lattice, lengths) = job.lattice(layout.thickness, taps).ok_or_else(unfit)?;
+        let kept = self.stages.iter().position(|stage| stage.lengths == lengths);
         let kept = kept.map(|place| self.stages.swap_remove(place));
-        if self.stages.iter().map(|it| it.size[0] * it.size[1]).sum::<usize>() > KEPT_PIXELS {
+        if self.stages.iter().map(|it| it.lengths.fine[0] * it.lengths.fine[1]).sum::<usize>()
+            > KEPT_PIXELS
+        {
             self.stages.clear();
         }
-        let make = || Stage::new(&self.backend, lattice.plane, self.optics.grid().size());
+        let make = || Stage::new(&self.backend, lengths, self.optics.grid().size());
         let mut stage = kept.map_or_else(make, Ok)?;
         // A cancelled run leaves layers behind.
         stage.convolution.clear_layers();
@@ -185,25 +185,38 @@ impl Recorder {
         channel: usize,
         progress: &dyn Fn(f64) -> Result<()>,
     ) -> Result<()> {
-        let Stage { size, planes, convolution, transfers } =
+        let Stage { planes, convolution, transfers, .. } =
             self.stages.last_mut().expect("it has been prepared");
-        let (number, at_once) = (self.chosen[channel], planes.len() / (size[0] * size[1]));
+        let ((number, crossing), size) = (self.chosen[channel], lattice.plane);
+        let at_once = (planes.len() / (size[0] * size[1])).min(LAYERS_AT_ONCE);
         let (slab, Design { taps, lifts }) = &self.designs[number];
-        let (route, mut done) = (Route { number, slab, lifts, budget: self.budget }, 0);
+        let (route, mut done) = (Route { number, slab, lifts, crossing, budget: self.budget }, 0);
         let origin = |&layer: &u32| lattice.origin(layer);
         for prepared in self.layers.chunks(LAYERS_PREPARED) {
             if done > 0 {
                 // Or a deep scene would be queued long before it is done, and could not be cancelled.
                 self.backend.finish()?;
             }
-            transfers.prepare(convolution, route, prepared.iter().map(origin))?;
+            if crossing.is_factored {
+                transfers.prepare(convolution, route, prepared.iter().map(origin))?;
+            }
             for layers in prepared.chunks(at_once) {
                 self.spreader.spread(lattice, layers, channel, taps, planes)?;
-                transfers.for_each_run(
-                    route,
-                    layers.iter().map(origin),
-                    |run, transfer, entry| convolution.add_planes(planes, run, transfer, entry),
-                )?;
+                let origins = layers.iter().map(origin);
+                if crossing.is_factored {
+                    transfers.for_each_run(route, origins, |run, transfer, entry| {
+                        convolution.add_planes(planes, size, run, transfer, entry)
+                    })?;
+                } else {
+                    for (n, origin) in origins.enumerate() {
+                        let table =
+                            convolution.exact(&route.factors(origin, convolution.period()))?;
+                        // The last table is in use until then.
+                        self.backend.finish()?;
+                        convolution.add_planes(planes, size, n..n + 1, &table, 0)?;
+                        progress((done + n) as f64 / self.layers.len() as f64)?;
+                    }
+                }
                 done += layers.len();
                 progress(done as f64 / self.layers.len() as f64)?;
             }
@@ -221,22 +234,13 @@ impl Recorder {
         let (pitch, longest) = (grid.pitch(), self.optics.longest_wavelength());
         let to_pixels = scene.transform.shift([-grid.x(0), -grid.y(0), 0.0]);
         let lit = source::spread(grid, longest, self.model);
-        // A ray that is steep along both axes lands further out along each.
-        let cosine = match self.model {
-            Model::Fresnel => 1.0,
-            Model::RayleighSommerfeld => (1.0
-                - pitch.map(|p| (0.5 * longest / p).powi(2)).iter().sum::<f64>())
-            .max(0.0)
-            .sqrt(),
-        };
-        let per_metre = |tangent: f64, axis: usize| (tangent / pitch[axis]).min(1e20);
         View {
             map: to_pixels.scale([pitch[0].recip(), -pitch[1].recip(), -1.0]).rows(),
             size: grid.size(),
             depths: [IN_PLANE, FURTHEST],
-            margin: TAIL,
-            slopes: [0, 1].map(|axis| per_metre(0.5 * longest / pitch[axis] / cosine, axis)),
-            lit: [0, 1].map(|axis| per_metre(lit[axis], axis)),
+            margin: Band::WINDOW.tail(self.budget) as f64,
+            slopes: reach::slopes(grid, longest, self.model),
+            lit: [0, 1].map(|axis| (lit[axis] / pitch[axis]).min(1e20)),
             near: source::near_limit(&self.optics),
             bin: layout::bin(&self.optics),
         }
@@ -244,21 +248,21 @@ impl Recorder {
 }
 
 impl Stage {
-    fn new(backend: &Backend, size: [usize; 2], panel: [usize; 2]) -> Result<Self> {
-        let pixels = size[0] * size[1];
+    fn new(backend: &Backend, lengths: Lengths, panel: [usize; 2]) -> Result<Self> {
+        let Lengths { fine, coarse } = lengths;
+        let pixels = fine[0] * fine[1];
         let at_once = (PLANE_BYTES / size_of::<Complex32>() / pixels).clamp(1, LAYERS_AT_ONCE);
-        let mut convolution = Convolution::new(backend, size, panel)?;
-        convolution.prepare_layers(at_once)?;
+        let convolution = Convolution::of_planes(backend, [fine, coarse, panel], at_once)?;
         let planes = Buffer::zeros(backend, at_once * pixels)?;
-        Ok(Self { size, planes, convolution, transfers: Transfers::default() })
+        Ok(Self { lengths, planes, convolution, transfers: Transfers::default() })
     }
 }
 
 /// The refusal of a scene that has no [`Layout`].
 pub(super) fn unfit() -> Error {
     let reason = format!(
-        "recording planes cannot meet the tolerance here: the pitch is too fine for the distance, \
-         or the scene needs more than {MOST_LAYERS} planes; use `sum` or `auto`"
+        "recording planes cannot meet the tolerance for these points: the pitch is too fine for \
+         the distance, or they need more than {MOST_LAYERS} planes; the method `sum` takes any"
     );
-    Error::invalid("method", reason)
+    Error::invalid("cloud", reason)
 }

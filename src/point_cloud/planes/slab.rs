@@ -1,20 +1,25 @@
 //! The waves of the points in a slab, on the plane through its middle.
 //!
 //! With squared direction sines a and b, a point at δ from the plane has the spectrum
-//! exp(2πi·(δ/λ)·(√(1 − a − b) − 1)). All of that separates but for about −u(a)·u(b)/4, where
-//! u(a) = 2/√(1 − a) − 2. With u = u₀(1 + v) and v from −1 to 1 across the band, only the part
-//! −u₀(a)·u₀(b)·v(a)·v(b)/4 is left, which is four times smaller. Its Taylor series gives the terms.
+//! exp(2πi·(δ/λ)·φ(a, b)), where φ = √(1 − a − b) − 1. With b₀ in the middle of the band,
+//! φ(a, b₀) separates. What is left hardly depends on a, and is interpolated between its values at
+//! a few Chebyshev nodes aₙ. Each node gives one separable term: Lagrange's polynomial in a, times
+//! a phase in b.
 
 use std::f64::consts::PI;
 
-use super::band::Band;
 use crate::point_cloud::Model;
+use crate::point_cloud::band::Band;
+use crate::point_cloud::budget::Budget;
+
+const MOST_TERMS: usize = 8;
 
 /// A slab at one wavelength. Arrays of two are `[x, y]`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Slab {
     pub model: Model,
     pub wavelength: f64,
+    /// That of its plane, as are the bands.
     pub pitch: [f64; 2],
     pub bands: [Band; 2],
     /// Half its thickness, in metres.
@@ -27,49 +32,83 @@ impl Slab {
         (frequency * self.wavelength / (2.0 * self.pitch[axis])).powi(2)
     }
 
-    /// How many pixels the band's edge moves to the side across half the slab.
+    /// The most pixels by which a ray of the band moves to the side across half the slab.
     pub(super) fn spread(&self, axis: usize) -> f64 {
-        self.half * self.sine2(axis, self.bands[axis].edge).sqrt() / self.pitch[axis]
+        let cosine = match self.model {
+            Model::Fresnel => 1.0,
+            Model::RayleighSommerfeld => 1.0 + self.path(self.rim(0) + self.rim(1)),
+        };
+        self.half * self.rim(axis).sqrt() / (cosine * self.pitch[axis])
     }
 
-    /// The phase in radians that separates along an axis, across half the slab, and v.
-    pub(super) fn phase(&self, axis: usize, frequency: f64) -> (f64, f64) {
-        // A plane is refused long before this, but frequencies outside the band must stay finite.
-        let (a, radians) = (self.sine2(axis, frequency).min(0.5), self.radians());
-        if self.model == Model::Fresnel {
-            return (-0.5 * radians * self.sine2(axis, frequency), 0.0);
-        }
-        let [own, other] = [axis, 1 - axis].map(|axis| self.middle(axis));
-        let separable = -a / (1.0 + (1.0 - a).sqrt()) - 0.25 * (excess(a) - 0.5 * own) * other;
-        (radians * separable, excess(a) / own - 1.0)
+    /// Along one axis, the phase in radians across half the slab of the rays that are steepest
+    /// along the other. No rays need more taps.
+    pub(super) fn steepest_phase(&self, axis: usize, frequency: f64) -> f64 {
+        let other = self.rim(1 - axis);
+        self.radians() * (self.path(self.held(axis, frequency) + other) - self.path(other))
     }
 
-    /// The phase in radians that does not separate, across half the slab and at v = 1.
-    pub(super) fn cross(&self) -> f64 {
-        match self.model {
+    /// One of `terms` along an axis: its weight, and its phase in radians across half the slab.
+    pub(super) fn term(
+        &self,
+        axis: usize,
+        [term, terms]: [usize; 2],
+        frequency: f64,
+    ) -> (f64, f64) {
+        let (own, middle) = (self.held(axis, frequency), 0.5 * self.rim(1));
+        let node =
+            |n: usize| 0.5 * self.rim(0) * (1.0 + (PI * (n as f64 + 0.5) / terms as f64).cos());
+        let (weight, path) = if axis == 0 {
+            let others = (0..terms).filter(|&n| n != term);
+            let weight = others.map(|n| (own - node(n)) / (node(term) - node(n))).product();
+            (weight, self.path(own + middle) - self.path(middle))
+        } else {
+            (1.0, self.path(node(term) + own) - self.path(node(term) + middle) + self.path(middle))
+        };
+        (weight, self.radians() * path)
+    }
+
+    /// The fewest terms that are within the budget, unless the slab is too thick for any.
+    pub(super) fn terms(&self, budget: Budget) -> Option<usize> {
+        let [a, b] = [self.rim(0), self.rim(1)];
+        let rest = |a: f64| self.path(a + b) - self.path(a + 0.5 * b);
+        let swing = 0.5 * self.radians() * (rest(a) - rest(0.0)).abs();
+        // The Chebyshev coefficients of a root fall by this factor each, or faster.
+        let pole = 2.0 * (1.0 - b) / a - 1.0;
+        let decay = match self.model {
             Model::Fresnel => 0.0,
-            Model::RayleighSommerfeld => 0.25 * self.radians() * self.middle(0) * self.middle(1),
-        }
+            Model::RayleighSommerfeld => (pole + (pole * pole - 1.0).sqrt()).recip(),
+        };
+        // So those of the exponential are at most Taylor's of exp(½·swing·z/(1 − decay·z)).
+        let mut coefficients = [0.0, 1.0];
+        (1..=MOST_TERMS).find(|&terms| {
+            let (n, [before, last]) = (terms as f64, coefficients);
+            let next = (2.0 * (n - 1.0) * decay + 0.5 * swing) * last;
+            coefficients = [last, (next - (n - 2.0) * decay * decay * before) / n];
+            2.0 * (1.0 + 2.0 * decay) * coefficients[1] <= budget.cross()
+        })
     }
 
-    /// What this many terms miss at most: the series' next, and what −u(a)·u(b)/4 leaves out.
-    pub(super) fn error(&self, terms: usize) -> f64 {
-        let next: f64 = (1..=terms).map(|n| self.cross() / n as f64).product();
-        next + 6.0 * self.cross() * self.middle(0) * self.middle(1)
+    /// φ, for the sum of the squared sines. Outside the band it only has to stay finite.
+    fn path(&self, sine2: f64) -> f64 {
+        match self.model {
+            Model::Fresnel => -0.5 * sine2,
+            Model::RayleighSommerfeld => -sine2 / (1.0 + (1.0 - sine2).max(0.01).sqrt()),
+        }
     }
 
     fn radians(&self) -> f64 {
         2.0 * PI * self.half / self.wavelength
     }
 
-    /// u₀.
-    fn middle(&self, axis: usize) -> f64 {
-        0.5 * excess(self.sine2(axis, self.bands[axis].edge).min(0.5))
+    /// The squared sine at a band's edge.
+    fn rim(&self, axis: usize) -> f64 {
+        self.sine2(axis, self.bands[axis].edge)
     }
-}
 
-/// u.
-fn excess(sine2: f64) -> f64 {
-    let cosine = (1.0 - sine2).sqrt();
-    2.0 * sine2 / (cosine * (1.0 + cosine))
+    /// A frequency's squared sine, which stops growing outside the band, where taps should be small.
+    fn held(&self, axis: usize, frequency: f64) -> f64 {
+        let Band { edge, blur } = self.bands[axis];
+        self.sine2(axis, frequency.min(edge + 5.0 * blur))
+    }
 }

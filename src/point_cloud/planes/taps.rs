@@ -9,13 +9,13 @@ use std::f64::consts::PI;
 use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
 
-use super::band::Band;
-use super::budget::Budget;
 use super::slab::Slab;
+use crate::Result;
 use crate::backend::lines::narrow;
 use crate::backend::spread::{MOST_TAPS, TAP_BLOCK, Taps};
 use crate::backend::{Backend, Buffer};
-use crate::{Error, Result};
+use crate::point_cloud::band::Band;
+use crate::point_cloud::budget::Budget;
 
 /// The lifts that are tried: a narrow band suits the first, and one near Nyquist the last.
 const POWERS: [i32; 6] = [2, 4, 6, 8, 12, 16];
@@ -59,31 +59,25 @@ pub(super) struct Design {
 }
 
 impl Design {
-    pub(super) fn new(
-        backend: &Backend,
-        slab: &Slab,
-        terms: usize,
-        budget: Budget,
-    ) -> Result<Self> {
+    pub(super) fn new(backend: &Backend, slab: &Slab, budget: Budget) -> Result<Self> {
         let fit = |axis| Fit::shortest(slab, axis, budget);
-        let (Some(across), Some(down)) = rayon::join(|| fit(0), || fit(1)) else {
-            let reason = "recording planes cannot meet the tolerance with these optics; use `sum`";
-            return Err(Error::invalid("method", reason));
+        let ((Some(across), Some(down)), Some(terms)) =
+            (rayon::join(|| fit(0), || fit(1)), slab.terms(budget))
+        else {
+            return Err(super::unfit());
         };
         let fits = [across, down];
-        let [rows, columns] = [0, 1].map(|i| {
-            let radians = |fit: &Fit| {
-                let edge = fit.lift.band.edge;
-                [slab.phase(fit.axis, edge).0.abs() + slab.cross(), PI * edge][i]
-            };
-            let most = fits.iter().map(radians).fold(0.0, f64::max);
-            (most / budget.table_step()).ceil().max(1.0) as usize
-        });
+        let [rows, columns] = table_size(slab, budget);
         let mut values = Vec::new();
         for fit in &fits {
             let lines = (0..terms * (rows + 3)).into_par_iter().flat_map_iter(|line| {
                 let share = |node: usize, intervals: usize| (node as f64 - 1.0) / intervals as f64;
-                let target = fit.target(share(line % (rows + 3), rows), line / (rows + 3));
+                let (past, term) = (share(line % (rows + 3), rows), [line / (rows + 3), terms]);
+                let value = |node: &Node| {
+                    let (weight, phase) = slab.term(fit.axis, term, node.angle / PI);
+                    Complex64::from_polar(weight, past * phase)
+                };
+                let target: Vec<_> = fit.nodes.iter().map(value).collect();
                 (0..columns + 3).flat_map(move |column| {
                     let taps = fit.solve(&target, share(column, columns)).into_iter().map(narrow);
                     let padded = taps.chain(std::iter::repeat(Complex32::ZERO));
@@ -92,9 +86,9 @@ impl Design {
             });
             values.par_extend(lines);
         }
-        let (counts, cross) = (fits.each_ref().map(|fit| fit.count), slab.cross() as f32);
+        let counts = fits.each_ref().map(|fit| fit.count);
         let values = Buffer::from_vec(backend, values)?;
-        let taps = Taps { values, counts, terms, rows, columns, cross };
+        let taps = Taps { values, counts, terms, rows, columns };
         Ok(Self { taps, lifts: fits.map(|fit| fit.lift) })
     }
 
@@ -104,6 +98,29 @@ impl Design {
         (0.2 * digits * digits / (1.0 - slab.bands[axis].edge)).max(2.5 * digits)
             + 1.6 * slab.spread(axis)
     }
+
+    /// About how long [`Self::new`] will take on two cores.
+    pub(super) fn likely_seconds(slab: &Slab, terms: usize, budget: Budget) -> f64 {
+        let [rows, columns] = table_size(slab, budget);
+        let solving = |axis| {
+            let count = Self::likely_taps(slab, axis, budget);
+            count * (1.5 * samples(count as usize) as f64 + count)
+        };
+        5e-10 * (terms * (rows + 3) * (columns + 3)) as f64 * (solving(0) + solving(1))
+    }
+}
+
+/// The intervals of a table of taps: across half a slab, and across a pixel.
+fn table_size(slab: &Slab, budget: Budget) -> [usize; 2] {
+    let edges = slab.bands.map(|band| band.edge);
+    let phases = [0, 1].map(|axis| slab.steepest_phase(axis, edges[axis]).abs());
+    [phases, edges.map(|edge| PI * edge)]
+        .map(|[x, y]| (x.max(y) / budget.table_step()).ceil().max(1.0) as usize)
+}
+
+/// The frequencies that this many taps are fitted at.
+fn samples(count: usize) -> usize {
+    (2 * count).max(128)
 }
 
 /// The least-squares problem of one axis, for an even number of taps.
@@ -123,8 +140,8 @@ struct Node {
     turn: Complex64,
     window: f64,
     lift: f64,
-    /// What [`Slab::phase`] gives.
-    phase: (f64, f64),
+    /// What [`Slab::steepest_phase`] gives.
+    phase: f64,
 }
 
 impl Node {
@@ -145,10 +162,10 @@ impl Fit {
     }
 
     fn new(slab: &Slab, axis: usize, lift: Lift, count: usize) -> Self {
-        let samples = (2 * count).max(128);
+        let samples = samples(count);
         let node = |i: usize| {
             let f = (i as f64 + 0.5) / samples as f64;
-            let (angle, phase) = (PI * f, slab.phase(axis, f));
+            let (angle, phase) = (PI * f, slab.steepest_phase(axis, f));
             let (window, lift) = (lift.band.window(f), lift.factor(f));
             Node { angle, turn: Complex64::cis(angle), window, lift, phase }
         };
@@ -162,15 +179,6 @@ impl Fit {
             factor[i * count + j] = if i == j { rest.sqrt() } else { rest / factor[j * count + j] };
         }
         Self { axis, lift, count, nodes, factor }
-    }
-
-    /// The spectrum of one term, for a point at this share of half a slab past the plane.
-    fn target(&self, past: f64, term: usize) -> Vec<Complex64> {
-        let value = |&Node { phase: (phase, v), .. }: &Node| {
-            // Outside the band v grows without limit, where the taps should stay small.
-            Complex64::from_polar(v.min(4.0).powi(term as i32), past * phase)
-        };
-        self.nodes.iter().map(value).collect()
     }
 
     /// Where the first tap is, from a point at this fraction of its pixel.
@@ -198,7 +206,8 @@ impl Fit {
     fn is_within(&self, limit: f64) -> bool {
         let cases = [1.0, 0.5, 0.0].map(|past| [0.0, 0.25, 0.5].map(|fraction| (past, fraction)));
         cases.as_flattened().iter().all(|&(past, fraction)| {
-            let target = self.target(past, 0);
+            let target: Vec<_> =
+                self.nodes.iter().map(|node| Complex64::cis(past * node.phase)).collect();
             let taps = self.solve(&target, fraction);
             self.nodes.iter().zip(target).all(|(node, want)| {
                 let start = Complex64::cis(node.angle * self.first(fraction));

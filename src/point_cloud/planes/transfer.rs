@@ -5,23 +5,22 @@
 //! Fresnel's is applied apart. It moves light by a few pixels, which the planes leave free.
 
 use std::collections::HashMap;
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 use std::ops::Range;
 
 use num_complex::Complex64;
 use rustfft::FftPlanner;
 
-use super::band::between;
-use super::budget::Budget;
 use super::slab::Slab;
 use super::taps::Lift;
 use crate::Result;
 use crate::backend::phase::fraction;
 use crate::fft::{Convolution, Factored, Transfer, lag};
 use crate::point_cloud::Model;
+use crate::point_cloud::band::between;
+use crate::point_cloud::budget::Budget;
+use crate::point_cloud::reach::STEEPEST;
 
-/// The pixels past its rays at which a response with the sharpest edge has died out.
-const TAIL: f64 = 200.0;
 /// The bytes of transfer functions that are kept for later runs.
 const KEPT_BYTES: usize = 256 << 20;
 
@@ -30,19 +29,43 @@ fn steepest(slab: &Slab, budget: Budget) -> [f64; 2] {
     [0, 1].map(|axis| slab.sine2(axis, slab.bands[axis].end(budget)))
 }
 
-/// The pixels to be left free on each side of a plane at this distance, if the series that
-/// [`Factored`] evaluates is good enough there.
-pub(super) fn guard(slab: &Slab, distance: f64, budget: Budget) -> Option<[f64; 2]> {
-    if slab.model == Model::Fresnel {
-        return Some([budget.guard(0.0); 2]);
+/// Whether a slab's bands hold rays that graze the plane.
+pub(super) fn is_too_steep(slab: &Slab, budget: Budget) -> bool {
+    slab.model != Model::Fresnel && steepest(slab, budget).iter().sum::<f64>() > STEEPEST
+}
+
+/// What it takes to carry a slab's light over some distance.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Crossing {
+    /// The pixels to be left free on each side of a plane.
+    pub guard: [f64; 2],
+    /// Whether the series that [`Factored`] evaluates in f32 is good enough.
+    pub is_factored: bool,
+    scale: [f64; 2],
+    /// The standard deviation in pixels with which a response is cut off.
+    cut: [f64; 2],
+}
+
+impl Crossing {
+    /// For planes that are `scale` times finer than the panel.
+    pub(super) fn new(slab: &Slab, scale: [f64; 2], distance: f64, budget: Budget) -> Self {
+        // The panel's pixels lie between those of a finer plane, where a response is only known if
+        // the cut has left it within the plane's Nyquist frequency.
+        let cut = [0, 1].map(|i| {
+            let (band, deviations) = (slab.bands[i], budget.deviations());
+            let room2 = ((1.0 - band.edge) / deviations).powi(2) - band.blur.powi(2);
+            if scale[i] > 1.0 { (PI * room2.sqrt()).recip() } else { 0.01 }
+        });
+        let sines2 = if slab.model == Model::Fresnel { [0.0; 2] } else { steepest(slab, budget) };
+        let rho2 = sines2[0] + sines2[1];
+        let radians = TAU * distance / slab.wavelength * rho2 * rho2 / (8.0 * (1.0 - rho2));
+        let is_factored = radians * (21.0 / 128.0 * rho2.powi(4) + 2e-7) <= budget.transfer();
+        let guard = [0, 1].map(|i| {
+            let pixels = distance / slab.pitch[i] * sines2[i].sqrt();
+            budget.guard(pixels * ((1.0 - rho2).powf(-0.5) - 1.0)) + budget.deviations() * cut[i]
+        });
+        Self { guard, is_factored, scale, cut }
     }
-    let sines2 = steepest(slab, budget);
-    let rho2 = sines2[0] + sines2[1];
-    let radians = TAU * distance / slab.wavelength * rho2 * rho2 / (8.0 * (1.0 - rho2));
-    let is_met = rho2 < 0.3 && radians * (21.0 / 128.0 * rho2.powi(4) + 2e-7) <= budget.transfer();
-    let moved =
-        |i: usize| distance / slab.pitch[i] * sines2[i].sqrt() * ((1.0 - rho2).powf(-0.5) - 1.0);
-    is_met.then(|| [0, 1].map(|axis| budget.guard(moved(axis))))
 }
 
 /// The transfer functions of one convolution's planes, made when first needed.
@@ -60,6 +83,7 @@ pub(super) struct Route<'a> {
     pub number: usize,
     pub slab: &'a Slab,
     pub lifts: &'a [Lift; 2],
+    pub crossing: Crossing,
     pub budget: Budget,
 }
 
@@ -116,11 +140,14 @@ impl Route<'_> {
 
     /// For a plane whose first pixel is in this column and row, at this depth. The phase along the
     /// axis is left out: the points carry it.
-    fn factors(&self, origin: [f64; 3], period: [usize; 2]) -> Factored {
+    pub(super) fn factors(&self, origin: [f64; 3], period: [usize; 2]) -> Factored {
         let (slab, ends) = (self.slab, steepest(self.slab, self.budget));
         let responses = [0, 1].map(|axis| {
             let beta = slab.wavelength * origin[2] / slab.pitch[axis].powi(2);
-            response(&self.lifts[axis], beta, -origin[axis], period[axis])
+            let Crossing { scale, cut, .. } = self.crossing;
+            let gain = |frequency| scale[axis] * self.lifts[axis].gain(frequency);
+            let tail = 6.0 * slab.bands[axis].ringing();
+            response(gain, [beta, -origin[axis]], period[axis], [cut[axis], tail])
         });
         let sines2 = [0, 1].map(|axis| {
             let frequency = |bin| 2.0 * lag(bin, period[axis]) as f64 / period[axis] as f64;
@@ -132,26 +159,36 @@ impl Route<'_> {
 }
 
 /// ∫ gain(2ν)·exp(−iπβν² + 2πiνx) dν at the `period` whole x around `middle`, indexed as by [`lag`].
+/// At the period's ends it fades, with the standard deviation `cut`, into what the other end has.
 ///
-/// Frequency ν lands at x = βν. Those that land far from these x are faded out, so that a short
-/// transform serves at any distance.
-fn response(lift: &Lift, beta: f64, middle: f64, period: usize) -> Vec<Complex64> {
-    let (zone, reach) = ((beta.abs() / TAU).sqrt().max(1.0), 0.5 * period as f64 + TAIL);
-    let landing = [-1.0, 1.0].map(|side| middle + side * (reach + 8.5 * zone));
-    let length = period + (2.0 * TAIL + 18.0 * zone) as usize;
-    let length = crate::backend::lines::fast_length(length);
+/// Frequency ν lands at x = βν, and rings for `tail` pixels about that. Those that land far from
+/// these x are faded out, so that a short transform serves at any distance.
+fn response(
+    gain: impl Fn(f64) -> f64,
+    [beta, middle]: [f64; 2],
+    period: usize,
+    [cut, tail]: [f64; 2],
+) -> Vec<Complex64> {
+    let (zone, lags) = ((beta.abs() / TAU).sqrt().max(1.0), period / 2 + (6.0 * cut) as usize);
+    let landing = [-1.0, 1.0].map(|side| middle + side * (lags as f64 + tail + 8.5 * zone));
+    let length = crate::backend::lines::fast_length(2 * lags + (2.0 * tail + 18.0 * zone) as usize);
     let value = |bin: usize| {
         let nu = lag(bin, length) as f64 / length as f64;
         match between(beta * nu, landing, zone) {
             0.0 => Complex64::ZERO,
             fade => {
                 let turns = fraction(nu * (middle - 0.5 * beta * nu));
-                Complex64::from_polar(fade * lift.gain(2.0 * nu) / length as f64, TAU * turns)
+                Complex64::from_polar(fade * gain(2.0 * nu) / length as f64, TAU * turns)
             }
         }
     };
     let mut values: Vec<_> = (0..length).map(value).collect();
     FftPlanner::new().plan_fft_inverse(length).process(&mut values);
-    values.drain(period / 2..length - period / 2);
-    values
+    let ends = [-0.5, 0.5].map(|side| side * period as f64 - 0.5);
+    let mut response = vec![Complex64::ZERO; period];
+    for lag in -(lags as isize)..lags as isize {
+        let [to, from] = [period, length].map(|it| lag.rem_euclid(it as isize) as usize);
+        response[to] += values[from] * between(lag as f64, ends, cut);
+    }
+    response
 }

@@ -1,4 +1,4 @@
-//! How the tolerance is shared among the errors of recording planes.
+//! How the tolerance is shared among the errors of recording planes and of the band's edge.
 //!
 //! Each share bounds one error at its worst frequency, depth and sub-pixel position, so it holds for
 //! any scene. The errors are unrelated, and the root sum of their squares is 0.8 of the tolerance.
@@ -40,6 +40,12 @@ impl Budget {
     /// The standard deviations from a window's edge at which a quarter of the tolerance is left.
     pub(super) fn deviations(self) -> f64 {
         (2.0 * (0.46 / self.0.get()).ln()).sqrt()
+    }
+
+    /// The wavelengths from which a spherical wave's near field, 2.5/(kd)² of it, is a quarter of
+    /// the tolerance.
+    pub(super) fn near_field(self) -> f64 {
+        (10.0 / self.0.get()).sqrt() / std::f64::consts::TAU
     }
 
     /// The pixels by which a response must outrun the lags in use, if the part of the transfer
