@@ -241,10 +241,20 @@ class ReconstructPlan:
     def run(self, light: Field, out: _F32) -> None: ...
 
 def expose(
-    values: _F32, optics: Optics, bins: Optics, region: Sequence[int] | None, bin: float, exposure: float
+    values: _F32,
+    optics: Optics,
+    bins: Optics,
+    region: Sequence[int] | None,
+    bin: float,
+    exposure: float,
 ) -> NDArray[np.uint8]: ...
 def compare(
-    values: _F32, optics: Optics, bins: Optics, picture: _Pixels, region: Sequence[int] | None, supplied: float
+    values: _F32,
+    optics: Optics,
+    bins: Optics,
+    picture: _Pixels,
+    region: Sequence[int] | None,
+    supplied: float,
 ) -> list[float]: ...
 def read_model(path: _Path) -> tuple[Cloud, int, list[str]]: ...
 def read_mesh(path: _Path) -> tuple[Mesh, list[str]]: ...

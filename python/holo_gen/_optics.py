@@ -21,7 +21,7 @@ class Optics:
     _native: _native.Optics
     _inherited: Mapping[str, Any] = {}
     #: Of a reconstruction: what its regions count in.
-    _bins: _native.Optics | None = None
+    _bins: "Optics | None" = None
 
     def __init__(
         self,

@@ -64,7 +64,7 @@ class ReconstructPlan(Plan):
             self._native = _native.ReconstructPlan(job, optics._native, self._decoder)
         self._adopt(job, optics)
         self.output = _optics.wrap(self._native.output())
-        self.output._bins = self._native.bins()
+        self.output._bins = _optics.wrap(self._native.bins())
         self._planes = self._native.planes
         self._focus = self._planes[0]
         decoding = set(_settings.keys(_options.Decode)) - {"device"}
@@ -142,7 +142,7 @@ def _intensity(values: ArrayLike, optics: Optics) -> NDArray[np.float32]:
 
 def _grids(optics: Optics) -> tuple[_native.Optics, _native.Optics]:
     """An intensity's optics, and those that its regions count in."""
-    return optics._native, optics._bins or optics._native
+    return optics._native, (optics._bins or optics)._native
 
 
 def _size(region: Sequence[int] | None) -> list[int] | None:

@@ -79,7 +79,7 @@ def test_a_far_field_region_counts_in_bins(cli):
     facts = cli("reconstruct", "a.png", compare=card, output="seen.png", crop=True, device="cpu")
     frame, _, record = hg.read_fringes("a.png")
     plan = hg.ReconstructPlan(hg.Panel(size="64x48", grating="0.3deg"), **place)
-    seen, region = plan.run(frame), [int(side) for side in record["job"]["region"].split("x")]
+    seen, region = plan.run(frame), record["job"]["region"]
     quality = hg.compare(seen, plan.output, card, region=region, supplied=64 * 48)
     assert (quality.psnr, quality.efficiency) == pytest.approx((facts["psnr"], facts["efficiency"]))
     hg.write_picture("b.png", hg.expose(seen, plan.output, region=region))

@@ -18,7 +18,7 @@ use crate::{DeviceField, Grid, Optics, Result};
 const FAINTEST: f32 = 1e-9;
 /// The noise that is added before rounding, over the sum's rms, for each radian between levels. The
 /// hologram of a regular array repeats, so that whole sets of pixels would change level together,
-/// in steps too large to even out the spots. It costs two levels 3 % of their light, and 16 nothing.
+/// in steps too large to even out the spots. It costs two levels about 2 % of their light.
 const DITHER: f64 = 0.05;
 
 #[derive(Debug)]

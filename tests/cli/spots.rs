@@ -59,7 +59,7 @@ fn the_figures_are_those_of_the_written_frames() {
     let cases = [
         "--levels 4",
         "--levels 2 --grating 0.3deg --flip x",
-        "--encoding lee",
+        "--two-pi-level 400",
         "--levels 2 --subframes 3 --iterations 1",
     ];
     for (index, flags) in cases.into_iter().enumerate() {
@@ -74,6 +74,10 @@ fn the_figures_are_those_of_the_written_frames() {
         assert!((efficiency / peaks.iter().sum::<f64>() - 1.0).abs() < 0.01, "{flags}: {report}");
         assert!(uniformity > 0.99 || flags.contains("--iterations"), "{flags}: {report}");
     }
+    // Binary fringes have 1/π² of the light in their first order.
+    let report = bench.json(&format!("{SPOTS} --encoding lee"));
+    let share = report["efficiency"].as_f64().unwrap() * std::f64::consts::PI.powi(2);
+    assert!((0.7..1.0).contains(&share), "{report}");
 }
 
 #[test]
