@@ -105,7 +105,8 @@ impl Setup<'_> {
 
     /// The same for a mesh, which is fitted by its surfaces rather than its vertices.
     pub fn place_mesh(&mut self, mesh: &mut Mesh, optics: &Optics) -> Result<()> {
-        mesh.transform(self.placer(&mut mesh.outline()?, optics)?.whole())
+        mesh.transform(self.placer(&mut mesh.outline()?, optics)?.whole())?;
+        crate::mesh::check_span(mesh, optics)
     }
 
     fn placer(&mut self, cloud: &mut PointCloud, optics: &Optics) -> Result<Placer> {

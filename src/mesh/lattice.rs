@@ -52,9 +52,12 @@ impl Lattice {
         if !(..=MAX_PIXELS).contains(&(width * height)) {
             let reason = format!(
                 "seen from the panel, the mesh spans {width:.3e} by {height:.3e} pixels, and the \
-                 limit is {MAX_PIXELS:.3e} in all; make it smaller, in metres"
+                 limit is {MAX_PIXELS:.3e} in all; make it smaller, or fit it to fewer pixels"
             );
-            return Err(Error::invalid("scale", reason));
+            // A model that is no larger than a fit makes it has its size from the panel.
+            let room = [half[0], half[1], 4.0 * half[0].max(half[1])];
+            let is_fitted = (0..3).all(|i| high[i] - low[i] <= 2.0 * room[i]);
+            return Err(Error::invalid(if is_fitted { "size" } else { "scale" }, reason));
         }
         let inner = |i: usize| margins[i] as usize..(margins[i] + counts[i]) as usize;
         Ok(Self {

@@ -41,10 +41,18 @@ use crate::{Field, Grid, Monitor, Optics, Result};
 /// The hologram of one mesh, whose positions are in metres. For many, or to keep the field on the
 /// device, use a [`Plan`].
 pub fn hologram(mesh: &Mesh, optics: &Optics, options: &Options) -> Result<Field> {
+    check_span(mesh, optics)?;
     let mut plan = Plan::new(optics, options)?;
     let mut field = plan.field()?;
     plan.run(mesh, &mut field, &Monitor::new())?;
     field.into_field()
+}
+
+/// Refuses a placed mesh that has too many pixels to sample, as a run would, but before a plan and a
+/// field have taken their memory.
+pub(crate) fn check_span(mesh: &Mesh, optics: &Optics) -> Result<()> {
+    crate::optics::fork::check()?;
+    lattice::Lattice::new(sampler::bounds(mesh, mesh.vertices().positions())?, optics).map(drop)
 }
 
 /// As [`point_cloud::fit`], but by area: what counts is where the surfaces are, not how finely they

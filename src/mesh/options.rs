@@ -78,8 +78,7 @@ impl Options {
         Self { device, points: self.points.device(device), ..self }
     }
 
-    /// As [`point_cloud::Options::tolerance`], for the samples. Without one, [`Method::Auto`] takes
-    /// recording planes wherever they fit. With one it may need the sum, which is far slower.
+    /// As [`point_cloud::Options::tolerance`], for the samples.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { points: self.points.tolerance(tolerance), ..self }
     }

@@ -94,7 +94,7 @@ impl Sampler {
 }
 
 /// The box of the vertices that triangles use.
-fn bounds(mesh: &Mesh, positions: &[[f64; 3]]) -> Result<[[f64; 3]; 2]> {
+pub(super) fn bounds(mesh: &Mesh, positions: &[[f64; 3]]) -> Result<[[f64; 3]; 2]> {
     if !positions.as_flattened().iter().all(|value| value.is_finite()) {
         return Err(Error::invalid("transform", "it takes a vertex to no finite position"));
     }

@@ -144,6 +144,7 @@ fn run(run: &mut Run) -> Result<()> {
     let placer =
         Placer::new(run, &mut outline(&mesh, &path)?, (&placement, &optics), &sequence, read)?;
     mesh.transform(placer.whole())?;
+    crate::mesh::check_span(&mesh, &optics)?;
     let mut plan = Plan::new(&optics, &options.device(sink.device()))?;
     sink.write_frames(run, |run, Order { frame, seed, spare }| {
         let mut hologram = spare.map_or_else(|| plan.field(), Ok)?;
