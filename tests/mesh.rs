@@ -189,6 +189,29 @@ fn a_near_surface_hides_another_part_of_a_far_one_from_each_side() {
     }
 }
 
+#[test]
+fn a_surface_that_is_partly_hidden_at_one_edge_lights_no_other_edge() {
+    let scene = [
+        plate([-110.0, -20.0], [30.0, 40.0], 4.0 * MM),
+        plate([-140.0, -60.0], [48.0, 120.0], 10.0 * MM),
+    ];
+    let mesh = soup(&scene.concat(), &[[1.0; 3], [1.0; 3], [0.0; 3], [0.0; 3]]);
+    let field = mesh::hologram(&mesh, &optics(&[GREEN]), &unlit()).unwrap();
+    let light = field.view().mapv(|u| u.norm_sqr());
+    let [left, right] = [s![.., .., ..4], s![.., .., -4..]].map(|it| light.slice(it).sum());
+    assert!(right < 2e-4 * left, "{left} {right}");
+}
+
+#[test]
+fn giving_the_default_tolerance_changes_nothing() {
+    let mesh = soup(&sheet(2, |u, v| [30.0 * u, 20.0 * v, 4.0 * MM + 40.0 * u]), &[]);
+    for options in [unlit(), smooth()] {
+        let [plain, given] = [options.clone(), options.tolerance(1e-3)]
+            .map(|options| mesh::hologram(&mesh, &optics(&[GREEN]), &options).unwrap());
+        assert!(plain.view() == given.view());
+    }
+}
+
 /// A closed box that faces the viewer, 4 mm deep.
 fn cuboid(half: f64) -> Vec<Triangle> {
     let side = |n: usize| {
@@ -287,6 +310,16 @@ fn any_triangles_give_a_finite_field_or_an_error() {
             Ok(field) => assert!(field.view().iter().all(|u| u.is_finite()), "{triangles:?}"),
             Err(error) => assert!(error.to_string().contains("make it smaller"), "{error}"),
         }
+    }
+}
+
+#[test]
+fn a_mesh_of_too_many_pixels_is_refused_before_any_memory_is_taken() {
+    // No machine could hold this field, so asking for it would give another error.
+    let optics = Optics::new(Grid::new([16384; 2], [PITCH; 2]).unwrap(), &[GREEN; 64]).unwrap();
+    for (side, blamed) in [(13e3, "size: "), (20e3, "scale: ")] {
+        let mesh = soup(&plate([-side / 2.0; 2], [side; 2], 100.0 * MM), &[]);
+        refused(mesh::hologram(&mesh, &optics, &unlit()), blamed);
     }
 }
 

@@ -95,14 +95,18 @@ fn a_plane_does_not_hide_itself_at_any_tilt() {
         cloud.transform(&turn.shift([0.0, 0.0, 0.01])).unwrap();
         let [with, without] =
             [true, false].map(|it| hologram(&cloud, &optics, &cpu().occlusion(it)).unwrap());
-        assert!(with.view() == without.view(), "{step}, {tilt}");
+        // Its points crowd together by 1/cos, and are dimmed as much.
+        let dimmed = Field::new(&optics, without.view().mapv(|u| u * tilt.cos().sqrt() as f32));
+        let error = difference(&with, &dimmed.unwrap());
+        assert!(error < 1e-4, "{step}, {tilt}: {error}");
     }
 }
 
 #[test]
 fn a_sphere_shows_its_whole_front_and_nothing_of_its_back() {
     let optics = optics(&[520e-9]);
-    for count in [1500, 40_000] {
+    // The coarse sphere's normals are found less well. One lost point of its would give 0.04.
+    for (count, limit) in [(1500, 8e-3), (40_000, 2e-3)] {
         let points = sphere(count, 60.0);
         for (range, is_seen) in [(0.2..=1.0, true), (-1.0..=-0.35, false)] {
             let lit = |p: &[f64; 3]| f32::from(range.contains(&(p[2] / (60.0 * PITCH))));
@@ -111,12 +115,64 @@ fn a_sphere_shows_its_whole_front_and_nothing_of_its_back() {
             cloud.transform(&Transform::new().shift([0.0, 0.0, -0.004])).unwrap();
             let field = hologram(&cloud, &optics, &cpu().occlusion(true)).unwrap();
             if is_seen {
+                let slanted = |p: &[f64; 3]| lit(p) * (p[2].abs() / (60.0 * PITCH)).sqrt() as f32;
+                cloud.set_amplitudes(&points.iter().map(slanted).collect::<Vec<_>>()).unwrap();
                 let error = difference(&field, &hologram(&cloud, &optics, &cpu()).unwrap());
-                assert!(error < 2e-3, "{count}: {error}");
+                assert!(error < limit, "{count}: {error}");
             } else {
                 assert!(field.view().iter().all(|value| value.norm() == 0.0), "{count}");
             }
         }
+    }
+}
+
+#[test]
+fn a_surface_is_as_bright_at_its_rim_as_in_its_middle_however_it_was_scanned() {
+    let (optics, z, radius) = (optics(&[520e-9]), 0.004, 100.0);
+    let (even, mut rng) = (sphere(40_000, radius), fastrand::Rng::with_seed(3));
+    let dense = sphere(1_000_000, radius);
+    let random = (0..40_000).map(|_| dense[rng.usize(..dense.len())]).collect();
+    // A depth camera's points are even as it sees them, and so are sparse on a slope.
+    let lift = |[x, y, _]: [f64; 3]| {
+        Some([x, y, ((radius * PITCH).powi(2) - x * x - y * y).sqrt()]).filter(|p| p[2] > 0.0)
+    };
+    let ranged = plate([-100, 100], [-100, 100], 1, 0.0).into_iter().filter_map(lift).collect();
+    for (name, points, limit) in
+        [("even", even, 0.06), ("random", random, 0.15), ("ranged", ranged, 0.1)]
+    {
+        let colors = vec![[0.9, 0.7, 0.5]; points.len()];
+        let mut cloud = PointCloud::new(points).unwrap().with_colors(colors).unwrap();
+        cloud.transform(&Transform::new().shift([0.0, 0.0, z])).unwrap();
+        let field = hologram(&cloud, &optics, &cpu().occlusion(true)).unwrap();
+        let options = reconstruct::Options::new().device(Device::Cpu);
+        let seen = reconstruct::intensity(&field, z + 3e-4, &options).unwrap().into_array();
+        let ring = |from: f64, to: f64| {
+            let is_in = |row: usize, col: usize| {
+                (from..to).contains(&((row as f64 - 128.0).hypot(col as f64 - 128.0) / radius))
+            };
+            let ring = seen.indexed_iter().filter(|&((_, row, col), _)| is_in(row, col));
+            ndarray::Array1::from_iter(ring.map(|(_, &value)| value)).mean().unwrap()
+        };
+        for [from, to] in [[0.5, 0.8], [0.8, 0.95]] {
+            let ratio = ring(from, to) / ring(0.0, 0.5);
+            assert!((ratio - 1.0).abs() < limit, "{name}, from {from}: {ratio}");
+        }
+    }
+}
+
+#[test]
+fn partly_hidden_light_at_one_edge_of_the_panel_does_not_reach_the_other() {
+    // Neither side is a length that OpenCL transforms as it is.
+    let optics =
+        Optics::new(Grid::new([134, 118], [PITCH; 2]).unwrap(), &[520e-9, 450e-9]).unwrap();
+    let lights = plate([-75, -50], [-70, -45], 2, 0.004);
+    let cloud = screened(&lights, &plate([-100, -62], [-100, -20], 1, 0.01));
+    for device in common::devices() {
+        let options = Options::new().device(device).occlusion(true);
+        let light = hologram(&cloud, &optics, &options).unwrap().view().mapv(|u| u.norm_sqr());
+        let [left, right] = [s![.., .., ..4], s![.., .., -4..]].map(|it| light.slice(it).sum());
+        let [top, bottom] = [s![.., ..4, ..], s![.., -4.., ..]].map(|it| light.slice(it).sum());
+        assert!(right < 2e-4 * left && top < 2e-4 * bottom, "{left} {right} {bottom} {top}");
     }
 }
 

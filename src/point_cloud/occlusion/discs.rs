@@ -55,6 +55,8 @@ pub(super) struct Discs {
     pub count: usize,
     /// A place among them.
     pub origin: [f64; 3],
+    /// Whether their spacing was given, and so is the same everywhere.
+    are_even: bool,
     survey: Survey,
     /// The stamp of the cloud that was surveyed, and the transform that it was under.
     surveyed: Option<(u64, Transform)>,
@@ -91,11 +93,16 @@ impl Discs {
         let block = |n: usize| Block::new(|lane| disc((n * LANES + lane).min(cloud.len() - 1)));
         let blocks = (0..cloud.len().div_ceil(LANES)).into_par_iter().with_min_len(SHARE / LANES);
         blocks.map(block).collect_into_vec(&mut self.blocks);
-        (self.count, self.origin) = (cloud.len(), origin);
+        (self.count, self.origin, self.are_even) = (cloud.len(), origin, spacing.is_some());
     }
 
     pub(super) fn get(&self, index: usize) -> Disc {
         self.blocks[index / LANES].disc(index % LANES)
+    }
+
+    /// The area of surface that a point stands for, where the cloud's usual one is 1.
+    pub(super) fn area(&self, index: usize) -> f32 {
+        if self.are_even { 1.0 } else { self.survey.area(index) }
     }
 
     /// The median radius of those that have one.

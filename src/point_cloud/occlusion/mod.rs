@@ -6,6 +6,7 @@
 //! sees are summed once and need no filter. Directions, unlike pieces of the panel, serve a scene
 //! at any distance, on either side of z = 0 or across it.
 
+mod blend;
 mod discs;
 mod neighbors;
 mod projection;
@@ -16,6 +17,7 @@ mod views;
 
 use num_complex::Complex32;
 
+use self::blend::Blend;
 use self::discs::Discs;
 use self::shading::Shading;
 use self::sight::Sight;
@@ -23,9 +25,7 @@ use self::views::Views;
 use super::scene::Scene;
 use super::summation::Summation;
 use super::{Options, Report};
-use crate::backend::window::Window;
 use crate::backend::{Backend, Buffer};
-use crate::fft::{Direction, Io, Transform};
 use crate::{Error, Optics, Result};
 
 #[derive(Debug)]
@@ -33,20 +33,12 @@ pub(super) struct Surfaces {
     optics: Optics,
     spacing: Option<f64>,
     discs: Discs,
+    /// A mesh shades its own samples.
     shading: Option<Shading>,
     sight: Sight,
     selection: Vec<u32>,
     /// Without it there is one view.
     blend: Option<Blend>,
-}
-
-/// What it takes to add up the views' spectra.
-#[derive(Debug)]
-struct Blend {
-    fft: Transform,
-    view: Buffer<Complex32>,
-    window: Window,
-    shares: Vec<f32>,
 }
 
 impl Surfaces {
@@ -62,20 +54,12 @@ impl Surfaces {
                 format!("{spacing} m is not above 0 and up to 10 km"),
             ));
         }
-        let blend = || -> Result<_> {
-            Ok(Blend {
-                fft: Transform::new(backend, optics.grid().size())?,
-                view: Buffer::zeros(backend, optics.samples())?,
-                window: Window::new(backend, optics, views::MOST)?,
-                shares: Vec::new(),
-            })
-        };
-        let blend = options.occlusion.then(blend).transpose()?;
+        let blend = options.occlusion.then(|| Blend::new(backend, optics)).transpose()?;
         Ok((options.occlusion || options.lamp.is_some()).then(|| Self {
             optics: optics.clone(),
             spacing: options.spacing,
             discs: Discs::default(),
-            shading: options.lamp.map(Shading::new),
+            shading: (!options.is_lattice).then(|| Shading::new(options.lamp)),
             sight: Sight::default(),
             selection: Vec::new(),
             blend,
@@ -102,7 +86,7 @@ impl Surfaces {
         progress(0.0)?;
         let views = Views::new(discs, optics, if blend.is_some() { views::MOST } else { 1 });
         sight.look(discs, &views, optics);
-        let lit = shading.as_mut().map(|it| it.light(scene.cloud, discs)).transpose()?;
+        let lit = shading.as_mut().map(|it| it.light(scene.cloud, discs, &views)).transpose()?;
         let scene = Scene { cloud: lit.unwrap_or(scene.cloud), ..*scene };
 
         let glimpsed = |view| sight::count(sight.glimpsed(view));
@@ -118,26 +102,13 @@ impl Surfaces {
         };
         sight::list(sight.open(), selection);
         sum(selection, values)?;
-        let Some(Blend { fft, view: field, window, shares }) =
-            blend.as_mut().filter(|_| further > 0)
-        else {
-            return Ok(choice.report);
-        };
-
-        let channels = optics.channels();
-        views.windows(optics, shares);
-        window.set(shares)?;
-        fft.apply(Direction::Forward, channels, 1.0, Io::InPlace(values, 0))?;
-        for view in 0..views.len() {
-            sight::list(sight.glimpsed(view), selection);
-            if !selection.is_empty() {
-                sum(selection, field)?;
-                fft.apply(Direction::Forward, channels, 1.0, Io::InPlace(field, 0))?;
-                window.add(views.place(view), field, values)?;
-            }
+        if let Some(blend) = blend.as_mut().filter(|_| further > 0) {
+            let hologram = |view, field: &mut Buffer<Complex32>| {
+                sight::list(sight.glimpsed(view), selection);
+                if selection.is_empty() { Ok(false) } else { sum(selection, field).map(|()| true) }
+            };
+            blend.add(&views, hologram, values)?;
         }
-        let scale = 1.0 / optics.grid().pixels() as f64;
-        fft.apply(Direction::Adjoint, channels, scale, Io::InPlace(values, 0))?;
         Ok(choice.report)
     }
 }

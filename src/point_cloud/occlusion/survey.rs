@@ -17,6 +17,9 @@ const APART: f32 = 2.5;
 const FLAT: f32 = 0.06;
 /// They lie on a line if their second variance is below about this share of the first.
 const LINE: f64 = 0.02;
+/// An area within this share of the median counts as the median: on an even lattice they differ by
+/// up to 5 %, by which of equally near neighbours are taken.
+const EVEN: f32 = 0.07;
 /// In units of the cloud's size. It keeps squared distances within f32.
 const FURTHEST: f64 = 1e15;
 
@@ -27,12 +30,15 @@ pub(super) struct Patch {
     pub radius: f32,
     /// Of length 1 and to either side, or zero on a line.
     pub normal: [f32; 3],
+    /// In proportion to that of the surface which it stands for, or zero on a line.
+    area: f32,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Survey {
     pub patches: Vec<Patch>,
     pub unit: f64,
+    usual_area: f32,
 }
 
 impl Survey {
@@ -64,7 +70,15 @@ impl Survey {
                 patches[later as usize] = patches[first as usize];
             }
         }
-        Self { patches, unit }
+        let area = |index: usize| Some(patches[index].area.into()).filter(|&area| area > 0.0);
+        Self { usual_area: median(count, area) as f32, patches, unit }
+    }
+
+    /// A patch's area, where the median is 1. It is 1 if the point is on no surface.
+    pub(super) fn area(&self, index: usize) -> f32 {
+        let ratio = self.patches[index].area / self.usual_area;
+        let excess = if ratio.is_normal() { ratio - 1.0 } else { 0.0 };
+        1.0 + excess * (excess.abs() / EVEN - 1.0).clamp(0.0, 1.0)
     }
 }
 
@@ -113,25 +127,27 @@ fn measure(tree: &Tree) -> Vec<Patch> {
 
 /// The least-squares plane through some points, and whether they keep to it.
 fn fit(sites: &[Site], nearest: &Nearest) -> (Patch, bool) {
-    let covariance = covariance(sites, nearest);
+    let (covariance, variance) = covariance(sites, nearest);
     // The adjugate has the same eigenvectors, with the order of their eigenvalues reversed.
     let adjugate = [0, 1, 2].map(|i| cross(covariance[(i + 1) % 3], covariance[(i + 2) % 3]));
     let radius = |neighbor: usize| REACH * nearest[neighbor].0.sqrt();
     if trace(&adjugate) < LINE {
-        return (Patch { radius: radius(2), normal: [0.0; 3] }, false);
+        return (Patch { radius: radius(2), ..Patch::default() }, false);
     }
     // Every row of a high power lies along the first eigenvector.
     let power = (0..4).fold(adjugate, |m, _| m.map(|row| m.map(|column| dot(row, column))));
     let longest = (0..3).max_by(|&a, &b| power[a][a].total_cmp(&power[b][b])).unwrap_or(0);
     let normal = power[longest].map(|v| v / dot(power[longest], power[longest]).sqrt());
     let across = dot(normal, covariance.map(|row| dot(row, normal))) as f32;
-    (Patch { radius: radius(8), normal: normal.map(|v| v as f32) }, across < FLAT)
+    // That of the ellipse which the points fill. Unlike a distance, it holds at an open edge too.
+    let area = (variance * trace(&adjugate).sqrt()) as f32;
+    (Patch { radius: radius(8), normal: normal.map(|v| v as f32), area }, across < FLAT)
 }
 
 type Matrix = [[f64; 3]; 3];
 
-/// Scaled to a trace of 1.
-fn covariance(sites: &[Site], nearest: &Nearest) -> Matrix {
+/// Scaled to a trace of 1, and the trace that it had.
+fn covariance(sites: &[Site], nearest: &Nearest) -> (Matrix, f64) {
     let own = sites[nearest[0].1 as usize].0;
     let (mut sum, mut products) = ([0.0; 3], Matrix::default());
     for &(_, index) in nearest {
@@ -145,7 +161,7 @@ fn covariance(sites: &[Site], nearest: &Nearest) -> Matrix {
     let centered =
         [0, 1, 2].map(|i| [0, 1, 2].map(|j| products[i][j] - sum[i] * sum[j] / FOUND as f64));
     let scale = 1.0 / trace(&centered).max(f64::MIN_POSITIVE);
-    centered.map(|row| row.map(|entry| entry * scale))
+    (centered.map(|row| row.map(|entry| entry * scale)), trace(&centered))
 }
 
 fn trace(matrix: &Matrix) -> f64 {
@@ -168,7 +184,7 @@ mod tests {
         points.extend([points[7]; 20_000]);
         points.extend((0..100).map(|_| [(); 3].map(|()| 2.0 + 20.0 * rng.f64())));
         points.push([1e300, 0.0, 0.0]);
-        let Survey { patches, unit } =
+        let Survey { patches, unit, .. } =
             Survey::new(points.len(), |n| [0, 1, 2].map(|i| center[i] + points[n][i]));
 
         let (sphere, strays) = patches.split_at(count + 20_000);
@@ -189,7 +205,7 @@ mod tests {
         let line = (0..40).map(|n| [f64::from(n), 0.0, -500.0]);
         let points: Vec<_> =
             lattice(9, 20.0, 500.0).chain(lattice(50, 1.0, 0.0)).chain(line).collect();
-        let Survey { patches, unit } = Survey::new(points.len(), |n| points[n]);
+        let Survey { patches, unit, .. } = Survey::new(points.len(), |n| points[n]);
         assert!(patches[..81].iter().all(|patch| f64::from(patch.radius) * unit > 20.0));
         let on_line = patches[patches.len() - 20];
         assert!(on_line.normal == [0.0; 3] && f64::from(on_line.radius) * unit < 1.0);

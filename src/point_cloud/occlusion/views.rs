@@ -4,7 +4,6 @@ use std::f64::consts::FRAC_PI_2;
 
 use super::discs::{Disc, Discs};
 use crate::Optics;
-use crate::fft::lag;
 
 /// The most views along x, and along y.
 pub(super) const MOST: usize = 8;
@@ -19,7 +18,7 @@ const STEEPEST: f64 = 0.65;
 pub(super) struct Views {
     /// The lowest and the highest sine of any ray from the panel through a point.
     range: [[f64; 2]; 2],
-    counts: [usize; 2],
+    pub counts: [usize; 2],
     /// The largest |z| of a point that sends light.
     furthest: f64,
 }
@@ -55,9 +54,15 @@ impl Views {
 
     /// How far a view's rays move in x and y for each metre in z.
     pub(super) fn slope(&self, view: usize) -> [f64; 2] {
-        let place = self.place(view);
+        let place = [view % self.counts[0], view / self.counts[0]];
         let [x, y] = [0, 1].map(|i| self.range[i][0] + (place[i] as f64 + 0.5) * self.step(i));
         [x, y].map(|sine| sine / (1.0 - x * x - y * y).sqrt())
+    }
+
+    /// The middle of all the rays' slopes, and how far they stray from it.
+    pub(super) fn cone(&self) -> [[f32; 2]; 2] {
+        let slopes = self.range.map(|sines| sines.map(|sine| sine.asin().tan() as f32));
+        [1.0, -1.0].map(|sign| slopes.map(|[low, high]| (high + sign * low) / 2.0))
     }
 
     /// How far from the axis a view's ray may cross z = 0, and its point still light the panel
@@ -68,35 +73,15 @@ impl Views {
         [0, 1].map(|i| half[i] + 2.0 * self.step(i) * self.furthest + diffraction)
     }
 
-    /// For each place in the grid of views and each channel, its share in each column of a spectrum
-    /// and then in each row. Over the places, the shares add up to 1.
-    pub(super) fn windows(&self, optics: &Optics, shares: &mut Vec<f32>) {
-        let (size, pitch) = (optics.grid().size(), optics.grid().pitch());
-        shares.clear();
-        for place in 0..self.counts[0].max(self.counts[1]) {
-            for wavelength in optics.wavelengths() {
-                // Rows run against y.
-                for (axis, sign) in [(0, 1.0), (1, -1.0)] {
-                    let step = sign * wavelength / (size[axis] as f64 * pitch[axis]);
-                    let sines = (0..size[axis]).map(|index| step * lag(index, size[axis]) as f64);
-                    shares.extend(sines.map(|sine| self.share(axis, place, sine)));
-                }
-            }
-        }
-    }
-
-    /// A raised cosine between a view's neighbours. The outermost views take all beyond them.
-    fn share(&self, axis: usize, place: usize, sine: f64) -> f32 {
+    /// A view's share in a direction: a raised cosine between its neighbours. The outermost views
+    /// take all beyond them, so the shares add up to 1.
+    pub(super) fn share(&self, axis: usize, place: usize, sine: f64) -> f32 {
         let last = (self.counts[axis] - 1) as f64;
         let at = ((sine - self.range[axis][0]) / self.step(axis) - 0.5).max(0.0).min(last);
         match (at - place as f64).abs() {
             distance @ ..1.0 => (FRAC_PI_2 * distance).cos().powi(2) as f32,
             _ => 0.0,
         }
-    }
-
-    pub(super) fn place(&self, view: usize) -> [usize; 2] {
-        [view % self.counts[0], view / self.counts[0]]
     }
 
     fn step(&self, axis: usize) -> f64 {
