@@ -28,16 +28,3 @@ void round_phase(global float2 *field, ulong plane, uint2 size, global const flo
     uint phase = offset + to_phase(pair(0.5f * atan2pi(u.y, u.x)));
     field[plane + i] = polar(moduli[shaped * i], half_turns(tables[part.x + mul_hi(phase, part.y)] - offset));
 }
-
-// Adds `field` to `sum`, times a factor for its column and one for its row. Those of channel 0 start
-// at first.x and first.y, and each further channel's lie size.x + size.y on.
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void add_windowed(global const float2 *field, ulong count, uint2 size, global const float *factors,
-                  uint2 first, global float2 *sum) {
-    const size_t i = get_global_id(0);
-    if (i >= count) return;
-    const uint line = i / size.x, col = i - (size_t)line * size.x;
-    factors += line / size.y * (size.x + size.y);
-    const float factor = factors[first.x + col] * factors[first.y + line % size.y];
-    if (factor != 0.0f) sum[i] += factor * field[i];
-}

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Every check: lints, docs, the tests on the CPU and on OpenCL, the manual's commands, the kernels
-# under Oclgrind, the Python package, and a machine without OpenCL. What is missing is installed,
-# from Debian's or Ubuntu's packages and PyPI.
+# under Oclgrind and under Intel's and AMD's compilers, the Python package, and a machine without
+# OpenCL. What is missing is installed, from Debian's or Ubuntu's packages and PyPI.
 #
-# Usage: tests/all.sh [STEP...], where a step is lint, test, manual, oclgrind, python or bare. The
-# default is all.
+# Usage: tests/all.sh [STEP...], where a step is lint, test, manual, oclgrind, compilers, python or
+# bare. The default is all.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scratch=${CARGO_TARGET_DIR:-$PWD/target}/checks
@@ -12,21 +12,28 @@ mkdir -p "$scratch"
 # With the workspace, dependencies have the features that the wheel needs, and are compiled once.
 everything=(--locked --workspace --features hdf5)
 
-install_tools() {
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+
+install_packages() {
     local missing=() package
-    if command -v dpkg-query >/dev/null; then
-        for package in pocl-opencl-icd ocl-icd-libopencl1 oclgrind libhdf5-dev pkg-config python3-venv; do
-            [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-                missing+=("$package")
-        done
-    else
-        echo "Not a Debian system: PoCL, Oclgrind, HDF5 and Python must be installed already." >&2
-    fi
+    for package; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
     if ((${#missing[@]})); then
-        local as_root=(env DEBIAN_FRONTEND=noninteractive)
-        ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
         "${as_root[@]}" apt-get update -qq
         "${as_root[@]}" apt-get install -y -qq "${missing[@]}"
+    fi
+}
+
+install_tools() {
+    if command -v dpkg-query >/dev/null; then
+        # The last two are for OpenCV, which slmsuite needs.
+        install_packages pocl-opencl-icd ocl-icd-libopencl1 oclgrind libhdf5-dev pkg-config \
+            python3-venv libgl1 libglib2.0-bin
+    else
+        echo "Not a Debian system: PoCL, Oclgrind, HDF5 and Python must be installed already." >&2
     fi
     cargo fmt --version >/dev/null || rustup component add rustfmt
     cargo clippy --version >/dev/null || rustup component add clippy
@@ -98,6 +105,22 @@ step_oclgrind() {
     under_oclgrind kernel_args
 }
 
+# Every program, as Intel's and AMD's GPUs are given it. The packages are Debian 12's.
+step_compilers() {
+    local intel=$scratch/intel libraries
+    install_packages libigc1 libigdfcl1 libigdgmm12 clang-15 rocm-device-libs
+    # It is only unpacked: installing it would add an OpenCL driver for every program.
+    if [[ ! -x $intel/usr/bin/ocloc ]]; then
+        mkdir -p "$intel"
+        "${as_root[@]}" apt-get update -qq
+        (cd "$intel" && apt-get download -qq intel-opencl-icd && dpkg -x intel-opencl-icd_*.deb .)
+    fi
+    libraries=$(dirname "$(dpkg -L rocm-device-libs | grep '/ocml.bc$')")
+    PATH=$intel/usr/bin:$PATH LD_LIBRARY_PATH=$intel/usr/lib/x86_64-linux-gnu \
+        HIP_DEVICE_LIB_PATH=$libraries \
+        cargo test "${everything[@]}" --lib every_program_compiles -- --ignored
+}
+
 # The wheel, in an environment that has nothing else of this project. It is built like the tests,
 # so as to share their compiled code.
 step_python() {
@@ -122,7 +145,7 @@ step_bare() {
 }
 
 install_tools
-(($#)) || set -- lint test manual oclgrind python bare
+(($#)) || set -- lint test manual oclgrind compilers python bare
 for step; do
     echo "== $step"
     "step_$step"

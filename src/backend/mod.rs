@@ -14,11 +14,11 @@ pub(crate) mod meter;
 pub(crate) mod modulus;
 pub(crate) mod phase;
 pub(crate) mod retrieval;
+mod self_test;
 pub(crate) mod spread;
 pub(crate) mod vectors;
 pub(crate) mod wave_sum;
 pub(crate) mod weigh;
-pub(crate) mod window;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -46,7 +46,8 @@ impl Backend {
 
     pub(crate) fn open(device: Device) -> Result<Self> {
         fork::check()?;
-        Ok(Engine::select(device)?.map_or(Self::Cpu, Self::OpenCl))
+        let Some(engine) = Engine::select(device)? else { return Ok(Self::Cpu) };
+        self_test::require(&engine).map(|()| Self::OpenCl(engine))
     }
 
     /// Has this thread open this back end again, even if its engine has been released since.
@@ -98,7 +99,8 @@ impl Backend {
 }
 
 impl Device {
-    /// Starts whatever this choice stands for now rather than at first use, and returns its name.
+    /// Starts and tests whatever this choice stands for now rather than at first use, and returns
+    /// its name.
     pub fn start(self) -> Result<String> {
         Ok(Backend::open(self)?.name().to_owned())
     }

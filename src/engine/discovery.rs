@@ -12,6 +12,8 @@ use crate::optics::fork;
 
 /// A key of the extension `cl_nv_device_attribute_query`.
 const COMPUTE_CAPABILITY_MAJOR_NV: u32 = 0x4000;
+/// Intel's number as a PCI vendor.
+const INTEL: u32 = 0x8086;
 
 /// What sort of processor an OpenCL device is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -102,6 +104,13 @@ fn list(call: impl Fn(u32, *mut *mut c_void, *mut u32) -> cl_int) -> Result<Vec<
     Ok(ids)
 }
 
+/// Intel's GPU driver counts execution units of 8 lanes. Sixteen of those match one of NVIDIA's
+/// multiprocessors, by which launches are sized and devices ranked. Mesa counts such groups itself.
+fn multiprocessors(units: u32, vendor: u32, kind: DeviceKind, platform: &str) -> usize {
+    let are_small = vendor == INTEL && kind == DeviceKind::Gpu && platform != "rusticl";
+    units.div_ceil(if are_small { 16 } else { 1 }).max(1) as usize
+}
+
 impl DeviceInfo {
     fn describe(
         platform: ffi::cl_platform_id,
@@ -127,7 +136,11 @@ impl DeviceInfo {
             .then(|| ask(COMPUTE_CAPABILITY_MAJOR_NV).ok().map(|answer| answer.value()))
             .flatten();
         let platform_name =
-            query!("describe a platform", clGetPlatformInfo(platform, ffi::CL_PLATFORM_NAME))?;
+            query!("describe a platform", clGetPlatformInfo(platform, ffi::CL_PLATFORM_NAME))?
+                .text();
+        let (units, vendor) =
+            (ask(ffi::CL_DEVICE_MAX_COMPUTE_UNITS)?, ask(ffi::CL_DEVICE_VENDOR_ID)?);
+        let compute_units = multiprocessors(units.value(), vendor.value(), kind, &platform_name);
         Ok(Self {
             // SAFETY: the driver gave it, and it lives as long as the process.
             id: unsafe { DeviceId::from_raw(id) },
@@ -136,14 +149,14 @@ impl DeviceInfo {
             index,
             name: ask(ffi::CL_DEVICE_NAME)?.text(),
             vendor: ask(ffi::CL_DEVICE_VENDOR)?.text(),
-            platform: platform_name.text(),
+            platform: platform_name,
             driver_version: ask(ffi::CL_DRIVER_VERSION)?.text(),
             language: ask(ffi::CL_DEVICE_OPENCL_C_VERSION)
                 .map_or_else(|_| "OpenCL C 1.0".into(), |answer| answer.text()),
             kind,
             available: flag(ffi::CL_DEVICE_AVAILABLE) && flag(ffi::CL_DEVICE_COMPILER_AVAILABLE),
             shares_host_memory: flag(ffi::CL_DEVICE_HOST_UNIFIED_MEMORY),
-            compute_units: ask(ffi::CL_DEVICE_MAX_COMPUTE_UNITS)?.value::<u32>() as usize,
+            compute_units,
             clock_mhz: ask(ffi::CL_DEVICE_MAX_CLOCK_FREQUENCY)?.value(),
             max_work_group_size: ask(ffi::CL_DEVICE_MAX_WORK_GROUP_SIZE)?.value(),
             max_work_item_sizes: [0, 1, 2].map(|axis| item_sizes.get(axis).copied().unwrap_or(1)),
@@ -209,7 +222,7 @@ impl DeviceInfo {
         self.kind == DeviceKind::Gpu && !self.shares_host_memory
     }
 
-    /// The number of cores or multiprocessors.
+    /// The number of cores or multiprocessors. Sixteen execution units of an Intel GPU count as one.
     pub fn compute_units(&self) -> usize {
         self.compute_units
     }
@@ -277,6 +290,38 @@ impl fmt::Display for DeviceInfo {
 }
 
 #[cfg(test)]
+impl DeviceInfo {
+    /// A GPU that no driver has, with these limits on a work-group and no extensions.
+    pub(super) fn for_test(group: usize, local_memory: u64) -> Self {
+        Self {
+            // SAFETY: no driver is given it.
+            id: unsafe { DeviceId::null() },
+            // SAFETY: likewise.
+            platform_id: unsafe { PlatformId::null() },
+            index: 0,
+            name: String::new(),
+            vendor: String::new(),
+            platform: String::new(),
+            driver_version: String::new(),
+            language: "OpenCL C 1.2 ".into(),
+            kind: DeviceKind::Gpu,
+            available: true,
+            shares_host_memory: false,
+            compute_units: 1,
+            clock_mhz: 0,
+            max_work_group_size: group,
+            max_work_item_sizes: [group; 3],
+            local_memory,
+            global_memory: 0,
+            max_allocation: 0,
+            max_image_size: None,
+            extensions: Vec::new(),
+            nvidia_generation: None,
+        }
+    }
+}
+
+#[cfg(test)]
 mod tests {
     use super::super::device::{best_gpu, named};
     use super::DeviceKind::{Cpu, Gpu};
@@ -289,31 +334,30 @@ mod tests {
     fn machine(devices: &[Row]) -> Vec<DeviceInfo> {
         let describe =
             |(index, &(kind, discrete, compute_units, clock_mhz)): (_, &Row)| DeviceInfo {
-                // SAFETY: no driver is given it.
-                id: unsafe { DeviceId::null() },
-                // SAFETY: likewise.
-                platform_id: unsafe { PlatformId::null() },
                 index,
                 name: format!("{kind}"),
-                vendor: String::new(),
-                platform: String::new(),
-                driver_version: String::new(),
-                language: "OpenCL C 1.2 ".into(),
                 kind,
-                available: true,
                 shares_host_memory: !discrete,
                 compute_units,
                 clock_mhz,
-                max_work_group_size: 256,
-                max_work_item_sizes: [256; 3],
-                local_memory: 0,
-                global_memory: 0,
-                max_allocation: 0,
-                max_image_size: None,
-                extensions: Vec::new(),
-                nvidia_generation: None,
+                ..DeviceInfo::for_test(256, 0)
             };
         devices.iter().enumerate().map(describe).collect()
+    }
+
+    #[test]
+    fn intels_execution_units_do_not_outrank_a_larger_gpu() {
+        // An Arc A770 under either driver, an RTX 4070, a small integrated GPU and a CPU.
+        let units = [
+            multiprocessors(512, INTEL, Gpu, "Intel(R) OpenCL Graphics"),
+            multiprocessors(32, INTEL, Gpu, "rusticl"),
+            multiprocessors(46, 0x10de, Gpu, "NVIDIA CUDA"),
+            multiprocessors(12, INTEL, Gpu, "Apple"),
+            multiprocessors(16, INTEL, Cpu, "Intel(R) OpenCL"),
+        ];
+        assert_eq!(units, [32, 32, 46, 1, 16]);
+        let devices = machine(&[(Gpu, true, units[0], 2400), (Gpu, true, units[2], 2475)]);
+        assert_eq!(best_gpu(&devices).map(DeviceInfo::index), Some(1));
     }
 
     #[test]

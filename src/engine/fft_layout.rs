@@ -35,6 +35,11 @@ pub(crate) fn fast_length(length: usize) -> usize {
     (length..).find(|&n| is_made_of(&[2, 3, 5], n)).expect("there is a next power of two")
 }
 
+/// The name of the program that is specialised for a length.
+pub(crate) fn program_name(along: Along, length: usize) -> String {
+    format!("fft_{along:?}_{length}").to_lowercase()
+}
+
 /// The stages of the general kernels for a [`fast_length`].
 pub(crate) fn general_stages(length: usize) -> Vec<usize> {
     stages(length, &GENERAL_RADICES).expect("a fast length has small factors only")
@@ -122,7 +127,7 @@ impl FftLayout {
     }
 
     pub(crate) fn program_name(&self) -> String {
-        format!("fft_{:?}_{}", self.along, self.length).to_lowercase()
+        program_name(self.along, self.length)
     }
 
     pub(super) fn options(&self, device: &DeviceInfo) -> String {

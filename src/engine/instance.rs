@@ -6,12 +6,13 @@ use std::{fmt, panic, ptr, thread};
 
 use ocl::ffi;
 
+use super::fft_layout::Along;
 use super::owned::Owned;
 use super::program_set::{self, Source};
 use super::staging::Staging;
 use super::status::{check, create, failure};
 use super::verdicts::Verdicts;
-use super::{DeviceInfo, DeviceKind, Kernel, Program, Tuning};
+use super::{Config, DeviceInfo, DeviceKind, Kernel, Program, Tuning};
 use crate::optics::fork;
 use crate::{Error, Result};
 
@@ -21,6 +22,7 @@ use crate::{Error, Result};
 pub struct Engine {
     device: DeviceInfo,
     programs: Vec<Program>,
+    sides: Vec<(Along, usize)>,
     pub(super) verdicts: Verdicts,
     pub(super) staging: Staging,
     pub(super) allocated: AtomicU64,
@@ -30,9 +32,17 @@ pub struct Engine {
 }
 
 impl Engine {
+    #[track_caller]
+    pub(super) fn start(device: DeviceInfo, config: &Config) -> Result<Self> {
+        let sources = program_set::sources(&device, config);
+        let mut engine = Self::from_sources(device, &sources)?;
+        engine.sides = program_set::sides(config);
+        Ok(engine)
+    }
+
     /// It goes on without a specialised program that does not build.
     #[track_caller]
-    pub(super) fn start(mut device: DeviceInfo, sources: &[Source]) -> Result<Self> {
+    fn from_sources(mut device: DeviceInfo, sources: &[Source]) -> Result<Self> {
         let id = device.native().as_raw();
         let properties =
             [ffi::CL_CONTEXT_PLATFORM as isize, device.platform_id().as_ptr() as isize, 0];
@@ -65,6 +75,7 @@ impl Engine {
             queue,
             transfer_queue,
             programs,
+            sides: Vec::new(),
             verdicts,
             staging: Staging::default(),
             allocated: AtomicU64::new(0),
@@ -102,6 +113,11 @@ impl Engine {
     /// The built-in programs.
     pub fn programs(&self) -> &[Program] {
         &self.programs
+    }
+
+    /// The lengths that the declared panels are transformed at.
+    pub(crate) fn sides(&self) -> &[(Along, usize)] {
+        &self.sides
     }
 
     /// The names of the built-in kernels, sorted and each once.
@@ -269,21 +285,39 @@ impl Engine {
     }
 
     /// The same, with the program set of a configuration.
-    pub(crate) fn for_test_with(config: Option<&super::Config>) -> Option<Arc<Self>> {
+    pub(crate) fn for_test_with(config: Option<&Config>) -> Option<Arc<Self>> {
+        let device = Self::test_device()?;
+        let engine = match config {
+            Some(config) => Self::start(device, config),
+            None => Self::from_sources(device, &[]),
+        };
+        Some(Arc::new(engine.unwrap()))
+    }
+
+    /// The same, as a faulty driver would build it: `spoil` has each program's name and text.
+    pub(crate) fn for_test_spoilt(
+        config: &Config,
+        spoil: impl Fn(&str, &str) -> String,
+    ) -> Option<Arc<Self>> {
+        let device = Self::test_device()?;
+        let mut sources = program_set::sources(&device, config);
+        sources.iter_mut().for_each(|source| source.text = spoil(&source.name, &source.text));
+        Some(Arc::new(Self::from_sources(device, &sources).unwrap()))
+    }
+
+    fn test_device() -> Option<DeviceInfo> {
         let devices = super::devices().unwrap();
         let required = std::env::var("HOLO_GEN_REQUIRE_OPENCL").is_ok_and(|value| value == "1");
-        let device = match super::device::named(super::Device::OpenCl, &devices) {
-            Err(_) if !required => return None,
-            found => found.unwrap().clone(),
-        };
-        let sources = config.map_or(Vec::new(), |c| program_set::sources(&device, c));
-        Some(Arc::new(Self::start(device, &sources).unwrap()))
+        match super::device::named(super::Device::OpenCl, &devices) {
+            Err(_) if !required => None,
+            found => Some(found.unwrap().clone()),
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::fft_layout::{Along, FftLayout};
+    use super::super::fft_layout::FftLayout;
     use super::*;
 
     #[test]
@@ -296,7 +330,7 @@ mod tests {
         };
         let mut device = engine.device().clone();
         device.nvidia_generation = None;
-        let start = |sources: &[Source]| Engine::start(device.clone(), sources);
+        let start = |sources: &[Source]| Engine::from_sources(device.clone(), sources);
 
         let error = start(&[source("good", "-D TYPE=int"), source("core", "")]).unwrap_err();
         assert!(matches!(&error, Error::Build { program, log, .. }

@@ -38,9 +38,7 @@ impl Program {
         source: &str,
         options: &str,
     ) -> Result<Self> {
-        // Without `-cl-kernel-arg-info` drivers tell nothing about a kernel's arguments.
-        let standard = if options.contains("-cl-std=") { "" } else { " -cl-std=CL1.2" };
-        let options = format!("-cl-kernel-arg-info{standard} {options}").trim_end().to_owned();
+        let options = all_options(options);
         let c_options = c_text("options", &options)?;
         // Editors may save a byte-order mark, and a source of no length is an invalid value.
         let c_source = c_text("source", &format!("{}\n", source.trim_start_matches('\u{feff}')))?;
@@ -112,6 +110,13 @@ impl Program {
     pub fn native(&self) -> &ocl::Program {
         &self.0.native
     }
+}
+
+/// A program's own options, after those that every program gets.
+pub(super) fn all_options(own: &str) -> String {
+    // Without `-cl-kernel-arg-info` drivers tell nothing about a kernel's arguments.
+    let standard = if own.contains("-cl-std=") { "" } else { " -cl-std=CL1.2" };
+    format!("-cl-kernel-arg-info{standard} {own}").trim_end().to_owned()
 }
 
 #[track_caller]

@@ -27,13 +27,18 @@ pub(crate) const CORE: &str = "core";
 /// Each program costs a run of the compiler, so there are few: one for everything that works at any
 /// size, and one for each side of a declared panel.
 pub(crate) fn sources(device: &DeviceInfo, config: &Config) -> Vec<Source> {
-    let panels = config.panels().iter().filter(|size| size.iter().all(|&n| n <= Grid::MAX_SIDE));
-    let sides: BTreeSet<_> = panels
-        .flat_map(|&[width, height]| [(Along::Rows, width), (Along::Columns, height)])
-        .map(|(along, side)| (along, fast_length(side)))
-        .collect();
-    let layouts = sides.into_iter().filter_map(|(along, n)| FftLayout::new(device, along, n));
+    let layouts =
+        sides(config).into_iter().filter_map(|(along, n)| FftLayout::new(device, along, n));
     std::iter::once(core(device)).chain(layouts.map(|layout| fft(device, &layout))).collect()
+}
+
+/// The lengths that the declared panels are transformed at, each once.
+pub(super) fn sides(config: &Config) -> Vec<(Along, usize)> {
+    let panels = config.panels().iter().filter(|size| size.iter().all(|&n| n <= Grid::MAX_SIDE));
+    let sides =
+        panels.flat_map(|&[width, height]| [(Along::Rows, width), (Along::Columns, height)]);
+    let sides: BTreeSet<_> = sides.map(|(along, side)| (along, fast_length(side))).collect();
+    sides.into_iter().collect()
 }
 
 pub(super) fn core(device: &DeviceInfo) -> Source {
@@ -56,7 +61,8 @@ pub(super) fn core(device: &DeviceInfo) -> Source {
         "fft_butterfly.cl",
         "fft_steps.cl",
         "fft_general.cl",
-        "retrieval.cl"
+        "retrieval.cl",
+        "self_test.cl"
     );
     let tuning = Tuning::of(device);
     let core = [core, if tuning.matrix_units { files!("wave_matrix.cl") } else { "" }].concat();
@@ -72,3 +78,6 @@ fn source(name: String, files: &str, options: &str) -> Source {
     // A warning is of no use to those who run the kernels, and some drivers print them.
     Source { name, text: butterfly_constants() + files, options: format!("-w {options}") }
 }
+
+#[cfg(test)]
+mod tests;

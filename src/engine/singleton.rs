@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Config, Device, DeviceInfo, DeviceKind, Engine, Hold, device, devices, program_set};
+use super::{Config, Device, DeviceInfo, DeviceKind, Engine, Hold, device, devices};
 use crate::optics::fork;
 use crate::{Error, Result};
 
@@ -47,8 +47,7 @@ impl State {
                 engine.device()
             ))),
             None => {
-                let sources = program_set::sources(&device, &self.config);
-                let engine = Arc::new(Engine::start(device, &sources)?);
+                let engine = Arc::new(Engine::start(device, &self.config)?);
                 Ok(self.running.insert(engine).clone())
             }
         }

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 #[derive(Debug, Default)]
 pub(super) struct Verdicts {
-    /// For each program that has been judged, by name, its fault if it has one.
+    /// For each program or part of one that has been judged, by name, its fault if it has one.
     faults: Mutex<BTreeMap<String, Option<String>>>,
     /// The specialised programs that were built after the start.
     later: Mutex<Vec<Program>>,
@@ -33,7 +33,6 @@ impl Verdicts {
 impl Engine {
     /// The specialised program for a layout, which is built now if it was not at the start. `None`
     /// if it does not build, or has failed its self-test.
-    #[allow(dead_code)]
     pub(crate) fn fft_program(&self, layout: &FftLayout) -> Option<Program> {
         // Held throughout a build, so that threads share one.
         let (name, mut later) = (layout.program_name(), lock(&self.verdicts.later));
@@ -50,8 +49,8 @@ impl Engine {
         Some(program)
     }
 
-    /// What `test` finds wrong with a program. The answer is kept, unless memory was lacking.
-    #[allow(dead_code)]
+    /// What `test` finds wrong with a program, or with a part whose name starts with the
+    /// program's. The answer is kept, unless memory was lacking.
     pub(crate) fn fault_of(
         &self,
         program: &str,
@@ -73,7 +72,7 @@ impl Engine {
     /// kernels do its work, to the same tolerance.
     pub fn warnings(&self) -> Vec<String> {
         let faults = lock(&self.verdicts.faults);
-        let optional = faults.iter().filter(|(name, _)| *name != program_set::CORE);
+        let optional = faults.iter().filter(|(name, _)| !name.starts_with(program_set::CORE));
         let warning = |(name, fault): (_, &Option<String>)| {
             let (device, fault) = (self.device(), fault.as_ref()?.lines().next()?);
             Some(format!("{device} cannot use `{name}`, so slower kernels do its work: {fault}"))

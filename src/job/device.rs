@@ -18,7 +18,11 @@ pub(super) fn start(choice: Device, panel: [usize; 2]) -> Result<Started> {
     if device != Device::Cpu {
         Engine::expect_panel(panel)?;
     }
-    or_cpu(choice, device, device.start())
+    let mut started = or_cpu(choice, device, device.start())?;
+    if let Some(engine) = Engine::select(started.device)? {
+        started.warning = Some(engine.warnings().join("; ")).filter(|all| !all.is_empty());
+    }
+    Ok(started)
 }
 
 /// Only `auto` falls back: a device that was named and fails is an error.

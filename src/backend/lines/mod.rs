@@ -9,6 +9,7 @@ mod cpu;
 mod fixed;
 mod general;
 mod opencl;
+mod self_test;
 
 use std::f64::consts::PI;
 
@@ -178,14 +179,16 @@ impl Lines {
         lines: usize,
         side: usize,
     ) -> Result<Self> {
-        let runner: Box<dyn Runner> = match backend {
-            Backend::Cpu => Box::new(cpu::Runner::new(along, length, lines)),
-            Backend::OpenCl(engine) => match fixed::Runner::new(engine, along, length, side)? {
-                Some(runner) => Box::new(runner),
-                None => Box::new(general::Runner::new(engine, along, length, lines)?),
-            },
+        let with = |runner: Box<dyn Runner>| Self { along, length, runner };
+        let Backend::OpenCl(engine) = backend else {
+            return Ok(with(Box::new(cpu::Runner::new(along, length, lines))));
         };
-        Ok(Self { along, length, runner })
+        if let Some(runner) = fixed::Runner::new(engine, along, length, side)?
+            && let Some(fixed) = with(Box::new(runner)).if_sound(engine)?
+        {
+            return Ok(fixed);
+        }
+        with(Box::new(general::Runner::new(engine, along, length, lines)?)).sound(engine)
     }
 
     pub(crate) fn length(&self) -> usize {
