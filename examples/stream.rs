@@ -48,7 +48,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
-/// Where an application would hand the grey levels and the lasers' powers to its hardware.
+/// Where an application would hand the grey levels and the lasers' settings to its hardware.
 fn show(fringes: &Fringes) {
-    std::hint::black_box((fringes.levels(), fringes.powers()));
+    std::hint::black_box((fringes.levels(), fringes.powers(), fringes.gain()));
 }

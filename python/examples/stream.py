@@ -26,7 +26,7 @@ levels = np.empty(panel.shape, np.uint8)
 
 
 def show(frame: NDArray[np.uint8]) -> None:
-    """Where an application would hand the grey levels and `stream.powers` to its hardware."""
+    """Where an application would hand the frame, `stream.powers` and `.gain` to hardware."""
     print(f"frame {zlib.crc32(frame[0, 0].tobytes()):08x}")
 
 

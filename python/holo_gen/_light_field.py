@@ -17,7 +17,11 @@ def _grid(views: ArrayLike, across: object = "across", down: object = "down") ->
     array = _arrays.plain("views", views)
     # A list of colour pictures has four axes too.
     is_list = array.ndim == 4 and array.shape[3] in (3, 4) and array.shape[2] > 4
-    if array.ndim not in (4, 5) or is_list or (down != "down" and array.shape[:2] != (down, across)):
+    if (
+        array.ndim not in (4, 5)
+        or is_list
+        or (down != "down" and array.shape[:2] != (down, across))
+    ):
         needed = f"({down}, {across}, height, width), with any 3 colours before or after those two"
         raise _arrays.wrong_shape("views", array.shape, needed)
     return _arrays.channels_first("views", array, 2)

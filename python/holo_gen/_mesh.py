@@ -73,5 +73,5 @@ def mesh(
     """
     placement, rest = split_placement(scene, out, options, _options.Mesh)
     model = read_mesh(scene) if isinstance(scene, str | os.PathLike) else _checked(scene)
-    plan = MeshPlan(optics, **rest)
-    return plan.run(place(model, optics, **placement), out=out, progress=progress)
+    placed = place(model, optics, **placement)
+    return MeshPlan(optics, **rest).run(placed, out=out, progress=progress)

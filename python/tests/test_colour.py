@@ -52,9 +52,10 @@ def test_a_phase_frame_shows_the_scene(device):
         assert assert_orange(shown(light, 0.04)) == pytest.approx(1, abs=0.15)
 
 
-def test_a_lee_frame_shows_the_scene_through_its_iris(device):
-    field = hg.image(SQUARE, COLOR, z=0.03, region=(48, 48))
-    frame = hg.encode(field, COLOR, encoding="lee", device=device)
+@pytest.mark.parametrize(("encoding", "phase"), [("lee", "zero"), ("error-diffusion", "random")])
+def test_a_binary_frame_shows_the_scene_through_its_iris(device, encoding, phase):
+    field = hg.image(SQUARE, COLOR, z=0.03, region=(48, 48), phase=phase)
+    frame = hg.encode(field, COLOR, encoding=encoding, device=device)
     row, col = np.ogrid[:128, :192]
     turned = frame / 255 * np.exp(-2j * np.pi * (0.245 * col - 0.18 * row))
     iris = np.hypot(np.fft.fftfreq(192), np.fft.fftfreq(128)[:, None]) < np.hypot(0.245, 0.18) / 2

@@ -25,9 +25,9 @@ pub(crate) struct Meter {
 }
 
 impl Meter {
-    /// With enough tiles to fill a large GPU.
+    /// With enough tiles to fill a large GPU, as long as each holds some speckles.
     pub(crate) fn new(backend: &Backend, optics: &Optics) -> Result<Self> {
-        Self::with_tiles(backend, optics, [16; 2])
+        Self::with_tiles(backend, optics, optics.grid().size().map(|side| (side / 16).min(16)))
     }
 
     /// With at most so many tiles along x and along y.
@@ -67,6 +67,11 @@ impl Meter {
         sums.read(0, &mut self.tiles)
     }
 
+    /// The same for a field.
+    pub(crate) fn measure_field(&mut self, field: &DeviceField) -> Result<()> {
+        self.measure(field.values(&self.optics, &self.backend)?)
+    }
+
     /// One channel's tiles, row by row.
     pub(crate) fn tiles(&self, channel: usize) -> &[Tile] {
         let count = self.counts[0] * self.counts[1];
@@ -95,7 +100,7 @@ impl Meter {
     /// Waits for a hologram, and gives it the share of `light` that it has
     /// [caught](DeviceField::caught). That is its scene's Σ|u|² in each channel.
     pub(crate) fn rate(&mut self, hologram: &mut DeviceField, light: &[f64]) -> Result<()> {
-        self.measure(hologram.values(&self.optics, &self.backend)?)?;
+        self.measure_field(hologram)?;
         hologram.catch(|channel| self.total(channel)[1] / light[channel]);
         Ok(())
     }

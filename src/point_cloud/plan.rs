@@ -1,10 +1,12 @@
 //! Point-cloud holograms, planned once for one panel.
 
+use super::caught::{self, Estimate};
 use super::occlusion::Surfaces;
 use super::scene::Scene;
 use super::summation::Summation;
-use super::{Options, PointCloud, Report, Transform, caught};
+use super::{Options, PointCloud, Report, Transform};
 use crate::backend::Backend;
+use crate::backend::meter::Meter;
 use crate::{DeviceField, Monitor, Optics, Result};
 
 /// Computes the holograms of any number of clouds. A run allocates only where it needs more room
@@ -17,6 +19,10 @@ pub struct Plan {
     backend: Backend,
     summation: Summation,
     surfaces: Option<Surfaces>,
+    /// Of the hologram that has been queued and not yet [rated](Self::rate).
+    estimate: Option<Estimate>,
+    /// One wavelength has no colour to measure.
+    meter: Option<Meter>,
 }
 
 impl Plan {
@@ -30,6 +36,8 @@ impl Plan {
             transform: Transform::new(),
             summation: Summation::new(&backend, optics, options)?,
             surfaces: Surfaces::new(&backend, optics, options)?,
+            estimate: None,
+            meter: (optics.channels() > 1).then(|| Meter::new(&backend, optics)).transpose()?,
             backend,
         })
     }
@@ -60,22 +68,27 @@ impl Plan {
         field: &mut DeviceField,
         monitor: &Monitor,
     ) -> Result<Report> {
-        let report = self.queue(cloud, field, monitor);
+        let report = self.queue(cloud, field, monitor).and_then(|it| self.rate(field).map(|()| it));
         self.backend.finish_after(report)
     }
 
     /// Does what it can of a cloud's upload while queued work is still running.
     pub(super) fn load(&mut self, cloud: &PointCloud) -> Result<()> {
         crate::optics::fork::check()?;
-        // Shading sends a cloud of its own.
-        if self.options.lamp.is_some() {
+        // Surfaces send a cloud of their own.
+        if self.surfaces.is_some() {
             return Ok(());
         }
         let Options { phase, seed, .. } = self.options;
         self.summation.load(&Scene::new(cloud, self.transform, phase, seed)?)
     }
 
-    /// [`Self::run`], without waiting for the device.
+    /// Gives the last hologram that was queued what it has [caught](DeviceField::caught).
+    pub(super) fn rate(&mut self, field: &mut DeviceField) -> Result<()> {
+        self.estimate.take().map_or(Ok(()), |estimate| estimate.rate(field, self.meter.as_mut()))
+    }
+
+    /// [`Self::run`], without waiting for the device or rating the hologram.
     pub(super) fn queue(
         &mut self,
         cloud: &PointCloud,
@@ -89,8 +102,8 @@ impl Plan {
             Some(surfaces) => surfaces.queue(&mut self.summation, &scene, values, &progress),
             None => self.summation.queue(&scene, values, &progress),
         }?;
-        let shares = caught::shares(&scene, &self.optics, &self.options);
-        field.catch(|channel| shares[channel]);
+        let has_surfaces = self.surfaces.is_some();
+        self.estimate = Some(caught::estimate(&scene, &self.optics, &self.options, has_surfaces));
         Ok(report)
     }
 }

@@ -67,7 +67,7 @@ impl Stream {
         }
         self.plan.load(cloud)?;
         if self.is_queued {
-            self.encoder.run(&self.field)?;
+            self.encode()?;
             (self.is_encoded, self.is_queued) = (true, false);
         }
         let report = self.plan.queue(cloud, &mut self.field, monitor)?;
@@ -81,7 +81,7 @@ impl Stream {
         if std::mem::take(&mut self.is_encoded) {
             Ok(self.encoder.last())
         } else if std::mem::take(&mut self.is_queued) {
-            self.encoder.run(&self.field)
+            self.encode()
         } else {
             Err(Error::invalid("stream", "no frame is waiting; submit one first"))
         }
@@ -90,6 +90,11 @@ impl Stream {
     /// The frames that have been submitted and not received: 0, 1 or 2.
     pub fn pending(&self) -> usize {
         usize::from(self.is_encoded) + usize::from(self.is_queued)
+    }
+
+    fn encode(&mut self) -> Result<&Fringes> {
+        self.plan.rate(&mut self.field)?;
+        self.encoder.run(&self.field)
     }
 }
 

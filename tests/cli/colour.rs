@@ -60,6 +60,7 @@ fn every_generator_keeps_its_scenes_colour_and_brightness() {
         "points square.csv --scale 8um --z 40mm",
         "points square.csv --scale 8um --z -25mm --method sum",
         "mesh square.obj --scale 8um --shading none --z 40mm",
+        "mesh square.obj --scale 8um --shading none --z 70mm",
         "image square.png --region 48x48 --z 30mm --optimize none",
         "image square.png --region 48x48 --z 30mm --iterations 10",
         "depth square.png depth.png --region 48x48 --z 30mm --thickness 1mm --optimize none",
@@ -88,9 +89,9 @@ fn every_encoding_allows_for_its_own_efficiency_and_filter() {
         "diffuse.npz --encoding ssb",
         "diffuse.npz --encoding off-axis-ssb",
         "diffuse.npz --encoding burckhardt",
-        "diffuse.npz --encoding lee",
+        "diffuse.npz --encoding error-diffusion",
         "smooth.npz --encoding lee",
-        "smooth.npz --encoding error-diffusion",
+        "smooth.npz --encoding lee --beam 1mm",
         "smooth.npz --encoding double-phase",
         "smooth.npz --encoding double-phase --anti-alias 1",
         "smooth.npz --encoding bipolar --reference-angle 0.9deg,0",
@@ -100,6 +101,21 @@ fn every_encoding_allows_for_its_own_efficiency_and_filter() {
         let image = seen(&bench, "h.png");
         assert_orange(&image, case);
         assert!((gain(&report) * image[0] - 1.0).abs() < 0.15, "{case}: {report}, {image:?}");
+    }
+}
+
+#[test]
+fn a_near_point_whose_colours_light_unequal_parts_of_the_panel_keeps_its_colour() {
+    let (bench, [r, g, b]) = (Bench::new(), ORANGE.0);
+    bench.write("one.csv", format!("x,y,z,red,green,blue\n0,0,0,{r},{g},{b}\n"));
+    let report =
+        bench.json(&format!("points one.csv --scale 1 --z 12mm {PANEL} --method sum -o h.png"));
+    bench.run("reconstruct h.png --device cpu -o seen.npy");
+    let seen: Array3<f32> = ndarray_npy::read_npy(bench.path("seen.npy")).unwrap();
+    let spot = seen.slice(s![.., 61..68, 93..100]);
+    for (plane, wanted) in spot.outer_iter().zip(ORANGE.1) {
+        let shown = gain(&report) * f64::from(plane.sum());
+        assert!((shown / wanted - 1.0).abs() < 0.05, "{shown}");
     }
 }
 

@@ -81,10 +81,9 @@ fn images_hold_the_same_hologram_as_the_field() {
         let miss = (f64::from(value.arg()) / TAU * 256.0 - level + 128.0).rem_euclid(256.0) - 128.0;
         assert!(miss.abs() < 0.501, "{miss}");
     }
-    let power =
-        |channel: usize| field.outer_iter().nth(channel).unwrap().mapv(|z| z.norm_sqr()).sum();
-    let ratio = report["powers"][0].as_f64().unwrap() / report["powers"][2].as_f64().unwrap();
-    assert!((ratio / f64::from(power(0) / power(2)) - 1.0).abs() < 1e-4);
+    // The points are white, and every colour lights the whole panel.
+    let powers = report["powers"].as_array().unwrap();
+    assert!(powers.iter().all(|power| power.as_f64().unwrap() > 0.95), "{powers:?}");
 
     bench.run(&format!(
         "{SMALL} --encoding bipolar --reference-angle 1deg,-5mrad -o b.png -o b.npy"

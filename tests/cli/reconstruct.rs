@@ -184,7 +184,7 @@ fn a_preview_is_of_the_encoded_hologram_and_changes_no_other_file() {
 fn the_recorded_powers_give_the_colour() {
     let bench = Bench::new();
     bench.write("orange.csv", "x,y,z,red,green,blue\n0,0,0,255,160,80\n");
-    bench.run(&format!("points orange.csv {PANEL} --scale 1 --z 10mm -o h.png -o h.npz"));
+    bench.run(&format!("points orange.csv {PANEL} --scale 1 --z 20mm -o h.png -o h.npz"));
     let shares = |line: &str| {
         bench.run(&format!("reconstruct {line} --device cpu -o i.npy"));
         let totals: Vec<_> = bench.intensity("i.npy").outer_iter().map(|it| it.sum()).collect();

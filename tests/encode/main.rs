@@ -43,8 +43,9 @@ fn against_reference(field: &Field, tilt: [f64; 2], index: (usize, usize, usize)
 fn a_phase_level_is_the_nearest_of_256_and_powers_follow_the_channels() {
     let field = speckle();
     let view = field.view();
-    let energies: Vec<f32> =
-        view.outer_iter().map(|u| u.iter().map(|u| u.norm_sqr()).sum()).collect();
+    let lasers: Vec<f32> = (view.outer_iter().map(|u| u.mapv(Complex32::norm)))
+        .map(|moduli| (moduli.pow2().sum() / moduli.sum()).powi(2))
+        .collect();
     for device in devices() {
         for tilt in [[0.0; 2], TILT] {
             let image =
@@ -54,8 +55,9 @@ fn a_phase_level_is_the_nearest_of_256_and_powers_follow_the_channels() {
                 let off = (against_reference(&field, tilt, index) / shown).arg() / TAU * 256.0;
                 assert!(off.abs() < 0.501, "{device}, {index:?}");
             }
-            for (power, energy) in image.powers().iter().zip(&energies) {
-                assert!((power - f64::from(energy / energies[2])).abs() < 1e-5);
+            // Under these lasers, the part of exp(i·arg u) that is in step with u is u itself.
+            for (power, laser) in image.powers().iter().zip(&lasers) {
+                assert!((image.gain() * power / f64::from(*laser) - 1.0).abs() < 2e-3);
             }
         }
     }
@@ -72,8 +74,11 @@ fn bipolar_levels_are_the_interference_term_about_mid_grey() {
             let term = against_reference(&field, TILT, index).re / (index.0 + 1) as f64;
             assert!((f64::from(level) - 127.5 * (1.0 + term)).abs() < 0.501, "{device}, {index:?}");
         }
-        let powers = image.powers().iter().zip([1.0, 4.0, 9.0]);
-        assert!(powers.into_iter().all(|(power, peak)| (power - peak / 9.0).abs() < 1e-5));
+        // A quarter of the amplitude is in the first order. Without a tilt, no edge takes any of it.
+        let image = fringes(&field, &options.reference_angle([0.0; 2])).unwrap();
+        for (power, peak) in image.powers().iter().zip([1.0, 4.0, 9.0]) {
+            assert!((image.gain() * power / (16.0 * peak) - 1.0).abs() < 1e-5);
+        }
     }
 }
 

@@ -152,6 +152,12 @@ fn record(run: &mut Run, record: &Record) {
     if let Some(powers) = &record.powers {
         row(run, "powers", json!(powers), &show_list(powers, show_number));
     }
+    if let Some(gain) = record.gain {
+        row(run, "gain", json!(gain), &show_number(gain));
+    }
+    if let Some(caught) = &record.caught {
+        row(run, "caught", json!(caught), &show_list(caught, show_number));
+    }
     run.fact("format_version", record.format_version);
     run.fact("job", record.job.clone());
     for (index, (name, value)) in record.job.iter().enumerate() {

@@ -10,6 +10,7 @@ use crate::job::groups::Numerics;
 use crate::job::lighting::Lighting;
 use crate::job::report::Stage;
 use crate::job::run::Run;
+use crate::job::sequence::Sequence;
 use crate::job::settings::{Parsed, Text, choices, settings};
 use crate::job::setup::Setup;
 use crate::job::sink::{self, Sink};
@@ -105,7 +106,8 @@ fn run(run: &mut Run) -> Result<()> {
 
     let (options, grid) = options(run, &optics)?;
     let (size, pitch) = (grid.size(), grid.pitch());
-    let (sink, ()) = Sink::open(run, &Optics::new(grid, optics.wavelengths())?, || Ok(()))?;
+    let window = Optics::new(grid, optics.wavelengths())?;
+    let (sink, ()) = Sink::open_for(run, &window, &Sequence::default(), || Ok(()))?;
     let options = options.device(sink.device());
     let mut plan = Plan::new(&optics, distance, &options).map_err(|error| match error {
         // The library's output is a grid, and the command's a file.

@@ -60,8 +60,17 @@ pub(super) struct Sink {
 }
 
 struct Encoding {
-    plan: encode::Plan<u16>,
+    plan: Option<encode::Plan<u16>>,
     options: encode::Options,
+}
+
+impl Encoding {
+    /// The plan, which is made when it is first needed.
+    fn plan(&mut self, optics: &Optics) -> Result<(&mut encode::Plan<u16>, &encode::Options)> {
+        let plan =
+            self.plan.take().map_or_else(|| encode::Plan::wide(optics, &self.options), Ok)?;
+        Ok((self.plan.insert(plan), &self.options))
+    }
 }
 
 /// The hologram that a generator is asked for.
@@ -80,10 +89,16 @@ impl Sink {
         optics: &Optics,
         read: impl FnOnce() -> Result<T>,
     ) -> Result<(Self, T)> {
-        Self::open_for(run, optics, &Sequence::default(), read)
+        let (mut sink, input) = Self::open_for(run, optics, &Sequence::default(), read)?;
+        sink.plan_encoder().map(|()| (sink, input))
     }
 
-    /// [`Self::open`], for the frames of a sequence.
+    fn plan_encoder(&mut self) -> Result<()> {
+        self.encoder.iter_mut().try_for_each(|encoding| encoding.plan(&self.optics).map(drop))
+    }
+
+    /// [`Self::open`], for the frames of a sequence. The encoder takes no memory until they are
+    /// made, so the scene can be refused first.
     pub(super) fn open_for<T>(
         run: &mut Run,
         optics: &Optics,
@@ -95,11 +110,7 @@ impl Sink {
         let levels = options.as_ref().map(|it| it.levels(optics)).transpose()?.flatten();
         let (device, input) = run.start(optics, read)?;
         run.enter(Stage::Plan)?;
-        let plan = |options: encode::Options| {
-            let options = options.device(device);
-            Ok(Encoding { plan: encode::Plan::wide(optics, &options)?, options })
-        };
-        let encoder = options.map(plan).transpose()?;
+        let encoder = options.map(|it| Encoding { plan: None, options: it.device(device) });
         let (optics, sequence) = (optics.clone(), sequence.clone());
         Ok((Self { device, optics, sequence, files, encoder, levels }, input))
     }
@@ -147,6 +158,7 @@ impl Sink {
         run: &mut Run,
         generate: impl FnMut(&mut Run, Order) -> Result<DeviceField>,
     ) -> Result<()> {
+        self.plan_encoder()?;
         let (files, [frames, _]) = (&self.files, self.files.counts);
         files.pipe.iter().for_each(|pipe| pipe.tell(run, &self.optics));
         // Levels are held as words and as bytes, and again as they are compressed.
@@ -306,7 +318,8 @@ impl<G: FnMut(&mut Run, Order) -> Result<DeviceField>> Line<'_, '_, G> {
         hologram: &DeviceField,
         record: Record,
     ) -> Result<Option<(Fringes<u16>, Record)>> {
-        let Some(Encoding { plan, options }) = &mut self.encoder else { return Ok(None) };
+        let Some(encoding) = &mut self.encoder else { return Ok(None) };
+        let (plan, options) = encoding.plan(self.optics)?;
         let fringes = plan.run(hologram)?;
         let name = fringes.encoding().record();
         let (encoding, powers) = (name.as_str().map(Into::into), fringes.powers());
