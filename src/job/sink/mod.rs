@@ -20,7 +20,6 @@ use super::units::{show_count, show_length, show_list, show_number};
 use super::values::FieldGain;
 use crate::encode::{self, Fringes};
 use crate::io::{Batch, Record};
-use crate::panel::Levels;
 use crate::{Complex32, Device, DeviceField, Field, Optics, Result};
 
 /// The `groups` of a command that has a [`Sink`]: its own, and then those that the sink reads. A
@@ -56,7 +55,6 @@ pub(super) struct Sink {
     files: Files,
     /// There is none without an image or a preview.
     encoder: Option<Encoding>,
-    levels: Option<Levels>,
 }
 
 struct Encoding {
@@ -107,22 +105,18 @@ impl Sink {
     ) -> Result<(Self, T)> {
         let files = Files::check(run, optics, sequence)?;
         let options = files.encoder(run, optics)?;
-        let levels = options.as_ref().map(|it| it.levels(optics)).transpose()?.flatten();
+        // A panel that cannot be used is refused before the inputs are read.
+        options.iter().try_for_each(|it| it.levels(optics).map(drop))?;
         let (device, input) = run.start(optics, read)?;
         run.enter(Stage::Plan)?;
         let encoder = options.map(|it| Encoding { plan: None, options: it.device(device) });
         let (optics, sequence) = (optics.clone(), sequence.clone());
-        Ok((Self { device, optics, sequence, files, encoder, levels }, input))
+        Ok((Self { device, optics, sequence, files, encoder }, input))
     }
 
     /// The device that the hologram is to be made on.
     pub(super) fn device(&self) -> Device {
         self.device
-    }
-
-    /// The phases that the panel shows, if an output is a phase-only image.
-    pub(super) fn levels(&self) -> Option<&Levels> {
-        self.levels.as_ref().filter(|_| self.files.has_levels())
     }
 
     /// The encoder of the outputs that hold grey levels, if there are any. A preview has no say in
