@@ -126,10 +126,11 @@ fn a_frame_that_cannot_be_encoded_waits_for_its_own_error() {
 fn a_cloud_is_said_to_have_caught_the_light_that_its_field_has() {
     let _turn = TURN.lock();
     let mut rng = fastrand::Rng::with_seed(5);
-    for z in [4e-3, -15e-3, 0.1] {
-        let place = |_| [3e-4 * (rng.f64() - 0.5), 6e-4 * rng.f64(), z * (1.0 + 0.3 * rng.f64())];
-        let cloud =
-            PointCloud::new((0..3000).map(place).filter(|p| p[1] < 3e-4).collect()).unwrap();
+    for z in [4e-3, -15e-3, 30e-3_f64] {
+        let width = 6e-4 + 0.02 * z.abs();
+        let place =
+            |_| [width * (rng.f64() - 0.5), width * (rng.f64() - 0.5), z * (1.0 + 0.3 * rng.f64())];
+        let cloud = PointCloud::new((0..3000).map(place).collect()).unwrap();
         for method in [Method::Sum, Method::Auto] {
             let options = Options::new().device(Device::Cpu).method(method);
             let field = point_cloud::hologram(&cloud, &optics(), &options).unwrap();

@@ -20,10 +20,10 @@ from ._scenes import Mesh, PointCloud
 class PointsReport:
     """What a run did, and the points that it could make little of.
 
-    `method` is "sum" or "wrp", with so many recording `planes`. With `is_rolled_off`, the tolerance
-    holds against that method's own definition. `hidden` points lie behind a surface in every view.
-    Those `in_plane`, at z = 0, were dropped. Those `too_near`, within `near_limit` metres, cover too
-    few pixels to focus. Those `unreached` are too far to the side to light any pixel.
+    `method` is "sum" or "wrp", with so many recording `planes`. With `is_rolled_off`, some rays come
+    near the edge of the band, where the waves fade. `hidden` points lie behind a surface in every
+    view. Those `in_plane`, at z = 0, were dropped. Those `too_near`, within `near_limit` metres,
+    cover too few pixels to focus. Those `unreached` are too far to the side to light any pixel.
     """
 
     method: str

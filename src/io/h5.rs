@@ -73,7 +73,7 @@ fn values(dataset: &Dataset, length: u64) -> Result<Array3<Complex32>, String> {
     if !complex {
         return Err(
             "it is not complex64 or complex128 as h5py writes them, {r, i}; for a phase in \
-                    radians, save `numpy.exp(1j * phase)`"
+             radians, save `numpy.exp(1j * phase)`"
                 .into(),
         );
     }

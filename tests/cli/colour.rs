@@ -113,10 +113,9 @@ fn a_near_point_whose_colours_light_unequal_parts_of_the_panel_keeps_its_colour(
     bench.run("reconstruct h.png --device cpu -o seen.npy");
     let seen: Array3<f32> = ndarray_npy::read_npy(bench.path("seen.npy")).unwrap();
     let spot = seen.slice(s![.., 61..68, 93..100]);
-    for (plane, wanted) in spot.outer_iter().zip(ORANGE.1) {
-        let shown = gain(&report) * f64::from(plane.sum());
-        assert!((shown / wanted - 1.0).abs() < 0.05, "{shown}");
-    }
+    let shown: Vec<_> = spot.outer_iter().map(|it| gain(&report) * f64::from(it.sum())).collect();
+    assert_orange(&shown, "one point");
+    assert!((shown[0] - 1.0).abs() < 0.15, "{shown:?}");
 }
 
 #[test]

@@ -281,7 +281,9 @@ fn a_reconstruction_takes_a_field_or_both_its_halves() {
     let size = [48, 32];
     bench.write("a.xml", cloud("PointCloud", size, 3, "Distance=6e-3 IMG_Merge=1"));
     for name in ["phase", "amplitude", "real", "imaginary"] {
-        bench.run(&format!("openholo a.xml p.ply --encoding {name} -o {name}.bmp -o a.ohc"));
+        bench.run(&format!(
+            "openholo a.xml p.ply --encoding {name} -o {name}.bmp -o a.ohc -o a.npz"
+        ));
     }
     let planes = "SimulationFrom=-4e-3 SimulationTo=-8e-3 SimulationStep=3 IMG_Merge=1";
     bench
@@ -299,8 +301,10 @@ fn a_reconstruction_takes_a_field_or_both_its_halves() {
     let exact = look("a.ohc");
     let brightest = (0..48 * 32).max_by(|&a, &b| exact[a].total_cmp(&exact[b]));
     assert_eq!(brightest, Some(16 * 48 + 25));
-    assert!(likeness(&exact, &look("phase.bmp amplitude.bmp")) > 0.9999);
-    assert!(likeness(&exact, &look("real.bmp imaginary.bmp")) > 0.998);
+    // The records give the scene's colours, which an .ohc file does not hold.
+    let white = look("a.npz");
+    assert!(likeness(&white, &look("phase.bmp amplitude.bmp")) > 0.9999);
+    assert!(likeness(&white, &look("real.bmp imaginary.bmp")) > 0.998);
     // Openholo's own images have no record.
     for name in ["phase", "amplitude", "real", "imaginary"] {
         std::fs::remove_file(bench.path(&format!("{name}.bmp.json"))).unwrap();
