@@ -128,7 +128,7 @@ fn a_diffuse_surface_is_sharp_at_its_own_depth() {
         for (focus, sharp, blurred) in [(z, -50, 20), (z + 2.0 * MM, 20, -50)] {
             let seen = seen(&field, focus, None);
             let above = |left| mean(&seen, [left, left + 30, 21, 25]);
-            assert!((0.65..0.85).contains(&mean(&seen, [sharp, sharp + 30, -20, 20])));
+            assert!((0.87..1.0).contains(&mean(&seen, [sharp, sharp + 30, -20, 20])));
             assert!(
                 above(sharp) < 0.04 && above(blurred) > 0.1,
                 "{} {}",
