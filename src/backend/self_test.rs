@@ -143,17 +143,11 @@ mod tests {
     use crate::engine::Config;
 
     #[test]
-    fn a_sound_driver_passes_and_keeps_its_specialised_programs() {
-        let Some(engine) = Engine::for_test_with(Some(&Config::new().panel([30, 22]))) else {
-            return;
-        };
+    fn a_sound_driver_passes_and_no_memory_is_kept() {
+        let Some(engine) = Engine::for_test_with(Some(&Config::new())) else { return };
         require(&engine).unwrap();
-        assert_eq!(engine.sides(), [(Along::Rows, 30), (Along::Columns, 22)]);
-        for &(along, length) in engine.sides() {
-            Lines::new(&Backend::OpenCl(engine.clone()), along, length, 1).unwrap();
-        }
-        assert_eq!((engine.warnings(), engine.programs().len()), (vec![], 3));
-        assert_eq!(engine.allocated(), 0);
+        waves(&Backend::OpenCl(engine.clone()), true).unwrap();
+        assert_eq!((engine.warnings(), engine.allocated()), (vec![], 0));
     }
 
     #[test]

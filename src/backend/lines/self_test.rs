@@ -8,9 +8,9 @@ use super::{Along, Io, Kind, Lines, Pass, Transfer, narrow};
 use crate::Result;
 use crate::backend::self_test::{agree, noise, require_once};
 use crate::backend::{Backend, Buffer};
-use crate::engine::Engine;
 use crate::engine::fft_layout::program_name;
 use crate::engine::program_set::CORE;
+use crate::engine::{DeviceKind, Engine};
 
 /// Not a multiple of those in a work-group.
 const LINES: usize = 3;
@@ -18,28 +18,41 @@ const LINES: usize = 3;
 impl Lines {
     /// Specialised kernels, unless they are faulty.
     pub(super) fn if_sound(mut self, engine: &Arc<Engine>) -> Result<Option<Self>> {
+        let kinds = self.kinds(engine.device().kind());
         let fault =
-            engine.fault_of(&program_name(self.along, self.length), || self.test(engine))?;
+            engine.fault_of(&program_name(self.along, self.length), || self.test(engine, kinds))?;
         Ok(fault.is_none().then_some(self))
     }
 
     /// The general kernels, which nothing can replace.
     pub(super) fn sound(mut self, engine: &Arc<Engine>) -> Result<Self> {
+        let kinds = self.kinds(engine.device().kind());
         let part = format!("{CORE} {}", program_name(self.along, self.length));
-        require_once(engine, &part, || self.test(engine)).map(|()| self)
+        require_once(engine, &part, || self.test(engine, kinds)).map(|()| self)
     }
 
-    fn test(&mut self, engine: &Arc<Engine>) -> Result<()> {
+    /// The kinds of pass to test. A driver for CPUs takes a second over each kernel's first launch,
+    /// so it runs only the one that most jobs need. All share their stages.
+    fn kinds(&self, device: DeviceKind) -> &'static [Kind] {
+        match (device, self.along) {
+            (DeviceKind::Gpu, Along::Rows) => &[Kind::Forward, Kind::Backward, Kind::Filter],
+            (DeviceKind::Gpu, _) => &[Kind::Forward, Kind::Backward, Kind::Filter, Kind::Sum],
+            (_, Along::Rows) => &[Kind::Forward],
+            (_, Along::Columns) => &[Kind::Filter],
+        }
+    }
+
+    fn test(&mut self, engine: &Arc<Engine>, kinds: &[Kind]) -> Result<()> {
         let backend = Backend::OpenCl(engine.clone());
-        let found = backend.finish_after(self.run_each_kind(&backend))?;
+        let found = backend.finish_after(self.run_each(&backend, kinds))?;
         let mut reference = Self::new(&Backend::Cpu, self.along, self.length, LINES)?;
         let what = format!("an FFT of {} points", self.length);
-        let right = reference.run_each_kind(&Backend::Cpu)?;
+        let right = reference.run_each(&Backend::Cpu, kinds)?;
         found.iter().zip(&right).try_for_each(|(found, right)| agree(&what, found, right, 1e-5))
     }
 
-    /// The results of a pass for each kernel.
-    fn run_each_kind(&mut self, backend: &Backend) -> Result<Vec<Vec<Complex32>>> {
+    /// The results of a pass for each kernel of these kinds.
+    fn run_each(&mut self, backend: &Backend, kinds: &[Kind]) -> Result<Vec<Vec<Complex32>>> {
         let (length, count) = (self.length, 2 * self.length * LINES);
         let value = |n| narrow(Complex64::new(noise(2 * n) - 0.5, noise(2 * n + 1) - 0.5));
         let input = Buffer::from_vec(backend, (0..2 * count).map(value).collect())?;
@@ -57,13 +70,12 @@ impl Lines {
             Pass { transfer: shared, weights, ..pass(Kind::Filter, 2) },
             Pass { transfer: factored, planes: 2, ..pass(Kind::Sum, 2) },
         ];
-        let taken = passes.len() - usize::from(self.along == Along::Rows);
         let run = |pass| {
             output.fill_zero()?;
             self.run(pass, Io::Apart(&input, 0, &mut output, 0))?;
             output.to_vec()
         };
-        passes[..taken].iter().map(run).collect()
+        passes.iter().filter(|pass| kinds.contains(&pass.kind)).map(run).collect()
     }
 }
 
@@ -81,10 +93,24 @@ mod tests {
     }
 
     #[test]
+    fn sound_kernels_pass_all_that_a_gpu_is_given() {
+        let Some(engine) = Engine::for_test_with(Some(&Config::new().panel([30, 22]))) else {
+            return;
+        };
+        for (along, length) in
+            [Along::Rows, Along::Columns].into_iter().cycle().zip([30, 22, 1, 1, 7, 2, 1920, 60])
+        {
+            let mut lines = Lines::new(&Backend::OpenCl(engine.clone()), along, length, 1).unwrap();
+            lines.test(&engine, lines.kinds(DeviceKind::Gpu)).unwrap();
+        }
+        assert_eq!(engine.warnings(), [""; 0]);
+    }
+
+    #[test]
     fn faulty_specialised_kernels_give_way_to_the_general_ones() {
         let Some(engine) = spoilt(&Config::new().panel([30, 1]), "fft_rows_30") else { return };
         let mut lines = Lines::new(&Backend::OpenCl(engine.clone()), Along::Rows, 30, 1).unwrap();
-        lines.test(&engine).unwrap();
+        lines.test(&engine, &[Kind::Forward]).unwrap();
         assert!(
             matches!(&engine.warnings()[..], [only] if only.contains("FFT of 30 points is off"))
         );

@@ -6,7 +6,7 @@ use std::process::Command;
 use super::super::program::all_options;
 use super::*;
 
-/// Between them, their sides take every radix, two to four stages, and a split exchange.
+/// Between them, their sides take every prime factor, two to four stages, and a split exchange.
 const PANELS: [[usize; 2]; 4] = [[1920, 1080], [4160, 2464], [8192, 4320], [126, 100]];
 
 #[test]
