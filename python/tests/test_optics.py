@@ -18,7 +18,7 @@ def test_points_are_spherical_waves(device):
         scale = amplitude * 8e-6**2 * -z / (1j * 520e-9 * r**2)
         want = want + scale * np.exp(1j * (phase - np.sign(z) * K * r))
     cloud = hg.PointCloud(POSITIONS, amplitudes=amplitudes, phases=phases)
-    assert error(hg.points(cloud, SMALL, device=device), want) < 1e-3
+    assert error(hg.points(cloud, SMALL, method="sum", device=device), want) < 1e-3
 
 
 def test_a_plan_follows_a_cloud_and_its_transform():
