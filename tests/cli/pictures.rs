@@ -53,13 +53,14 @@ fn a_picture_comes_back_upright_at_its_z() {
 fn reconstruct_finds_the_picture_from_the_record_alone() {
     let bench = Bench::with_pictures();
     let lines = [
-        "image a.png --z -1mm",
-        "image a.png --far-field --pitch 8um,6um",
-        "depth a.png d.png --z 1mm --thickness 1um",
+        ("image a.png --z -1mm", ""),
+        // A direct hologram of random phase holds the far field on its bins, with speckle between.
+        ("image a.png --far-field --pitch 8um,6um", "--oversample 1"),
+        ("depth a.png d.png --z 1mm --thickness 1um", ""),
     ];
-    for line in lines {
+    for (line, flags) in lines {
         bench.run(&format!("{line} {PANEL} --region 51x40 -o h.npz"));
-        let report = bench.json("reconstruct h.npz --device cpu --compare a.png");
+        let report = bench.json(&format!("reconstruct h.npz --device cpu --compare a.png {flags}"));
         assert!(report["psnr"].as_f64().unwrap() > 40.0, "{line}: {report}");
     }
 }
@@ -119,8 +120,9 @@ fn a_cameras_map_is_recognised_and_a_ramp_from_zero_is_not() {
 #[test]
 fn mistakes_are_refused_with_the_flag_or_the_file() {
     let bench = Bench::with_pictures();
-    bench.write("thin.pfm", [&b"Pf\n1 9\n-1\n"[..], &[0; 36]].concat());
+    bench.write("thin.pfm", [&b"Pf\n1 9\n-1\n"[..], &[64; 36]].concat());
     bench.draw("zeros.png", |_, _| 0);
+    bench.draw("flat.png", |_, _| 7);
     let cases = [
         ("image a.png --region 65x48", 2, "--region: 65x48"),
         ("image a.png --far-field --z 1mm", 2, "--z: the far field"),
@@ -135,11 +137,11 @@ fn mistakes_are_refused_with_the_flag_or_the_file() {
         ("depth a.png d.png --range 1m,2m", 2, "with no unit"),
         ("depth a.png d.png --range 2,1", 2, "--range: 2 is not below 1"),
         ("depth a.png thin.pfm", 1, "thin.pfm: the depth map is 1x9"),
-        ("depth a.png zeros.png --no-reading 0", 1, "zeros.png: no pixel has a reading"),
+        ("depth a.png flat.png --no-reading 7", 1, "flat.png: no pixel has a reading"),
     ];
     for (line, status, expected) in cases {
         bench.fails(&format!("{line} {PANEL}"), status, expected);
     }
-    let [_, said] = bench.run(&format!("depth zeros.png zeros.png {PANEL}"));
+    let [_, said] = bench.run(&format!("depth zeros.png flat.png {PANEL}"));
     assert!(said.contains("all black") && said.contains("the scene is flat"), "{said}");
 }

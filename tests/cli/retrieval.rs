@@ -68,9 +68,8 @@ fn every_encoding_shows_the_picture_unasked_and_any_figure_is_its_frames() {
         let report = bench.json(&format!("{command} --encoding {encoding} -o h.png"));
         let seen = bench.compared("h.png");
         let case = format!("{command} {encoding}: {}, {}", report["psnr"], seen["psnr"]);
-        println!("{case}");
         assert_eq!(report["optimize"] != "none", is_searched, "{case}");
-        assert!(psnr(&seen) > if encoding == "threshold" { 0.0 } else { 0.0 }, "{case}");
+        assert!(psnr(&seen) > if encoding == "threshold" { 15.5 } else { 16.5 }, "{case}");
         assert!(!is_searched || (psnr(&report) - psnr(&seen)).abs() < 0.1, "{case}");
     }
 }

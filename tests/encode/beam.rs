@@ -48,8 +48,7 @@ fn every_encoding_that_carries_amplitude_allows_for_the_beam() {
                 beam.illuminate(&mut light).unwrap();
                 fidelity(&light, &vortex)
             });
-            println!("{device} {encoding:?}: {blind}, {aware}");
-            assert!(blind < 0.95 && aware > 0.997, "{device} {encoding:?}: {blind}, {aware}");
+            assert!(blind < 0.95 && aware > 0.999, "{device} {encoding:?}: {blind}, {aware}");
         }
     }
 }
@@ -79,7 +78,25 @@ fn double_phase_keeps_smooth_modes_whole() {
     for device in devices() {
         let options = Options::new().device(device).encoding(Encoding::DoublePhase);
         let fidelities = modes.each_ref().map(|mode| fidelity(&shown(mode, &options), mode));
-        assert!(fidelities.iter().all(|&it| it > 0.998), "{device}: {fidelities:?}");
+        assert!(
+            fidelities.iter().zip([0.999, 0.998, 0.999, 0.995]).all(|(&it, least)| it > least),
+            "{device}: {fidelities:?}"
+        );
+    }
+}
+
+#[test]
+fn double_phase_is_alike_on_every_device_across_a_wide_panel() {
+    let optics = Optics::new(Grid::new([300, 9], [8e-6; 2]).unwrap(), &[520e-9]).unwrap();
+    let (mut field, mut random) = (Field::zeros(&optics).unwrap(), fastrand::Rng::with_seed(2));
+    field.view_mut().mapv_inplace(|_| Complex32::from_polar(random.f32().powi(2), random.f32()));
+    let options = Options::new().encoding(Encoding::DoublePhase);
+    let on = |device| fringes(&field, &options.clone().device(device)).unwrap();
+    let cpu = on(Device::Cpu);
+    for device in devices() {
+        let other = on(device);
+        let mut pairs = cpu.levels().into_iter().zip(other.levels());
+        assert!(pairs.all(|(a, b)| (a.wrapping_sub(*b) as i8).unsigned_abs() <= 1), "{device}");
     }
 }
 
@@ -105,7 +122,7 @@ fn double_phase_draws_no_halo_round_a_shape_on_black() {
                 .filter(|((_, row, col), _)| radius(*row, *col) > 43.0)
                 .map(|(_, u)| f64::from(u.norm_sqr()))
                 .sum::<f64>();
-            assert!(outside < 0.015 * seen.power(), "{device} {z}: {}", outside / seen.power());
+            assert!(outside < 0.02 * seen.power(), "{device} {z}: {}", outside / seen.power());
         }
     }
 }

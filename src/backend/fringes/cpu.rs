@@ -9,7 +9,7 @@ use super::{Form, Rule, SHARES};
 use crate::backend::phase::{QUARTER_TURN, half_turns, polar};
 
 /// The pixels whose table entries are found together, in loops that vectorise.
-const RUN: usize = 256;
+pub(super) const RUN: usize = 256;
 
 /// The sum and the largest of each channel's |u|².
 pub(crate) fn measure(field: &[Complex32], intensities: &mut [[f32; 2]]) {

@@ -11,7 +11,7 @@ use num_complex::Complex32;
 use rayon::prelude::*;
 
 use super::SHARES;
-use super::cpu::{cosine, gain, phase_of};
+use super::cpu::{RUN, cosine, gain, phase_of};
 use crate::backend::phase::direction;
 
 /// The bias's range, as a share of the largest amplitude. The least is a sixth of an 8-bit level.
@@ -40,11 +40,13 @@ impl<'a> Plane<'a> {
         let mut shares = [(0.0, Complex32::ZERO); SHARES];
         shares.par_iter_mut().enumerate().for_each(|(share, (roughness, sum))| {
             for row in (share..rows).step_by(SHARES) {
-                let rows = plane.rows(row * SURVEYED_ROWS);
-                for around in (0..width).map(|col| plane.around(rows, col)) {
-                    let change = smoothing(around.map(|v| direction(v + LEAST_BIAS)));
-                    *roughness += change.norm_sqr().powi(2);
-                    *sum += around[0];
+                let mut own = [Complex32::ZERO; RUN + 2];
+                for first in (0..width).step_by(RUN) {
+                    for around in plane.run(row * SURVEYED_ROWS, first, &mut own) {
+                        let change = smoothing(around.map(|v| direction(v + LEAST_BIAS)));
+                        *roughness += change.norm_sqr().powi(2);
+                        *sum += around[0];
+                    }
                 }
             }
         });
@@ -57,30 +59,41 @@ impl<'a> Plane<'a> {
 
     /// Adds θ ± α to the fixed-point phases of a run of a row, from column `first` on.
     pub(super) fn add_phases(&self, row: usize, first: usize, phases: &mut [u32]) {
-        let rows = self.rows(row);
-        for (col, phase) in (first..).zip(phases) {
-            let around @ [v, ..] = self.around(rows, col);
+        let mut own = [Complex32::ZERO; RUN + 2];
+        let pixels = phases.iter_mut().zip(self.run(row, first, &mut own));
+        for (index, (phase, around @ [v, ..])) in pixels.enumerate() {
             let darkness = (1.0 - 2.0 * v.norm_sqr().sqrt()).max(0.0);
             let mean = v + (1.0 - v.norm_sqr()) * smoothing(around) + darkness.powi(2) * self.bias;
             let along = (v * direction(mean).conj()).re;
             let spread = phase_of(Complex32::new(along, cosine(along * along)));
-            let spread = if (row + col).is_multiple_of(2) { spread } else { spread.wrapping_neg() };
+            let is_even = (row + first + index).is_multiple_of(2);
+            let spread = if is_even { spread } else { spread.wrapping_neg() };
             *phase = phase.wrapping_add(spread).wrapping_add(phase_of(mean));
         }
     }
 
-    /// A row, and those above and below it. Beyond an edge, a pixel stands for its neighbour.
-    fn rows(&self, row: usize) -> [&[Complex32]; 3] {
-        let last = self.values.len() / self.width - 1;
-        [row, row.saturating_sub(1), last.min(row + 1)]
-            .map(|row| &self.values[row * self.width..][..self.width])
-    }
-
-    /// v at a pixel, and at the four beside it.
+    /// v at each pixel of the run from column `first` on, and at the four beside it. Beyond an edge,
+    /// a pixel stands for its neighbour. `own` is room for the run and a pixel at each end.
     #[inline(always)]
-    fn around(&self, [own, above, below]: [&[Complex32]; 3], col: usize) -> [Complex32; 5] {
-        let [left, right] = [col.saturating_sub(1), (col + 1).min(self.width - 1)];
-        [own[col], own[left], own[right], above[col], below[col]].map(|u| u * self.gain)
+    fn run<'b>(
+        &'b self,
+        row: usize,
+        first: usize,
+        own: &'b mut [Complex32; RUN + 2],
+    ) -> impl Iterator<Item = [Complex32; 5]> {
+        let (width, last) = (self.width, self.values.len() / self.width - 1);
+        let [line, above, below] = [row, row.saturating_sub(1), last.min(row + 1)]
+            .map(|row| &self.values[row * width..][..width]);
+        let count = RUN.min(width - first);
+        own[1..=count].copy_from_slice(&line[first..][..count]);
+        own[0] = line[first.saturating_sub(1)];
+        own[count + 1] = line[(first + count).min(width - 1)];
+        let across = own[1..=count].iter().zip(own.iter().zip(&own[2..]));
+        let down = above[first..].iter().zip(&below[first..]);
+        let gain = self.gain;
+        across.zip(down).map(move |((own, (left, right)), (above, below))| {
+            [own * gain, left * gain, right * gain, above * gain, below * gain]
+        })
     }
 }
 
