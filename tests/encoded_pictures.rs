@@ -144,6 +144,26 @@ fn both_algorithms_allow_for_corrections_on_any_device() {
 }
 
 #[test]
+fn a_warm_start_resumes_the_frame_and_follows_another_picture() {
+    let other = padded::pattern(REGION).mapv(|intensity| 1.04 - intensity);
+    let other = Picture::from_linear(other.insert_axis(Axis(0))).unwrap();
+    for encoding in [Encoding::Lee, Encoding::Bipolar, Encoding::Burckhardt] {
+        let options = optimize::Options::new().encoder(encode::Options::new().encoding(encoding));
+        let (last, first) = search(Device::Cpu, &options.clone().iterations(20));
+        let [same, changed] = [(picture(), 2), (other.clone(), 20)].map(|(picture, iterations)| {
+            let (place, options) = (place(Device::Cpu), options.clone().iterations(iterations));
+            let mut plan =
+                optimize::Plan::for_picture(&picture, &optics(), &place, &options).unwrap();
+            let mut field = plan.field().unwrap();
+            field.write(&last).unwrap();
+            plan.refine(&mut field, &Monitor::new()).unwrap().psnr()
+        });
+        let case = format!("{encoding:?}: {}, {same}, {changed}", first.psnr());
+        assert!(same > first.psnr() - 1.5 && changed > 20.0, "{case}");
+    }
+}
+
+#[test]
 fn a_black_picture_is_dark_and_has_no_psnr() {
     let black = Picture::from_linear(ndarray::Array3::zeros((1, 3, 4))).unwrap();
     for encoding in [Encoding::Phase, Encoding::Lee, Encoding::Amplitude] {

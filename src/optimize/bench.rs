@@ -58,16 +58,20 @@ impl Bench {
         picture: &Picture,
         as_projection: bool,
     ) -> Result<(Region, Vec<Goal>)> {
-        let target = self.place.target(picture, &self.optics)?;
+        let target = self.place.seen_target(picture, &self.optics)?;
         self.check_reach(target.region())?;
         let views = |channel| {
             let ratio = self.optics.wavelengths()[channel] / self.optics.shortest_wavelength();
-            match self.place.far_field {
-                true => Views::of_target(&target, channel, ratio).between_bins(),
-                false => Views::of_target(&target, channel, 1.0),
-            }
+            let views = Views::of_target(&target, channel);
+            if self.place.far_field { views.between_bins(ratio) } else { views }
         };
-        Ok((target.region(), self.goals(views, as_projection)?))
+        let mut goals = self.goals(views, as_projection)?;
+        if self.place.far_field {
+            // A longer wavelength's fewer and larger bins stand for those of the shortest.
+            let count = target.region().size().iter().map(|side| 2 * side - 1).product();
+            goals.iter_mut().for_each(|goal| goal.count = count);
+        }
+        Ok((target.region(), goals))
     }
 
     pub(super) fn goals(

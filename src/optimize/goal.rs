@@ -19,33 +19,40 @@ pub(super) struct Views {
 }
 
 impl Views {
-    /// One channel of a flat picture, whose pixels are `coarseness` times those of its region.
-    pub(super) fn of_target(target: &Target, channel: usize, coarseness: f64) -> Self {
+    /// One channel of a flat picture.
+    pub(super) fn of_target(target: &Target, channel: usize) -> Self {
         let (all, region) = (target.amplitudes(), target.region());
-        // A coarser grid's edge pixels are partly covered.
-        let size = region.size().map(|side| side.min((side as f64 / coarseness) as usize + 3));
-        let [top, left] = [all.dim().1 / 2 - size[1] / 2, all.dim().2 / 2 - size[0] / 2];
-        let inside = all.slice(s![channel..=channel, top..top + size[1], left..left + size[0]]);
+        let inside = all.slice(s![channel..=channel, region.rows(), region.cols()]);
         Self { amplitudes: inside.to_owned(), weights: Array3::ones(inside.dim()) }
     }
 
-    /// A flat picture at each of [`SHIFTS`]. Between two pixels, the intensity is their mean.
-    pub(super) fn between_bins(self) -> Self {
-        let (_, height, width) = self.amplitudes.dim();
-        let intensity = |row: usize, col: usize| {
-            self.amplitudes[[0, row.min(height - 1), col.min(width - 1)]].powi(2)
-        };
-        let amplitudes =
-            Array3::from_shape_fn((SHIFTS.len(), height, width), |(plane, row, col)| {
-                let [right, down] = SHIFTS[plane];
-                let along = |row| intensity(row, col) + intensity(row, col + right);
-                ((along(row) + along(row + down)) / 4.0).sqrt()
-            });
-        // The picture ends on its last bin.
-        let weights = Array3::from_shape_fn(amplitudes.dim(), |(plane, row, col)| {
-            u8::from(col + SHIFTS[plane][0] < width && row + SHIFTS[plane][1] < height)
+    /// A flat picture at each of [`SHIFTS`], on bins that are `coarseness` times its pixels. Its
+    /// intensity is interpolated from its first pixel to its last, and a larger bin takes more.
+    pub(super) fn between_bins(self, coarseness: f64) -> Self {
+        let sides = self.size();
+        // For each half bin: the pixels on both sides, the share of the way, and whether it counts.
+        let [across, down] = sides.map(|side| {
+            let (bins, last) = (side.min((side as f64 / coarseness) as usize + 3), side - 1);
+            let place = |half: usize| {
+                let at = (side / 2) as f64 + (half as f64 / 2.0 - (bins / 2) as f64) * coarseness;
+                let within = at.clamp(0.0, last as f64);
+                let first = within as usize;
+                ([first, last.min(first + 1)], within.fract() as f32, at == within)
+            };
+            (0..2 * bins).map(place).collect::<Vec<_>>()
         });
-        Self { amplitudes, weights }
+        let shape = (SHIFTS.len(), down.len() / 2, across.len() / 2);
+        let places = |(plane, row, col): (usize, usize, usize)| {
+            [down[2 * row + SHIFTS[plane][1]], across[2 * col + SHIFTS[plane][0]]]
+        };
+        let amplitudes = Array3::from_shape_fn(shape, |index| {
+            let [(rows, y, _), (cols, x, _)] = places(index);
+            let mix = |[first, second]: [f32; 2], share: f32| first + share * (second - first);
+            let along = |row| mix(cols.map(|col| self.amplitudes[[0, row, col]].powi(2)), x);
+            mix(rows.map(along), y).max(0.0).sqrt() * coarseness as f32
+        });
+        let counts = |index| u8::from(places(index).iter().all(|place| place.2));
+        Self { amplitudes, weights: Array3::from_shape_fn(shape, counts) }
     }
 
     /// `[width, height]`.
@@ -89,7 +96,8 @@ impl Goal {
         (channel, views): (usize, &Views),
         start: Vec<f32>,
     ) -> Result<Self> {
-        let peak = views.amplitudes.fold(0.0, |peak, &a| a.max(peak));
+        let counted = views.amplitudes.iter().zip(&views.weights).filter(|it| *it.1 > 0);
+        let peak = counted.fold(0.0, |peak, (&a, _)| a.max(peak));
         let (planes, count) =
             (views.weights.dim().0, views.weights.iter().filter(|&&it| it > 0).count());
         let [cols, rows] = [0, 1].map(|i| {

@@ -19,6 +19,10 @@ use crate::encode::{self, Encoding};
 use crate::fft::{Direction, Io, Transform};
 use crate::{DeviceField, Optics, Result};
 
+/// A search resumes with this share of a frame's contrast, since a pixel that is fully on or off has
+/// no gradient.
+const RESUMED_CONTRAST: f32 = 0.9;
+
 /// What the panel sends into its filter, and the field that makes the encoder show it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Wave {
@@ -143,11 +147,12 @@ impl Modulator {
 
     /// Queues the adjoint of [`Self::forward`], in place on the first plane of `back`.
     pub(super) fn adjoint(&mut self, channel: usize, back: &mut Buffer<Complex32>) -> Result<()> {
+        let is_real = self.is_real();
         let Self { channels, fft, weigher, beam, ones, .. } = self;
         let channel = &channels[channel];
         weigher.apply(back, 0, channel.turned(1, beam))?;
         channel.filter(fft, weigher, back)?;
-        if self.wave != Wave::Complex {
+        if is_real {
             weigher.apply(back, 0, Weights { real: Some(0.0), ..channel.turned(0, ones) })?;
         }
         weigher.apply(back, 0, channel.turned(-1, ones))
@@ -191,7 +196,7 @@ impl Modulator {
         self.weigher.apply(field, channel * self.sent.len(), weights)
     }
 
-    /// Makes the levels that [`Self::show`] takes.
+    /// Makes the levels that [`Self::show`] and [`Self::resume`] take.
     pub(super) fn encode(&mut self, field: &DeviceField) -> Result<()> {
         self.encoder.run(field).map(drop)
     }
@@ -199,24 +204,48 @@ impl Modulator {
     /// Queues the making of [`Self::light`] from one channel's levels, under a laser of amplitude 1.
     /// Returns the amplitude that the encoder asks of that laser.
     pub(super) fn show(&mut self, channel: usize) -> Result<f64> {
+        self.load(channel, |transmission| transmission)?;
+        self.pass(channel, self.beam_peak)?;
+        let fringes = self.encoder.last();
+        Ok((fringes.gain() * fringes.powers()[channel]).sqrt())
+    }
+
+    /// Whether the search works on the pixels' transmissions, which a field's phase does not give.
+    pub(super) fn is_real(&self) -> bool {
+        self.wave != Wave::Complex
+    }
+
+    /// Queues the making of [`Self::light`] into an exp(iφ) that gives one channel's levels.
+    pub(super) fn resume(&mut self, channel: usize) -> Result<()> {
+        self.load(channel, |transmission| {
+            let cosine = RESUMED_CONTRAST * (2.0 * transmission.re - 1.0);
+            Complex32::new(cosine, (1.0 - cosine * cosine).sqrt())
+        })?;
+        self.weigher.apply(&mut self.light, 0, self.channels[channel].turned(-1, &self.ones))
+    }
+
+    /// Makes [`Self::light`] the `value` of each of one channel's transmissions, unflipped.
+    fn load(
+        &mut self,
+        channel: usize,
+        value: impl Fn(Complex32) -> Complex32 + Sync,
+    ) -> Result<()> {
         let fringes = self.encoder.last();
         let (levels, [width, height]) = (fringes.levels(), fringes.optics().grid().size());
         let transmissions = &self.channels[channel].transmissions;
-        self.sent.par_chunks_mut(width).enumerate().for_each(|(row, values)| {
+        self.sent.par_chunks_mut(width).enumerate().for_each(|(row, line)| {
             let shown_row = if self.flip[1] { height - 1 - row } else { row };
-            for (col, value) in values.iter_mut().enumerate() {
+            for (col, sent) in line.iter_mut().enumerate() {
                 let shown_col = if self.flip[0] { width - 1 - col } else { col };
-                *value = transmissions[usize::from(levels[[channel, shown_row, shown_col]])];
+                *sent = value(transmissions[usize::from(levels[[channel, shown_row, shown_col]])]);
                 if let Some(corrections) = &self.corrections {
                     let mut phase = [0];
                     corrections.of_run(channel * height + row, height, [col, width], &mut phase);
-                    *value *= polar(1.0, -half_turns(phase[0]));
+                    *sent *= polar(1.0, -half_turns(phase[0]));
                 }
             }
         });
-        let laser = (fringes.gain() * fringes.powers()[channel]).sqrt();
-        self.light.write(0, &self.sent)?;
-        self.pass(channel, self.beam_peak).map(|()| laser)
+        self.light.write(0, &self.sent)
     }
 }
 

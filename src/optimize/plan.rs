@@ -114,7 +114,7 @@ impl Plan {
         self.solve(field, false, monitor)
     }
 
-    /// As [`Self::run`], but starts from the phase that `field` has: the last frame's, for one.
+    /// As [`Self::run`], but starts from the hologram that `field` holds: the last frame's, for one.
     pub fn refine(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<Report> {
         self.solve(field, true, monitor)
     }
@@ -126,6 +126,9 @@ impl Plan {
 
     fn queue(&mut self, field: &mut DeviceField, warm: bool, monitor: &Monitor) -> Result<Report> {
         let Self { bench: Bench { optics, options, backend, .. }, goals, search, .. } = self;
+        if warm && let Some(modulator) = search.model.modulator.as_mut().filter(|it| it.is_real()) {
+            modulator.encode(field)?;
+        }
         let (values, pixels) = (field.values_mut(optics, backend)?, optics.grid().pixels());
         let lit = goals.iter().filter(|goal| goal.peak > 0.0).count();
         let total = lit * (options.iterations + search.settling);
@@ -139,10 +142,14 @@ impl Plan {
                 tally.add_dark(goal);
                 continue;
             }
-            let Model { steps, phase, .. } = &mut search.model;
-            match warm {
-                true => steps.read_phase((values, start), carrier, phase)?,
-                false => phase.copy_from(&goal.start)?,
+            let Model { steps, phase, modulator, .. } = &mut search.model;
+            match modulator {
+                _ if !warm => phase.copy_from(&goal.start)?,
+                Some(modulator) if modulator.is_real() => {
+                    modulator.resume(goal.channel)?;
+                    steps.read_phase((&modulator.light, 0), [0; 3], phase)?;
+                }
+                _ => steps.read_phase((values, start), carrier, phase)?,
             }
             search.improve(goal, options, &mut progress)?;
             let mut amplitude = 1.0;

@@ -104,6 +104,14 @@ impl Options {
         }
     }
 
+    /// The same as a camera is to see them: in the far field, all on one grid.
+    pub(crate) fn seen_target(&self, picture: &Picture, optics: &Optics) -> Result<Target> {
+        if !self.far_field {
+            return self.target(picture, optics);
+        }
+        picture.binned_target(optics, (!self.stretch).then(|| picture.size()), self.region)
+    }
+
     /// The fixed-point phase of a pixel, by its index in the grid, and a channel.
     pub(crate) fn phases(&self) -> Result<impl Fn(usize, usize) -> u32 + Sync + use<>> {
         let seed = match self.phase {

@@ -33,14 +33,21 @@ impl Region {
             |size: [usize; 2]| Self { first: [0, 1].map(|i| pixels[i] / 2 - size[i] / 2), size };
         let Some(size) = size else { return Ok(centered(bounds)) };
         let scales = [0, 1].map(|i| bounds[i] as f64 * pitch[i] / size[i] as f64);
+        // A half rounds up, whatever the pitches' own rounding.
         let sides = |scale: f64| {
-            [0, 1].map(|i| ((scale * size[i] as f64 / pitch[i]).round() as usize).max(1))
+            [0, 1].map(|i| ((scale * size[i] as f64 / pitch[i] + 1e-9).round() as usize).max(1))
         };
         // The larger scale fits if rounding allows, so that a region fitted to itself stays as it is.
         let size = Some(sides(scales[0].max(scales[1])))
             .filter(|sides| sides[0] <= bounds[0] && sides[1] <= bounds[1])
             .unwrap_or(sides(scales[0].min(scales[1])));
         Ok(centered(size))
+    }
+
+    /// The same on the bins of a grid's FFT.
+    fn fit_far(size: Option<[usize; 2]>, bounds: Option<[usize; 2]>, grid: Grid) -> Result<Self> {
+        let pitch = [0, 1].map(|i| 1.0 / (grid.size()[i] as f64 * grid.pitch()[i]));
+        Self::fit(size, bounds, grid.size(), pitch)
     }
 
     /// Fails unless a rectangle of `bounds` fits in a grid of `pixels`.
@@ -139,10 +146,18 @@ impl Picture {
         shape: Option<[usize; 2]>,
         region: Option<[usize; 2]>,
     ) -> Result<Target> {
-        let (pixels, pitch) = (optics.grid().size(), optics.grid().pitch());
-        let far_pitch = [0, 1].map(|i| 1.0 / (pixels[i] as f64 * pitch[i]));
-        let region = Region::fit(shape, region, pixels, far_pitch)?;
+        let region = Region::fit_far(shape, region, optics.grid())?;
         self.draw(optics, region, |wavelength| wavelength / optics.shortest_wavelength())
+    }
+
+    /// The same with every channel on the grid of the shortest wavelength.
+    pub(super) fn binned_target(
+        &self,
+        optics: &Optics,
+        shape: Option<[usize; 2]>,
+        region: Option<[usize; 2]>,
+    ) -> Result<Target> {
+        self.draw(optics, Region::fit_far(shape, region, optics.grid())?, |_| 1.0)
     }
 
     /// `coarseness` is a wavelength's pitch over that of the grid which `region` is on.
