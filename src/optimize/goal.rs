@@ -36,8 +36,9 @@ impl Views {
             let place = |half: usize| {
                 let at = (side / 2) as f64 + (half as f64 / 2.0 - (bins / 2) as f64) * coarseness;
                 let within = at.clamp(0.0, last as f64);
-                let first = within as usize;
-                ([first, last.min(first + 1)], within.fract() as f32, at == within)
+                // The half bin just past an edge counts too, or free light would spill in.
+                let (first, counts) = (within as usize, (at - within).abs() < coarseness / 2.0);
+                ([first, last.min(first + 1)], within.fract() as f32, counts)
             };
             (0..2 * bins).map(place).collect::<Vec<_>>()
         });
