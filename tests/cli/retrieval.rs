@@ -49,7 +49,8 @@ fn a_phase_image_is_optimised_unasked_and_shows_what_was_reported() {
     // The longer wavelengths are held between other samples than those that `reconstruct` takes.
     let colour = psnr(&bench.json(&format!("{far} --wavelength 638nm,520nm,450nm -o h.png")));
     let seen = psnr(&bench.compared("h.png"));
-    assert!(seen > 24.0 && (colour - seen).abs() < 1.0, "{colour}, {seen}");
+    let [told, found] = [colour, seen].map(|psnr| 10f64.powf(-psnr / 20.0));
+    assert!(seen > 39.0 && (told - found).abs() < 4e-3, "{colour}, {seen}");
     assert_eq!(bench.json(&format!("{IMAGE} -o h.npz"))["optimize"], "none");
     let direct = bench.json(&format!("{IMAGE} --optimize none --beam 1mm -o h.png"));
     assert!(direct["warnings"][0].as_str().unwrap().starts_with("--beam only affects"));
