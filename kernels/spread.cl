@@ -33,15 +33,16 @@ uint2 points_in_row(global const uint *firsts, uint tile, uint8 planes, int4 cel
     return (uint2)(firsts[cells.x], firsts[cells.z]);
 }
 
-// For each of some layers, the first point of each cell and the end of the last. Frees the slots.
-KERNEL_OF(GROUP) find_cells(global const ulong *keys, uint count, uint8 layers, uint cells, global uint *firsts,
+// For each of some layers, the first point in `range` of each cell and the end of the last. Frees
+// the slots.
+KERNEL_OF(GROUP) find_cells(global const ulong *keys, uint2 range, uint8 layers, uint cells, global uint *firsts,
                             global uint *taken) {
     uint cell = get_global_id(0), plane = get_global_id(1), numbers[8];
     if (cell > cells) return;
     if (cell == 0 && plane == 0) *taken = 0;
     vstore8(layers, 0, numbers);
     ulong key = ((ulong)numbers[plane] * cells + cell) << INDEX_BITS;
-    uint low = 0, high = count;
+    uint low = range.x, high = range.y;
     while (low < high) {
         uint middle = (low + high) / 2;
         if (keys[middle] < key) low = middle + 1;
@@ -65,49 +66,6 @@ KERNEL_OF(GROUP) share_tiles(global const uint *firsts, uint8 planes, uint tiles
     for (uint i = 0; i < more; i++) owners[slot + i] = tile;
 }
 
-// Lagrange's weights for the four nodes around a place from 0 to 1, and the first of them.
-float4 cubic(float place, uint intervals, uint *first) {
-    float scaled = place * intervals, whole = clamp(floor(scaled), 0.0f, intervals - 1.0f), t = scaled - whole;
-    float outer = t * (t - 1.0f) * (1.0f / 6), inner = 0.5f * (t + 1.0f) * (t - 2.0f);
-    *first = (uint)whole;
-    return (float4)(outer * (2.0f - t), inner * (t - 1.0f), -inner * t, outer * (t + 1.0f));
-}
-
-// A point that touches the tile. Each array has x and y.
-typedef struct {
-    float4 by_row, by_column[2];
-    int4 taps[2];   // its first tap's place in the tile and in the table, and the way to the next
-    float4 weight;  // its weight, and the sign of its depth past the plane
-} Touch;
-
-// Notes where a point's taps are along one axis. Those of a point past its pixel's middle are
-// another's in reverse, so half of the table is read, and more of that stays in the cache.
-void aim(local Touch *touch, uint axis, int first, int count, float fraction, uint row, uint columns, uint4 steps) {
-    uint column;
-    int is_reversed = fraction > 0.5f;
-    touch->by_column[axis] = cubic(is_reversed ? 1.0f - fraction : fraction, columns, &column);
-    int start = steps.x + column * steps.y + row * steps.z;
-    touch->taps[axis] = (int4)(first, start + is_reversed * (count - 1), 1 - 2 * is_reversed, 0);
-}
-
-// One tap of one point, or 0. `steps` is the table's (start, column, row, term).
-float2 make_tap(local const Touch *touch, uint axis, int place, uint count, global const float2 *table, uint4 steps) {
-    int4 first = touch->taps[axis];
-    uint n = place - first.x;
-    if (n >= count) return 0.0f;
-    float4 by_column = touch->by_column[axis], by_row = touch->by_row, weight = touch->weight;
-    float2 rows[4];
-    #pragma unroll
-    for (uint r = 0; r < 4; r++) {
-        uint at = first.y + n * first.z + r * steps.z;
-        rows[r] = by_column.x * table[at] + by_column.y * table[at + steps.y] + by_column.z * table[at + 2 * steps.y] +
-                  by_column.w * table[at + 3 * steps.y];
-    }
-    float2 tap = by_row.x * rows[0] + by_row.y * rows[1] + by_row.z * rows[2] + by_row.w * rows[3];
-    tap.y *= weight.z;
-    return axis ? multiply(tap, weight.xy) : tap;
-}
-
 // Adds one point to a work-item's four rows of four pixels: two pairs, half a tile apart.
 void add_point(local const float4 *taps, float2 sums[16]) {
     uint across = get_local_id(0) % 8, down = SPREAD_WIDTH / 2 + get_local_id(0) / 8 * 2;
@@ -117,14 +75,14 @@ void add_point(local const float4 *taps, float2 sums[16]) {
     for (int i = 0; i < 16; i++) sums[i] = multiply_add(x[i % 4], y[i / 4], sums[i]);
 }
 
-// The first `slot_count` groups take the slots, and the others the tiles. `grid` is the table's
-// (rows, columns, terms), and `layout` has its steps for x and for y.
+// The first `slot_count` groups take the slots, and the others the tiles. `made` has the taps from
+// point `first_point` on. With `add`, the planes already hold other points.
 KERNEL_OF(TEAM)
-spread_points(global const uint4 *spots, global const float2 *weights, ulong first_weight, global const uint *firsts,
-              uint8 planes, global const float2 *table, uint4 grid, uint8 layout, uint slot_count,
-              global const uint *taken, global const uint2 *shares, global const uint *owners, global float2 *slots,
-              global float2 *out) {
-    local Touch touches[TEAM];
+spread_points(global const uint4 *spots, global const uint *firsts, uint8 planes, global const float2 *made,
+              uint first_point, uint terms, uint add, uint slot_count, global const uint *taken,
+              global const uint2 *shares, global const uint *owners, global float2 *slots, global float2 *out) {
+    // For each point that touches the tile: where its first taps fall, and where they are in `made`.
+    local int4 touches[TEAM];
     local float4 taps[SPREAD_TERMS][(SPREAD_WIDTH + SPREAD_HEIGHT) / 2];
     local uint counts[TEAM];
     uint id = get_local_id(0), slot = get_group_id(0);
@@ -134,6 +92,7 @@ spread_points(global const uint4 *spots, global const float2 *weights, ulong fir
     uint share = slot < slot_count ? slot - split.x + 1 : 0;
     int2 corner = tile_corner(tile, planes), reach = as_int2(PLANE_TAPS);
     int4 cells = cells_around(tile, planes);
+    int both = reach.x + reach.y, is_touched = 0;
     float2 sums[16], totals[16];
     #pragma unroll
     for (int i = 0; i < 16; i++) sums[i] = totals[i] = 0.0f;
@@ -142,32 +101,29 @@ spread_points(global const uint4 *spots, global const float2 *weights, ulong fir
         uint2 run = points_in_row(firsts, tile, planes, cells, row);
         uint part = (run.y - run.x + split.y - 1) / split.y, end = min(run.y, run.x + (share + 1) * part);
         for (uint next = run.x + share * part; next < end; next += TEAM) {
-            uint n = min(next + id, end - 1);
-            uint4 spot = spots[n];
-            int2 first = (int2)(spot.x & 0xffff, spot.x >> 16) + 1 - reach / 2 - corner;
+            uint n = min(next + id, end - 1), pixel = spots[n].x;
+            int2 first = (int2)(pixel & 0xffff, pixel >> 16) + 1 - reach / 2 - corner;
             int hits = all((int4)(first, -first) < (int4)(SPREAD_WIDTH, SPREAD_HEIGHT, reach)) && next + id < end;
             uint2 list = sum_before(hits, counts, TEAM);
-            if (hits) {
-                local Touch *touch = touches + list.x;
-                float past = as_float(spot.w);
-                uint r;
-                touch->by_row = cubic(fabs(past), grid.x, &r);
-                aim(touch, 0, first.x, reach.x, as_float(spot.y), r, grid.y, layout.lo);
-                aim(touch, 1, first.y, reach.y, as_float(spot.z), r, grid.y, layout.hi);
-                touch->weight = (float4)(weights[first_weight + n], copysign(1.0f, past), 0.0f);
-            }
-            for (uint term = 0; term < grid.z; term++) {
+            int start = (n - first_point) * terms * both;
+            if (hits) touches[list.x] = (int4)(first, start, start + reach.x);
+            is_touched = 1;
+            for (uint term = 0; term < terms; term++) {
                 for (uint done = 0; done < list.y; done += SPREAD_TERMS) {
                     uint ready = min((uint)SPREAD_TERMS, list.y - done);
                     barrier(CLK_LOCAL_MEM_FENCE);
                     for (uint i = id; i < SPREAD_WIDTH + SPREAD_HEIGHT; i += TEAM) {
-                        uint axis = i / SPREAD_WIDTH;
-                        uint4 steps = axis ? layout.hi : layout.lo;
-                        #pragma unroll 2
-                        for (uint k = 0; k < ready; k++) {
-                            ((local float2 *)taps[k])[i] = make_tap(touches + done + k, axis, i % SPREAD_WIDTH,
-                                                                    axis ? reach.y : reach.x, table + term * steps.w, steps);
+                        uint axis = i / SPREAD_WIDTH, count = axis ? reach.y : reach.x;
+                        // All the loads are in flight together.
+                        float2 loaded[SPREAD_TERMS];
+                        #pragma unroll
+                        for (uint k = 0; k < SPREAD_TERMS; k++) {
+                            local const int *touch = (local const int *)(touches + done + min(k, ready - 1)) + axis;
+                            uint tap = i % SPREAD_WIDTH - touch[0];
+                            loaded[k] = tap < count ? made[touch[2] + term * both + tap] : 0.0f;
                         }
+                        #pragma unroll
+                        for (uint k = 0; k < SPREAD_TERMS; k++) ((local float2 *)taps[k])[i] = loaded[k];
                     }
                     barrier(CLK_LOCAL_MEM_FENCE);
                     for (uint k = 0; k < ready; k++) add_point(taps[k], sums);
@@ -182,12 +138,14 @@ spread_points(global const uint4 *spots, global const float2 *weights, ulong fir
             }
         }
     }
+    if (add && !share && !is_touched) return;
     out += (ulong)(tile / planes.s3) * planes.s0 * planes.s1;
     #pragma unroll
     for (int i = 0; i < 16; i++) {
         int2 place = (int2)(id % 8 * 2 + i % 2 + i / 2 % 2 * 16, id / 8 * 4 + i / 4), pixel = corner + place;
+        uint at = pixel.y * planes.s0 + pixel.x;
         if (share) slots[slot * SPREAD_PIXELS + place.y * SPREAD_WIDTH + place.x] = totals[i];
-        else if (all(pixel < as_int2(PLANE_SIZE))) out[pixel.y * planes.s0 + pixel.x] = totals[i];
+        else if (all(pixel < as_int2(PLANE_SIZE))) out[at] = add ? out[at] + totals[i] : totals[i];
     }
 }
 

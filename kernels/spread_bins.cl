@@ -128,14 +128,14 @@ KERNEL_OF(GROUP) key_points(BATCH_ARGS, VIEW_ARGS, LATTICE_ARGS, global ulong *k
     keys[n] = ((ulong)layer * lattice.s6 + cell) << INDEX_BITS | index;
 }
 
-// Lists the layers that sorted keys have, in any order, after their number.
-KERNEL_OF(GROUP) list_layers(global const ulong *keys, uint count, uint cells, uint room, global uint *list) {
+// Lists the layers that sorted keys have, each with its first point, in any order, after their number.
+KERNEL_OF(GROUP) list_layers(global const ulong *keys, uint count, uint cells, uint room, global uint2 *list) {
     uint n = get_global_id(0);
     if (n >= count) return;
     ulong layer = (keys[n] >> INDEX_BITS) / cells;
     if (n > 0 && keys[n - 1] >> INDEX_BITS >= layer * cells) return;
-    uint place = atomic_inc(list);
-    if (place < room) list[1 + place] = (uint)layer;
+    uint place = atomic_inc((global uint *)list);
+    if (place < room) list[1 + place] = (uint2)((uint)layer, n);
 }
 
 float srgb_to_linear(float value) {

@@ -57,6 +57,7 @@ pub(super) fn core(device: &DeviceInfo) -> Source {
         "wave_adjoint.cl",
         "sort.cl",
         "spread_bins.cl",
+        "spread_taps.cl",
         "spread.cl",
         "fft_butterfly.cl",
         "fft_steps.cl",

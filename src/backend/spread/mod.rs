@@ -154,7 +154,7 @@ impl Costs {
         Self { tap: 3e-10, overhang: 16.0, layer: [1e-4, 2.2e-8], wave: [2e-7, 4.5e-11] };
     /// As measured on an H100.
     const GPU: Self =
-        Self { tap: 7.5e-13, overhang: 32.0, layer: [1e-5, 5e-11], wave: [3e-8, 2e-13] };
+        Self { tap: 4.5e-13, overhang: 32.0, layer: [1e-5, 6e-11], wave: [3e-8, 2e-13] };
 
     pub(crate) fn of_layer(self, pixels: f64) -> f64 {
         self.layer[0] + self.layer[1] * pixels
@@ -253,6 +253,11 @@ impl Lattice {
 }
 
 impl Taps {
+    /// How many a point has, over all its terms.
+    fn for_each_point(&self) -> usize {
+        self.terms * (self.counts[0] + self.counts[1])
+    }
+
     /// Where an axis's table starts, and the distance from one column, row and term to the next.
     fn steps(&self, axis: usize) -> Steps {
         let of = |axis: usize| {

@@ -36,6 +36,10 @@ const POINTS_PER_UNIT: usize = 1 << 17;
 const POINT_BYTES: u64 = 128;
 /// The layers that are read together with their number.
 const USUAL_LAYERS: usize = 255;
+/// The bytes of the taps that are made at once.
+const TAP_BYTES: u64 = 192 << 20;
+/// As in `kernels/spread_taps.cl`.
+const TABLE_ROWS: usize = 8;
 
 #[derive(Debug)]
 pub(super) struct Spreader {
@@ -51,7 +55,10 @@ pub(super) struct Spreader {
     sorter: Sorter,
     /// The keys that have been sorted.
     count: usize,
-    layers: Buffer<u32>,
+    /// Each layer with its first point: on the device after their number, and here in order.
+    layers: Buffer<[u32; 2]>,
+    starts: Vec<[u32; 2]>,
+    made: Buffer<Complex32>,
     spots: Buffer<[u32; 4]>,
     weights: Buffer<Complex32>,
     firsts: Buffer<u32>,
@@ -67,6 +74,7 @@ struct Kernels {
     key: Kernel<'static>,
     order: Kernel<'static>,
     list: Kernel<'static>,
+    taps: Kernel<'static>,
     find: Kernel<'static>,
     share: Kernel<'static>,
     spread: Kernel<'static>,
@@ -83,6 +91,7 @@ impl Spreader {
             key: engine.kernel("key_points")?,
             order: engine.kernel("order_points")?,
             list: engine.kernel("list_layers")?,
+            taps: engine.kernel("make_taps")?,
             find: engine.kernel("find_cells")?,
             share: engine.kernel("share_tiles")?,
             spread: engine.kernel("spread_points")?,
@@ -100,6 +109,8 @@ impl Spreader {
             sorter: Sorter::new(engine, 1)?,
             count: 0,
             layers: Buffer::zeros(engine, MOST_LAYERS + 3)?,
+            starts: Vec::new(),
+            made: Buffer::zeros(engine, 1)?,
             spots: Buffer::zeros(engine, 1)?,
             weights: Buffer::zeros(engine, 1)?,
             firsts: Buffer::zeros(engine, 1)?,
@@ -123,16 +134,117 @@ impl Spreader {
         list.set_all((self.sorter.keys(), self.count as u32, cells, room as u32, &self.layers))?;
         // SAFETY: it reads `count` keys, and writes no layer past the room for them.
         unsafe { list.submit()? };
-        layers.resize(1 + USUAL_LAYERS, 0);
-        self.layers.read(0, layers)?;
-        let found = room.min(layers.remove(0) as usize);
-        layers.resize(found, 0);
+        let starts = &mut self.starts;
+        starts.resize(1 + USUAL_LAYERS, [0; 2]);
+        self.layers.read(0, starts)?;
+        let found = room.min(starts.remove(0)[0] as usize);
+        starts.resize(found, [0; 2]);
         if found > USUAL_LAYERS {
-            self.layers.read(1, layers)?;
+            self.layers.read(1, starts)?;
         }
-        layers.retain(|&layer| (layer as usize) < lattice.layers());
-        layers.sort_unstable();
+        starts.sort_unstable();
+        layers.clear();
+        layers.extend(starts.iter().map(|it| it[0]).filter(|&it| (it as usize) < lattice.layers()));
         Ok(())
+    }
+
+    /// The first of the sorted points that are in this layer or a later one.
+    fn start_of(&self, layer: u32) -> usize {
+        let place = self.starts.partition_point(|it| it[0] < layer);
+        self.starts.get(place).map_or(self.count, |it| it[1] as usize)
+    }
+
+    /// Queues the making of the taps of some sorted points.
+    fn make_taps(&mut self, points: &Range<usize>, channel: usize, taps: &Taps) -> Result<()> {
+        make_room(&mut self.made, points.len() * taps.for_each_point())?;
+        let layout = [0, 1].map(|axis| taps.steps(axis));
+        let layout =
+            layout.map(|it| [it.start, it.column, it.row, it.term].map(|step| step as u32));
+        let size = Self::size(points.len(), self.team, taps.rows.div_ceil(TABLE_ROWS));
+        let kernel = self.kernels.taps.bind(size)?;
+        kernel.set_all((
+            &self.spots,
+            &self.weights,
+            (channel * self.count) as u64,
+            [points.start as u32, points.end as u32],
+            taps.values.device(),
+            [taps.rows, taps.columns, taps.terms, 0].map(|value| value as u32),
+            bytemuck::cast::<_, [u32; 8]>(layout),
+            taps.counts.map(|count| count as u32),
+            &self.made,
+        ))?;
+        // SAFETY: the points are among the sorted ones, there is room for their taps, and the kernel
+        // keeps to the rows and columns of the table.
+        unsafe { kernel.submit() }
+    }
+
+    /// Queues the writing, or with `add` the adding, of the points whose taps have been made.
+    fn spread_made(
+        &mut self,
+        (lattice, layers): (&Lattice, &[u32]),
+        (points, taps): (&Range<usize>, &Taps),
+        planes: &Buffer<Complex32>,
+        add: bool,
+    ) -> Result<()> {
+        let (tile, cells) = ([TILE_WIDTH, self.team / 2], lattice.cells_in_plane());
+        let [across, down] = [0, 1].map(|i| lattice.plane[i].div_ceil(tile[i]));
+        let (tiles, slots) = (layers.len() * across * down, self.owners.len());
+        assert!(planes.len() >= layers.len() * lattice.plane[0] * lattice.plane[1]);
+        make_room(&mut self.firsts, LAYERS_AT_ONCE * (cells + 1))?;
+        make_room(&mut self.shares, LAYERS_AT_ONCE * across * down)?;
+        let shape: [u32; 8] = bytemuck::cast(
+            [lattice.plane, [across, across * down], lattice.cells(), taps.counts]
+                .map(|two| two.map(|value| value as u32)),
+        );
+        let mut numbers = [0; LAYERS_AT_ONCE];
+        numbers[..layers.len()].copy_from_slice(layers);
+        // No cell is around more tiles than this, so the shares cannot outnumber the slots.
+        let overlap: usize =
+            (0..2).map(|i| (CELL + taps.counts[i]).div_ceil(tile[i]) + 1).product();
+        let share = (points.len() * overlap).div_ceil(slots).max(SHORTEST_SHARE);
+        let slots = points.len() * overlap / share;
+
+        let Self { kernels, firsts, shares, taken, owners, .. } = self;
+        let (firsts, shares, taken, owners) = (&*firsts, &*shares, &*taken, &*owners);
+        kernels.find.bind(Self::size(cells + 1, self.group, layers.len()))?;
+        let (keys, range) = (self.sorter.keys(), [points.start as u32, points.end as u32]);
+        kernels.find.set_all((keys, range, numbers, cells as u32, firsts, taken))?;
+        kernels.share.bind(Self::size(tiles, self.group, 1))?;
+        kernels.share.set_all((
+            firsts,
+            shape,
+            tiles as u32,
+            share as u32,
+            taken,
+            shares,
+            owners,
+        ))?;
+        kernels.spread.bind(Self::size((slots + tiles) * self.team, self.team, 1))?;
+        kernels.spread.set_all((
+            &self.spots,
+            firsts,
+            shape,
+            &self.made,
+            range[0],
+            taps.terms as u32,
+            u32::from(add),
+            slots as u32,
+            taken,
+            shares,
+            owners,
+            &self.slots,
+            planes,
+        ))?;
+        kernels.join.bind(Self::size(self.group, self.group, slots.max(1)))?;
+        kernels.join.set_all((shape, taken, shares, owners, &self.slots, planes))?;
+        // SAFETY: room has been made for every cell, tile and slot of these layers. The kernels
+        // keep to the planes' size, and to the points whose taps have been made.
+        unsafe {
+            kernels.find.submit()?;
+            kernels.share.submit()?;
+            kernels.spread.submit()?;
+            kernels.join.submit()
+        }
     }
 }
 
@@ -249,69 +361,17 @@ impl super::Spreader for Spreader {
         taps: &Taps,
         planes: &mut crate::backend::Buffer<Complex32>,
     ) -> Result<()> {
-        let (tile, cells) = ([TILE_WIDTH, self.team / 2], lattice.cells_in_plane());
-        let [across, down] = [0, 1].map(|i| lattice.plane[i].div_ceil(tile[i]));
-        let (tiles, slots) = (layers.len() * across * down, self.owners.len());
-        assert!(planes.len() >= layers.len() * lattice.plane[0] * lattice.plane[1]);
-        make_room(&mut self.firsts, LAYERS_AT_ONCE * (cells + 1))?;
-        make_room(&mut self.shares, LAYERS_AT_ONCE * across * down)?;
-        let shape: [u32; 8] = bytemuck::cast(
-            [lattice.plane, [across, across * down], lattice.cells(), taps.counts]
-                .map(|two| two.map(|value| value as u32)),
-        );
-        let mut numbers = [0; LAYERS_AT_ONCE];
-        numbers[..layers.len()].copy_from_slice(layers);
-        // No cell is around more tiles than this, so the shares cannot outnumber the slots.
-        let overlap: usize =
-            (0..2).map(|i| (CELL + taps.counts[i]).div_ceil(tile[i]) + 1).product();
-        let share = (self.count * overlap).div_ceil(slots).max(SHORTEST_SHARE);
-        let slots = self.count * overlap / share;
-
-        let Self { kernels, firsts, shares, taken, owners, .. } = self;
-        let (firsts, shares, taken, owners) = (&*firsts, &*shares, &*taken, &*owners);
-        kernels.find.bind(Self::size(cells + 1, self.group, layers.len()))?;
-        let (keys, count) = (self.sorter.keys(), self.count as u32);
-        kernels.find.set_all((keys, count, numbers, cells as u32, firsts, taken))?;
-        kernels.share.bind(Self::size(tiles, self.group, 1))?;
-        kernels.share.set_all((
-            firsts,
-            shape,
-            tiles as u32,
-            share as u32,
-            taken,
-            shares,
-            owners,
-        ))?;
-        let layout = [0, 1].map(|axis| taps.steps(axis));
-        let layout =
-            layout.map(|it| [it.start, it.column, it.row, it.term].map(|step| step as u32));
-        kernels.spread.bind(Self::size((slots + tiles) * self.team, self.team, 1))?;
-        kernels.spread.set_all((
-            &self.spots,
-            &self.weights,
-            (channel * self.count) as u64,
-            firsts,
-            shape,
-            taps.values.device(),
-            [taps.rows, taps.columns, taps.terms, 0].map(|value| value as u32),
-            bytemuck::cast::<_, [u32; 8]>(layout),
-            slots as u32,
-            taken,
-            shares,
-            owners,
-            &self.slots,
-            planes.device(),
-        ))?;
-        kernels.join.bind(Self::size(self.group, self.group, slots.max(1)))?;
-        kernels.join.set_all((shape, taken, shares, owners, &self.slots, planes.device()))?;
-        // SAFETY: room has been made for every cell, tile and slot of these layers. The kernels
-        // keep to the planes' size, to the sorted points, and to the rows and columns of the table.
-        unsafe {
-            kernels.find.submit()?;
-            kernels.share.submit()?;
-            kernels.spread.submit()?;
-            kernels.join.submit()
+        let (Some(&first), Some(&last)) = (layers.first(), layers.last()) else { return Ok(()) };
+        let bytes = TAP_BYTES.min(self.engine.device().max_allocation() / 4) as usize;
+        let at_once = (bytes / size_of::<Complex32>() / taps.for_each_point()).max(1);
+        let all = self.start_of(first)..self.start_of(last + 1);
+        let at_once = all.len().div_ceil(all.len().div_ceil(at_once));
+        for start in all.clone().step_by(at_once) {
+            let points = start..all.end.min(start + at_once);
+            self.make_taps(&points, channel, taps)?;
+            self.spread_made((lattice, layers), (&points, taps), planes.device(), start > all.start)?;
         }
+        Ok(())
     }
 }
 

@@ -190,8 +190,7 @@ impl<'a> Job<'a> {
         let scale = self.lengths.scale();
         let [x, y] = [0, 1].map(|i| {
             let bounds = self.survey.bounds(i).map(|bound| bound * scale[i]);
-            let middle = 0.5 * scale[i] * self.optics.grid().size()[i] as f64;
-            Cuts::across(bounds, middle, (fine[i] - 2 * inset[i]) as f64)
+            Cuts::across(bounds, (fine[i] - 2 * inset[i]) as f64)
         });
         // A slab ends at the hologram, or has its plane there.
         let cuts = [x, y, Cuts::fewest(self.survey.bounds(2), [0.0, 0.5 * thickness], thickness)];
@@ -249,17 +248,17 @@ impl Cuts {
         std::cmp::min_by_key(one, other, |cuts| cuts.count)
     }
 
-    /// Windows of up to `widest` pixels: one that is little wider than the scene, or else some
-    /// that have their middle or a cut at `middle`.
-    fn across(bounds: [f64; 2], middle: f64, widest: f64) -> Self {
-        for parts in [8.0, 64.0] {
-            let grain = (widest / parts).log2().round().max(0.0).exp2();
+    /// As few windows of up to `widest` pixels as will do, and little wider than they must be.
+    fn across(bounds: [f64; 2], widest: f64) -> Self {
+        let fewest = ((bounds[1] - bounds[0]) / widest).floor() + 1.0;
+        let cuts = |count: f64, parts: f64| {
+            let grain = (widest / parts).log2().floor().max(0.0).exp2();
             let [first, last] = bounds.map(|bound| (bound / grain).floor());
-            let step = (last - first + 1.0) * grain;
-            if step <= widest {
-                return Self { start: first * grain, step, count: 1 };
-            }
-        }
-        Self::fewest(bounds, [middle - 0.5 * widest, middle].map(f64::floor), widest)
+            let step = ((last - first + 1.0) / count).ceil() * grain;
+            (step <= widest).then_some(Self { start: first * grain, step, count: count as usize })
+        };
+        let fitted = cuts(fewest, 8.0).or_else(|| cuts(fewest, 64.0));
+        let fitted = fitted.or_else(|| cuts(fewest + 1.0, 8.0));
+        fitted.unwrap_or_else(|| Self::fewest(bounds, [0.0; 2], widest))
     }
 }

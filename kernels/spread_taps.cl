@@ -1,0 +1,84 @@
+// Each point's taps, interpolated from a table once for all the tiles that it touches.
+//
+// For each of its terms, a point gets its taps along x and then, times its weight, those along y.
+
+#define TABLE_ROWS 8  // rows of the table that the cache should hold at once
+
+// Lagrange's weights for the four nodes around a place from 0 to 1, and the first of them.
+float4 cubic(float place, uint intervals, uint *first) {
+    float scaled = place * intervals, whole = clamp(floor(scaled), 0.0f, intervals - 1.0f), t = scaled - whole;
+    float outer = t * (t - 1.0f) * (1.0f / 6), inner = 0.5f * (t + 1.0f) * (t - 2.0f);
+    *first = (uint)whole;
+    return (float4)(outer * (2.0f - t), inner * (t - 1.0f), -inner * t, outer * (t + 1.0f));
+}
+
+// Where a point's taps are in the table. Each array has x and y.
+typedef struct {
+    float4 by_row, by_column[2];
+    int2 taps[2];  // its first tap's place, and the way to the next
+    float2 weight;
+    float sign;    // of its depth past the plane
+    uint number;
+} Lookup;
+
+// Along one axis. The taps of a point past its pixel's middle are another's in reverse, so half of
+// the table is read, and more of that stays in the cache.
+void look_up(local Lookup *lookup, uint axis, int count, float fraction, uint row, uint columns, uint4 steps) {
+    uint column;
+    int is_reversed = fraction > 0.5f;
+    lookup->by_column[axis] = cubic(is_reversed ? 1.0f - fraction : fraction, columns, &column);
+    int start = steps.x + column * steps.y + row * steps.z;
+    lookup->taps[axis] = (int2)(start + is_reversed * (count - 1), 1 - 2 * is_reversed);
+}
+
+// `steps` is the table's (start, column, row, term).
+float2 interpolate_tap(global const float2 *table, uint4 steps, float4 by_row, float4 by_column) {
+    float2 rows[4];
+    #pragma unroll
+    for (uint r = 0; r < 4; r++) {
+        uint at = r * steps.z;
+        rows[r] = by_column.x * table[at] + by_column.y * table[at + steps.y] + by_column.z * table[at + 2 * steps.y] +
+                  by_column.w * table[at + 3 * steps.y];
+    }
+    return by_row.x * rows[0] + by_row.y * rows[1] + by_row.z * rows[2] + by_row.w * rows[3];
+}
+
+// For the sorted points from `range.x` to `range.y`. `grid` is the table's (rows, columns, terms),
+// and `layout` has its steps for x and for y. The launch's second dimension picks the points that
+// read some TABLE_ROWS, so that the groups at work at any time read the same part of the table.
+KERNEL_OF(TEAM)
+make_taps(global const uint4 *spots, global const float2 *weights, ulong first_weight, uint2 range,
+          global const float2 *table, uint4 grid, uint8 layout, uint2 counts, global float2 *out) {
+    local Lookup lookups[TEAM];
+    local uint scratch[TEAM];
+    uint number = get_global_id(0), n = min(range.x + number, range.y - 1), row;
+    uint4 spot = spots[n];
+    float past = as_float(spot.w);
+    float4 by_row = cubic(fabs(past), grid.x, &row);
+    int is_mine = range.x + number < range.y && row / TABLE_ROWS == get_global_id(1);
+    uint2 list = sum_before(is_mine, scratch, TEAM);
+    if (is_mine) {
+        local Lookup *lookup = lookups + list.x;
+        look_up(lookup, 0, counts.x, as_float(spot.y), row, grid.y, layout.lo);
+        look_up(lookup, 1, counts.y, as_float(spot.z), row, grid.y, layout.hi);
+        lookup->by_row = by_row;
+        lookup->weight = weights[first_weight + n];
+        lookup->sign = copysign(1.0f, past);
+        lookup->number = number;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint both = counts.x + counts.y;
+    for (uint i = get_local_id(0); i < list.y * both; i += TEAM) {
+        local const Lookup *lookup = lookups + i / both;
+        uint place = i % both, axis = place >= counts.x;
+        uint4 steps = axis ? layout.hi : layout.lo;
+        int2 first = lookup->taps[axis];
+        global const float2 *from = table + (first.x + (int)(place - axis * counts.x) * first.y);
+        global float2 *to = out + lookup->number * grid.z * both + place;
+        for (uint term = 0; term < grid.z; term++) {
+            float2 tap = interpolate_tap(from + term * steps.w, steps, lookup->by_row, lookup->by_column[axis]);
+            tap.y *= lookup->sign;
+            to[term * both] = axis ? multiply(tap, lookup->weight) : tap;
+        }
+    }
+}
