@@ -125,6 +125,12 @@ fn spot_arrays() {
         let options = spots::Options::new().device(device).beam(beam.clone()).iterations(2);
         Ok(spots::hologram(&spots, &optics(UNDECLARED, 8e-6), &options)?.into_array())
     });
+    let panel = holo_gen::panel::Panel::new().level_count(4).lens(0.1);
+    assert_agree(1e-5, |device| {
+        let encoder = encode::Options::new().panel(panel.clone());
+        let options = spots::Options::new().device(device).beam(beam.clone()).encoder(encoder);
+        Ok(spots::hologram(&spots, &optics(UNDECLARED, 8e-6), &options.iterations(1))?.into_array())
+    });
 }
 
 #[test]
