@@ -39,6 +39,8 @@ pub(super) struct Summation {
 #[derive(Debug)]
 pub(super) struct Choice {
     way: Way,
+    /// By the logarithm of their number, the layouts that parts of the scene have had.
+    layouts: [Option<Layout>; usize::BITS as usize],
     pub report: Report,
 }
 
@@ -119,13 +121,13 @@ impl Summation {
             unreached,
             hidden: 0,
         };
-        Ok(Choice { way, report })
+        Ok(Choice { way, layouts: [None; _], report })
     }
 
     /// [`Self::queue`], for some or all of the points that a choice was made for.
     pub(super) fn queue_part(
         &mut self,
-        Choice { way, report }: &mut Choice,
+        Choice { way, layouts, report }: &mut Choice,
         scene: &Scene,
         values: &mut Buffer<Complex32>,
         progress: &dyn Fn(f64) -> Result<()>,
@@ -140,9 +142,12 @@ impl Summation {
             // Fewer points pay for fewer planes. Counts are rounded, so that parts share taps.
             let (costs, points) = (self.costs, recorded.len().next_power_of_two());
             let recorder = self.recorder()?;
-            let own = (points < survey.live()).then(|| recorder.layout(survey, points, costs));
+            let own = &mut layouts[points.ilog2() as usize];
+            if own.is_none() && points < survey.live() {
+                *own = recorder.layout(survey, points, costs);
+            }
             done = layout.seconds / way.seconds;
-            let (layout, progress) = (own.flatten().unwrap_or(*layout), |it| progress(it * done));
+            let (layout, progress) = (own.unwrap_or(*layout), |it| progress(it * done));
             let planes = recorder.queue((&recorded, survey), &layout, values, &progress)?;
             report.planes = report.planes.max(planes);
         } else {

@@ -369,7 +369,12 @@ impl super::Spreader for Spreader {
         for start in all.clone().step_by(at_once) {
             let points = start..all.end.min(start + at_once);
             self.make_taps(&points, channel, taps)?;
-            self.spread_made((lattice, layers), (&points, taps), planes.device(), start > all.start)?;
+            self.spread_made(
+                (lattice, layers),
+                (&points, taps),
+                planes.device(),
+                start > all.start,
+            )?;
         }
         Ok(())
     }
