@@ -17,7 +17,7 @@ use num_complex::{Complex32, Complex64};
 
 use super::{Backend, Buffer};
 use crate::Result;
-pub(crate) use crate::engine::fft_layout::{Along, fast_length};
+pub(crate) use crate::engine::fft_layout::{Along, fast_length, general_stages};
 
 /// What a pass does to each line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -36,8 +36,8 @@ const POINTS_PER_UNIT: usize = 1 << 17;
 const POINT_BYTES: u64 = 128;
 /// The layers that are read together with their number.
 const USUAL_LAYERS: usize = 255;
-/// The bytes of the taps that are made at once.
-const TAP_BYTES: u64 = 192 << 20;
+/// The most bytes of taps that are made at once. Fewer leave a large GPU idle between launches.
+const TAP_BYTES: u64 = 768 << 20;
 /// As in `kernels/spread_taps.cl`.
 const TABLE_ROWS: usize = 8;
 
@@ -362,7 +362,7 @@ impl super::Spreader for Spreader {
         planes: &mut crate::backend::Buffer<Complex32>,
     ) -> Result<()> {
         let (Some(&first), Some(&last)) = (layers.first(), layers.last()) else { return Ok(()) };
-        let bytes = TAP_BYTES.min(self.engine.device().max_allocation() / 4) as usize;
+        let bytes = TAP_BYTES.min(self.engine.device().max_allocation() / 8) as usize;
         let at_once = (bytes / size_of::<Complex32>() / taps.for_each_point()).max(1);
         let all = self.start_of(first)..self.start_of(last + 1);
         let at_once = all.len().div_ceil(all.len().div_ceil(at_once));

@@ -8,7 +8,7 @@
 use super::slab::Slab;
 use super::taps::Design;
 use super::transfer::{Crossing, is_too_steep};
-use crate::backend::lines::fast_length;
+use crate::backend::lines::{fast_length, general_stages};
 use crate::backend::spread::{Costs, DEPTH_BINS, Lattice, MOST_LAYERS, MOST_TAPS, Survey};
 use crate::point_cloud::Model;
 use crate::point_cloud::band::{Band, Rays};
@@ -34,7 +34,7 @@ pub(super) struct Job<'a> {
     survey: &'a Survey,
     lengths: Lengths,
     /// One for each channel, with no thickness.
-    slabs: Vec<Slab>,
+    slabs: [Option<Slab>; Optics::MAX_CHANNELS],
     is_rolled_off: bool,
 }
 
@@ -62,18 +62,23 @@ pub(super) fn bin(optics: &Optics) -> f64 {
 }
 
 impl Lengths {
+    /// For planes that are finer than this panel along both axes.
+    pub(super) fn finer_than(grid: Grid) -> Self {
+        let coarse = grid.size().map(fast_length);
+        Self { fine: coarse.map(finer_length), coarse }
+    }
+
     pub(super) fn scale(self) -> [f64; 2] {
         [0, 1].map(|axis| self.fine[axis] as f64 / self.coarse[axis] as f64)
     }
 }
 
-/// A length of about [`FINER`] times `coarse` whose transform is quick.
+/// Of the lengths a little over [`FINER`] times `coarse`, the one whose transform is quickest.
 fn finer_length(coarse: usize) -> usize {
-    let step = if coarse < 256 { 1 } else { 16 };
-    let is_smooth =
-        |n: &usize| fast_length(*n) == *n && [7, 11, 13].iter().all(|p| !n.is_multiple_of(*p));
-    let least = ((FINER * coarse as f64).ceil() as usize).next_multiple_of(step);
-    (least..).step_by(step).find(is_smooth).expect("there is a next power of two")
+    let least = (FINER * coarse as f64).ceil() as usize;
+    let is_smooth = |&n: &usize| fast_length(n) == n && [7, 11, 13].iter().all(|p| n % p != 0);
+    let lengths = (least..).filter(is_smooth).take(4).filter(|&n| n <= 2 * coarse);
+    lengths.min_by_key(|&n| n * (2 + general_stages(n).len())).unwrap_or(2 * coarse)
 }
 
 impl<'a> Job<'a> {
@@ -81,6 +86,7 @@ impl<'a> Job<'a> {
         optics: &'a Optics,
         model: Model,
         budget: Budget,
+        finer: Lengths,
         survey: &'a Survey,
     ) -> Self {
         let (pitch, wavelengths) = (optics.grid().pitch(), optics.wavelengths());
@@ -92,11 +98,11 @@ impl<'a> Job<'a> {
             let band = Band::flat_for(rays(axis, wavelength).finer(scale), budget);
             band.filter(|_| is_flat(axis, wavelength))
         };
-        let coarse = optics.grid().size().map(fast_length);
+        let coarse = finer.coarse;
         let fine = [0, 1].map(|axis| {
             let is_roomy =
                 |&it: &f64| narrow(axis, it, 1.0).is_some_and(|it| it.edge <= WIDEST_EDGE);
-            if wavelengths.iter().all(is_roomy) { coarse[axis] } else { finer_length(coarse[axis]) }
+            if wavelengths.iter().all(is_roomy) { coarse[axis] } else { finer.fine[axis] }
         });
         let lengths = Lengths { fine, coarse };
         let scale = lengths.scale();
@@ -110,13 +116,13 @@ impl<'a> Job<'a> {
             Slab { model, wavelength, pitch: [0, 1].map(|i| pitch[i] / scale[i]), bands, half: 0.0 }
         };
         let is_rolled_off = !wavelengths.iter().all(|&it| is_flat(0, it) && is_flat(1, it));
-        let slabs = wavelengths.iter().map(slab).collect();
+        let slabs = std::array::from_fn(|channel| wavelengths.get(channel).map(slab));
         Self { optics, budget, survey, lengths, slabs, is_rolled_off }
     }
 
     /// The quickest layout for this many of the surveyed points, if there is any.
     pub(super) fn layout(&self, points: usize, costs: Costs) -> Option<Layout> {
-        if self.slabs.iter().any(|slab| is_too_steep(slab, self.budget)) {
+        if self.slabs.iter().flatten().any(|slab| is_too_steep(slab, self.budget)) {
             return None;
         }
         let mut best: Option<Layout> = None;
@@ -136,7 +142,7 @@ impl<'a> Job<'a> {
     /// What slabs of this thickness would take, if they can be had.
     fn seconds(&self, thickness: f64, points: usize, costs: Costs) -> Option<f64> {
         let (mut seconds, mut fitting, mut by_pixel, mut taps) = (0.0, 0.0, 0.0, [0f64; 2]);
-        for channel in 0..self.slabs.len() {
+        for channel in 0..self.optics.channels() {
             let slab = self.slab(thickness, channel);
             let likely = [0, 1].map(|axis| Design::likely_taps(&slab, axis, self.budget));
             if likely.iter().any(|&count| count > 0.6 * MOST_TAPS as f64) {
@@ -156,13 +162,15 @@ impl<'a> Job<'a> {
         // Every column is transformed, but only the rows that a plane has.
         let pixels = fine[0] as f64 * (0.6 * fine[1] as f64 + 0.4 * lattice.plane[1] as f64);
         let layers = self.layers(&lattice);
-        seconds += (layers + 1.0) * (costs.layer[0] * self.slabs.len() as f64 + by_pixel * pixels);
-        (layers <= MOST_LAYERS as f64 && fitting <= seconds.max(FITTING * self.slabs.len() as f64))
-            .then_some(seconds)
+        seconds +=
+            (layers + 1.0) * (costs.layer[0] * self.optics.channels() as f64 + by_pixel * pixels);
+        (layers <= MOST_LAYERS as f64
+            && fitting <= seconds.max(FITTING * self.optics.channels() as f64))
+        .then_some(seconds)
     }
 
     pub(super) fn slab(&self, thickness: f64, channel: usize) -> Slab {
-        Slab { half: 0.5 * thickness, ..self.slabs[channel] }
+        Slab { half: 0.5 * thickness, ..self.slabs[channel].expect("each channel has one") }
     }
 
     /// The way to the hologram from the furthest plane of such slabs.
@@ -175,7 +183,7 @@ impl<'a> Job<'a> {
     /// panel, unless the planes' margins would take more than half of them.
     pub(super) fn lattice(&self, thickness: f64, taps: [f64; 2]) -> Option<(Lattice, Lengths)> {
         let mut margins = [0f64; 2];
-        for channel in 0..self.slabs.len() {
+        for channel in 0..self.optics.channels() {
             let guard = self.crossing(&self.slab(thickness, channel)).guard;
             margins = [0, 1].map(|i| margins[i].max(0.5 * taps[i] + 1.0 + guard[i]));
         }

@@ -46,6 +46,7 @@ pub(super) struct Recorder {
     optics: Optics,
     model: Model,
     budget: Budget,
+    finer: Lengths,
     spreader: Box<dyn Spreader>,
     designs: Vec<(Slab, Design)>,
     /// For each channel of the run in hand, its place in `designs` and its way to the hologram.
@@ -76,6 +77,7 @@ impl Recorder {
             optics: optics.clone(),
             model,
             budget,
+            finer: Lengths::finer_than(optics.grid()),
             spreader: spread::spreader(backend)?,
             designs: Vec::new(),
             chosen: Vec::new(),
@@ -101,7 +103,7 @@ impl Recorder {
     /// The layout that is quickest for this many of the surveyed points, unless planes cannot meet
     /// the tolerance.
     pub(super) fn layout(&self, survey: &Survey, points: usize, costs: Costs) -> Option<Layout> {
-        Job::new(&self.optics, self.model, self.budget, survey).layout(points, costs)
+        Job::new(&self.optics, self.model, self.budget, self.finer, survey).layout(points, costs)
     }
 
     /// Queues the replacing of `values` by the hologram of a scene with live points. Returns the
@@ -143,7 +145,7 @@ impl Recorder {
         layout: &Layout,
         progress: &dyn Fn(f64) -> Result<()>,
     ) -> Result<Lattice> {
-        let job = Job::new(&self.optics, self.model, self.budget, survey);
+        let job = Job::new(&self.optics, self.model, self.budget, self.finer, survey);
         if self.designs.len() > KEPT_DESIGNS {
             self.designs.clear();
             self.stages.iter_mut().for_each(|stage| stage.transfers = Transfers::default());
