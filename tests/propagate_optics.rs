@@ -194,9 +194,9 @@ fn a_point_focuses_like_one_pixel_at_its_own_place() {
             let options = point_cloud::Options::new().device(device).phase(Phase::Zero);
             let hologram = point_cloud::hologram(&cloud, &optics, &options).unwrap();
             let image = propagate::field(&hologram, z, &Options::new().device(device)).unwrap();
-            // The wave ends sharply where the band-limited one fades over a Fresnel zone.
+            // The point's wave has 0.97 of the pixel's band along each axis.
             let peak = widen(image.view()[[0, row, col]]);
-            assert!((peak - 1.0).norm() < 0.05, "{peak}");
+            assert!((peak - 0.97 * 0.97).norm() < 0.01, "{peak}");
             assert!(peak.norm_sqr() > 0.9 * norm(&image).powi(2));
         }
     }

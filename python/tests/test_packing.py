@@ -37,5 +37,6 @@ def test_a_file_has_the_packed_frame():
 
 
 def test_an_array_of_8_bits_is_no_table_for_10():
+    panel = hg.Panel("santec-slm-200", size=(8, 6), lut=np.arange(256))
     with pytest.raises(ValueError, match="a table for 8 bits"):
-        hg.Panel("santec-slm-200", lut=np.arange(256))
+        hg.EncodePlan(panel, device="cpu")

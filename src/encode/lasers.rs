@@ -21,6 +21,8 @@ const SLACK: f64 = 1e-4;
 /// A tile with less than this share of the usual intensity holds only the tails of the scene's
 /// waves. What a panel makes of them misses the scene.
 const FAINT: f64 = 2e-3;
+/// A field is diffuse if its filter would pass less than this share of its light.
+const DIFFUSE: f64 = 0.8;
 /// A spectrum's tiles along each axis, and the frequencies along each that are tried in one.
 const SPECTRUM_TILES: usize = 64;
 const TRIED: usize = 4;
@@ -118,6 +120,14 @@ impl Photometer {
         *gain = powers.iter().copied().fold(0.0, f64::max);
         powers.iter_mut().filter(|power| **power > 0.0).for_each(|power| *power /= *gain);
         Ok(())
+    }
+
+    /// Whether the filter would stop much of a field's light, in any channel.
+    pub(super) fn is_diffuse(&mut self, field: &Buffer<Complex32>) -> Result<bool> {
+        let Some(spectrum) = &mut self.spectrum else { return Ok(false) };
+        spectrum.measure(field)?;
+        let is_stopped = |it| spectrum.passed(it) < DIFFUSE * spectrum.meter.total(it)[1];
+        Ok((0..self.efficiencies.len()).any(is_stopped))
     }
 
     fn is_even(&self, &[total, peak]: &[f32; 2]) -> bool {

@@ -6,17 +6,19 @@ use ndarray::ArrayViewMut3;
 
 use super::diffusion::Diffuser;
 use super::lasers::{Encoded, Lasers, Photometer};
-use super::prefilter::Prefilter;
+use super::prefilter::{Narrowing, Prefilter};
 use super::{Encoding, Fringes, Level, Options};
 use crate::backend::Backend;
 use crate::backend::fringes::{Form, Frame, Quantizer, Rule};
 use crate::panel::require;
 use crate::{DeviceField, Optics, Result};
 
-/// Encodes any number of fields with the same optics. It allocates nothing to do so.
+/// Encodes any number of fields with the same optics. It allocates nothing to do so, but once for
+/// the first diffuse scene that it narrows to the encoding's filter.
 #[derive(Debug)]
 pub struct Plan<T: Level = u8> {
     backend: Backend,
+    narrowing: Option<Narrowing>,
     prefilter: Option<Prefilter>,
     method: Method,
     photometer: Photometer,
@@ -50,6 +52,7 @@ impl Plan<u16> {
 impl<T: Level> Plan<T> {
     fn of_any_depth(optics: &Optics, options: &Options) -> Result<Self> {
         options.check(optics)?;
+        options.panel.check_for_encoding()?;
         let Options { encoding, panel, .. } = options;
         let backend = Backend::open(options.device)?;
         let table = |channel| panel.response(channel, encoding.is_phase()).table();
@@ -73,10 +76,12 @@ impl<T: Level> Plan<T> {
         };
         let prefilter = Prefilter::new(&backend, optics, options)?;
         let photometer = Photometer::new(&backend, optics, options)?;
-        Ok(Self { backend, prefilter, method, photometer, fringes })
+        let narrowing = Narrowing::new(&backend, optics, options);
+        Ok(Self { backend, narrowing, prefilter, method, photometer, fringes })
     }
 
-    /// Encodes a field. Only the levels and a few sums come back from the device, except for error diffusion.
+    /// Encodes a field. Only the levels and a few sums come back from the device, except for error
+    /// diffusion.
     pub fn run(&mut self, field: &DeviceField) -> Result<&Fringes<T>> {
         self.encode(field, None).map(|()| &self.fringes)
     }
@@ -103,6 +108,13 @@ impl<T: Level> Plan<T> {
         let Fringes { optics, frame, lasers, .. } = &mut self.fringes;
         let (caught, field) = (field.caught(), field.values(optics, &self.backend)?);
         let mut values = field;
+        // A field that was made from values, or searched for, is to be shown as it is.
+        if let Some(narrowing) = &mut self.narrowing
+            && caught.iter().any(|&share| share != 1.0)
+            && self.photometer.is_diffuse(field)?
+        {
+            values = narrowing.apply(values)?;
+        }
         if let Some(prefilter) = &mut self.prefilter {
             values = prefilter.apply(values)?;
         }

@@ -1,10 +1,11 @@
-//! What comes before an encoding: allowing for the beam, and then keeping half of the spectrum or
-//! blurring against aliasing.
+//! What comes before an encoding: narrowing a diffuse field to the filter, allowing for the beam,
+//! and then keeping half of the spectrum or blurring against aliasing.
 
 use std::f64::consts::{PI, TAU};
 
 use num_complex::{Complex32, Complex64};
 
+use super::decode::Filter;
 use super::{Encoding, Options};
 use crate::backend::fringes::Divider;
 use crate::backend::{Backend, Buffer};
@@ -29,7 +30,16 @@ impl Prefilter {
             let weights = options.beam.divisors(optics.grid())?.into_iter().map(f32::recip);
             divider = Some(Divider::new(backend, optics, weights.collect())?);
         }
-        let filter = Separable::new(backend, optics, options)?;
+        let is_blurred = options.encoding == Encoding::DoublePhase && options.anti_alias > 0.0;
+        let response = |channel, axis: usize, period| match options.sideband.direction()[axis] {
+            _ if is_blurred => gaussian(period, options.anti_alias),
+            0.0 => lags(period).map(|lag| f64::from(lag == 0.0).into()).collect(),
+            // What the carrier will move to between 0 and half a turn a pixel.
+            sign => band_pass(period, sign / 4.0 - options.carrier(optics, channel)[axis], 0.25),
+        };
+        let filter = (is_blurred || options.encoding.has_sideband())
+            .then(|| Separable::new(backend, optics, response))
+            .transpose()?;
         Ok((divider.is_some() || filter.is_some()).then_some(Self { divider, filter }))
     }
 
@@ -47,6 +57,38 @@ impl Prefilter {
     }
 }
 
+/// Keeps of a field only the light that the encoding's filter will pass. The rest would use up the
+/// panel's range, and come back through the filter as noise.
+#[derive(Debug)]
+pub(super) struct Narrowing {
+    backend: Backend,
+    optics: Optics,
+    band: [f64; 2],
+    /// Made when it is first needed.
+    filter: Option<Separable>,
+}
+
+impl Narrowing {
+    /// There is none unless the filter is a hole or a slit.
+    pub(super) fn new(backend: &Backend, optics: &Optics, options: &Options) -> Option<Self> {
+        matches!(Filter::of(options), Filter::Iris | Filter::Order | Filter::Slit).then(|| Self {
+            backend: backend.clone(),
+            optics: optics.clone(),
+            band: options.band(optics),
+            filter: None,
+        })
+    }
+
+    pub(super) fn apply(&mut self, field: &Buffer<Complex32>) -> Result<&Buffer<Complex32>> {
+        let Self { backend, optics, band, filter } = self;
+        let response = |_, axis: usize, period| band_pass(period, 0.0, band[axis]);
+        match filter {
+            Some(filter) => filter.apply(field),
+            None => filter.insert(Separable::new(backend, optics, response)?).apply(field),
+        }
+    }
+}
+
 /// A separable filter for each channel, and the field that has passed it.
 #[derive(Debug)]
 struct Separable {
@@ -57,29 +99,21 @@ struct Separable {
 }
 
 impl Separable {
-    fn new(backend: &Backend, optics: &Optics, options: &Options) -> Result<Option<Self>> {
-        let is_blurred = options.encoding == Encoding::DoublePhase && options.anti_alias > 0.0;
-        if !is_blurred && !options.encoding.has_sideband() {
-            return Ok(None);
-        }
+    /// `response` takes a channel, an axis and its period.
+    fn new(
+        backend: &Backend,
+        optics: &Optics,
+        response: impl Fn(usize, usize, usize) -> Vec<Complex64> + Sync,
+    ) -> Result<Self> {
         let size = optics.grid().size();
         let convolution = Convolution::new(backend, size, size)?;
         let period = convolution.period();
         let transfer = convolution.factored(optics.channels(), |channel| {
-            let response = |axis: usize| {
-                let lags = (0..period[axis]).map(|i| fft::lag(i, period[axis]) as f64);
-                match options.sideband.direction()[axis] {
-                    _ if is_blurred => gaussian(lags, options.anti_alias),
-                    0.0 => lags.map(|lag| f64::from(lag == 0.0).into()).collect(),
-                    // What the carrier will move to between 0 and half a turn a pixel.
-                    sign => half_band(lags, sign / 4.0 - options.carrier(optics, channel)[axis]),
-                }
-            };
-            let sines2 = period.map(|length| vec![0.0; length]);
-            Factored { responses: [0, 1].map(response), sines2, depth: 0.0 }
+            let responses = [0, 1].map(|axis| response(channel, axis, period[axis]));
+            Factored { responses, sines2: period.map(|length| vec![0.0; length]), depth: 0.0 }
         })?;
         let filtered = Buffer::zeros(backend, optics.samples())?;
-        Ok(Some(Self { convolution, transfer, pixels: optics.grid().pixels(), filtered }))
+        Ok(Self { convolution, transfer, pixels: optics.grid().pixels(), filtered })
     }
 
     fn apply(&mut self, field: &Buffer<Complex32>) -> Result<&Buffer<Complex32>> {
@@ -91,13 +125,18 @@ impl Separable {
     }
 }
 
-/// Of any scale, since the field is then divided by its peak.
-fn gaussian(lags: impl Iterator<Item = f64>, deviation: f64) -> Vec<Complex64> {
-    lags.map(|lag| (-0.5 * (lag / deviation).powi(2)).exp().into()).collect()
+fn lags(period: usize) -> impl Iterator<Item = f64> {
+    (0..period).map(move |i| fft::lag(i, period) as f64)
 }
 
-/// Passes the frequencies within a quarter of a turn a pixel of `center`.
-fn half_band(lags: impl Iterator<Item = f64>, center: f64) -> Vec<Complex64> {
-    let sinc = |lag: f64| if lag == 0.0 { 0.5 } else { (PI * lag / 2.0).sin() / (PI * lag) };
-    lags.map(|lag| Complex64::from_polar(sinc(lag), TAU * center * lag)).collect()
+/// Of any scale, since the field is then divided by its peak.
+fn gaussian(period: usize, deviation: f64) -> Vec<Complex64> {
+    lags(period).map(|lag| (-0.5 * (lag / deviation).powi(2)).exp().into()).collect()
+}
+
+/// Passes the frequencies within `half` a width of `center`, in turns a pixel.
+fn band_pass(period: usize, center: f64, half: f64) -> Vec<Complex64> {
+    let sinc =
+        |lag: f64| if lag == 0.0 { 2.0 * half } else { (TAU * half * lag).sin() / (PI * lag) };
+    lags(period).map(|lag| Complex64::from_polar(sinc(lag), TAU * center * lag)).collect()
 }

@@ -77,7 +77,8 @@ impl Panel {
     /// For each channel, a look-up table. Of n entries, entry i is the grey level that gives i/n of
     /// a turn or, on an amplitude panel, i/(n − 1) of the largest amplitude.
     ///
-    /// One that is plainly for fewer [`bits`](Self::bits), by its levels and by its length, is refused.
+    /// One that is plainly for fewer [`bits`](Self::bits), by its levels and by its length, is
+    /// refused for encoding.
     pub fn luts(self, luts: Vec<Vec<u16>>) -> Self {
         Self { luts, ..self }
     }
@@ -131,6 +132,24 @@ impl Panel {
         Self { flip, ..self }
     }
 
+    /// Refuses a look-up table that is for fewer bits. What has been made with one still decodes.
+    pub(crate) fn check_for_encoding(&self) -> Result<()> {
+        for lut in &self.luts {
+            let Some(own) = fewer_bits(lut, self.bits).filter(|own| lut.len() <= 1 << own) else {
+                continue;
+            };
+            let (bits, rows, high) = (self.bits, lut.len(), lut.iter().max().unwrap_or(&0));
+            let (factor, grays) = (1 << (bits - own), 1 << bits);
+            let reason = format!(
+                "it is a table for {own} bits, with {rows} rows and levels up to {high}, and the \
+                 panel has {bits}; multiply its levels by {factor} or, if they are this panel's, \
+                 repeat its rows to make {grays}"
+            );
+            return Err(Error::invalid("lut", reason));
+        }
+        Ok(())
+    }
+
     /// Fails unless the description is sound, and fits these optics.
     pub(crate) fn check(&self, optics: &Optics) -> Result<()> {
         require((8..=16).contains(&self.bits), "bits", || {
@@ -174,17 +193,6 @@ impl Panel {
                      for the panel's own driver, load it there and leave it out here"
                 )
             })?;
-            if let Some(own) = fewer_bits(lut, bits).filter(|own| lut.len() <= 1 << own) {
-                let (rows, factor) = (lut.len(), 1 << (bits - own));
-                return Err(Error::invalid(
-                    "lut",
-                    format!(
-                        "it is a table for {own} bits, with {rows} rows and levels up to {high}, and \
-                     the panel has {bits}; multiply its levels by {factor} or, if they are this \
-                     panel's, repeat its rows to make {grays}"
-                    ),
-                ));
-            }
         }
         if let Some(phases) = &self.level_phases {
             require(!is_scaled && !has_lut && self.level_count.is_none(), "levels", || {

@@ -90,6 +90,7 @@ fn every_encoding_allows_for_its_own_efficiency_and_filter() {
         "diffuse.npz --encoding off-axis-ssb",
         "diffuse.npz --encoding burckhardt",
         "diffuse.npz --encoding error-diffusion",
+        "diffuse.npz --encoding double-phase",
         "smooth.npz --encoding lee",
         "smooth.npz --encoding lee --beam 1mm",
         "smooth.npz --encoding double-phase",
@@ -105,11 +106,28 @@ fn every_encoding_allows_for_its_own_efficiency_and_filter() {
 }
 
 #[test]
+fn a_cloud_stands_out_in_its_colour_through_a_filter_that_passes_little_of_its_light() {
+    let bench = squares();
+    for encoding in ["lee", "error-diffusion", "double-phase", "burckhardt"] {
+        bench.run(&format!(
+            "points square.csv --scale 8um --z 30mm {PANEL} --encoding {encoding} --subframes 6 \
+             -o h.png"
+        ));
+        assert_orange(&seen(&bench, "h.png"), encoding);
+        let seen: Array3<f32> = ndarray_npy::read_npy(bench.path("seen.npy")).unwrap();
+        for plane in seen.outer_iter() {
+            let [square, beside] =
+                [72, 10].map(|left| plane.slice(s![40..88, left..left + 48]).sum());
+            assert!(square > 10.0 * beside, "{encoding}: {square} and {beside}");
+        }
+    }
+}
+
+#[test]
 fn a_near_point_whose_colours_light_unequal_parts_of_the_panel_keeps_its_colour() {
     let (bench, [r, g, b]) = (Bench::new(), ORANGE.0);
     bench.write("one.csv", format!("x,y,z,red,green,blue\n0,0,0,{r},{g},{b}\n"));
-    let report =
-        bench.json(&format!("points one.csv --scale 1 --z 12mm {PANEL} --method sum -o h.png"));
+    let report = bench.json(&format!("points one.csv --scale 1 --z 12mm {PANEL} -o h.png"));
     bench.run("reconstruct h.png --device cpu -o seen.npy");
     let seen: Array3<f32> = ndarray_npy::read_npy(bench.path("seen.npy")).unwrap();
     let spot = seen.slice(s![.., 61..68, 93..100]);

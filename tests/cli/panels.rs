@@ -66,6 +66,11 @@ fn a_table_for_fewer_bits_than_the_panels_does_not_pass_in_silence() {
         let lines = (0..rows).map(|row| format!("{}\n", row * top / rows));
         bench.write("a.lut", lines.collect::<String>());
     };
+    // An image that has been made with one can still be looked at.
+    write(1024, 256);
+    bench.run(&format!("{SMALL} --lut a.lut --bits 10 -o old.png"));
+    write(256, 256);
+    bench.run("reconstruct old.png --lut a.lut --device cpu -o seen.png");
     write(1024, 1000);
     bench.fails(&format!("{SMALL} --lut a.lut --bits 12"), 2, "multiply its levels by 4");
     for (rows, top, warnings) in [(1024, 250, 1), (256, 400, 0), (256, 1023, 0), (2, 1024, 0)] {

@@ -113,7 +113,7 @@ fn stored_images_open_whole() {
 #[test]
 fn the_stored_config_makes_the_same_field() {
     let bench = bench();
-    bench.run("points --config job.toml -o new.npy");
+    bench.run("points --config job.toml --method sum -o new.npy");
     assert!((bench.field("new.npy") - bench.field("field.npy")).iter().all(|it| it.norm() < 4e-6));
 }
 
