@@ -294,24 +294,6 @@ impl Convolution {
         target: &mut Buffer<Complex32>,
         start: usize,
     ) -> Result<()> {
-        self.end_layers(target, start, false)
-    }
-
-    /// Like [`Self::take_layers`], but adds the sum to what the plane holds.
-    pub(crate) fn add_layers_to(
-        &mut self,
-        target: &mut Buffer<Complex32>,
-        start: usize,
-    ) -> Result<()> {
-        self.end_layers(target, start, true)
-    }
-
-    fn end_layers(
-        &mut self,
-        target: &mut Buffer<Complex32>,
-        start: usize,
-        add: bool,
-    ) -> Result<()> {
         let ([width, height], period) = (self.sizes[1], self.period());
         let sum = self.layers.as_mut().expect("room has been made for layers");
         if !std::mem::take(&mut sum.started) {
@@ -325,7 +307,7 @@ impl Convolution {
         let down = Pass { finer: Some(period[1] / 2), ..down };
         columns.run(&down, Io::Apart(&sum.spectrum, 0, &mut self.spectra, 0))?;
         let across = Pass::new(Kind::Backward, height, 2, [width; 2]);
-        let across = Pass { finer: Some(period[0] / 2), add, ..across };
+        let across = Pass { finer: Some(period[0] / 2), ..across };
         rows.run(&across, Io::Apart(&self.spectra, 0, target, start))
     }
 }

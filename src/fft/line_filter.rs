@@ -64,6 +64,12 @@ impl LineFilter {
         })
     }
 
+    /// Queues the filter's response alone on one plane, with `add` onto what the output holds.
+    pub(crate) fn convolve(&mut self, taps: &Taps, add: bool, io: Io) -> Result<()> {
+        let pass = Pass::new(Kind::Filter, self.count, 2, self.samples);
+        self.lines.run(&Pass { transfer: Some(Transfer::Shared(&taps.transfer)), add, ..pass }, io)
+    }
+
     /// Queues the filter, times `scale`, on consecutive planes. The adjoint maps outputs to inputs.
     pub(crate) fn apply(
         &mut self,

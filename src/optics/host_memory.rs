@@ -48,6 +48,15 @@ pub(crate) fn in_standard_layout<T: Clone, D: Dimension>(array: Array<T, D>) -> 
 
 /// Free memory and swap on Linux, which grants allocations that it cannot back.
 fn available_bytes() -> Option<u64> {
+    reported_bytes(["MemAvailable:", "SwapFree:"])
+}
+
+/// All of the memory and swap, where the system tells.
+pub(crate) fn host_memory() -> Option<u64> {
+    reported_bytes(["MemTotal:", "SwapTotal:"])
+}
+
+fn reported_bytes([memory, swap]: [&str; 2]) -> Option<u64> {
     let report = std::fs::read_to_string("/proc/meminfo").ok()?;
     let kibibytes = |name: &str| -> Option<u64> {
         report
@@ -58,7 +67,7 @@ fn available_bytes() -> Option<u64> {
             .parse()
             .ok()
     };
-    Some(1024 * (kibibytes("MemAvailable:")? + kibibytes("SwapFree:")?))
+    Some(1024 * (kibibytes(memory)? + kibibytes(swap)?))
 }
 
 #[cfg(all(test, target_os = "linux"))]

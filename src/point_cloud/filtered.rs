@@ -11,10 +11,9 @@ use super::Model;
 use super::band::Band;
 use super::budget::Budget;
 use super::source::Source;
-use crate::backend::lines::fast_length;
 use crate::backend::wave_sum::{Wave, WaveSum};
 use crate::backend::{Backend, Buffer};
-use crate::fft::{Convolution, Factored, Transfer, lag};
+use crate::fft::{Along, Io, LineFilter, Taps};
 use crate::{Grid, Optics, Result};
 
 #[derive(Debug)]
@@ -26,9 +25,10 @@ pub(super) struct FilteredSum {
     padded: Grid,
     sum: WaveSum,
     copy: Buffer<Complex32>,
-    convolution: Convolution,
-    /// One for each copy.
-    filters: Transfer,
+    /// The sum of a row of copies, filtered along x.
+    row: Buffer<Complex32>,
+    /// Along x and along y, with the taps for each shift.
+    filters: [(LineFilter, Vec<Taps>); 2],
 }
 
 impl FilteredSum {
@@ -40,17 +40,17 @@ impl FilteredSum {
     ) -> Result<Self> {
         let (grid, margin) = (optics.grid(), Band::WINDOW.tail(budget));
         let padded = grid.padded(margin);
-        let lengths = padded.size().map(fast_length);
-        let convolution = Convolution::of_planes(backend, [lengths, lengths, grid.size()], 1)?;
-        let period = convolution.period();
-        let filters = convolution.factored(fineness * fineness, |copy| {
-            let responses = [0, 1].map(|axis| {
-                let offset = margin as f64 - shift(copy, fineness)[axis];
-                let tap = |i| Band::WINDOW.response(lag(i, period[axis]) as f64 + offset);
-                (0..period[axis]).map(|i| Complex64::from(tap(i) / fineness as f64)).collect()
-            });
-            Factored { responses, sines2: period.map(|length| vec![0.0; length]), depth: 0.0 }
-        })?;
+        let filter = |along, axis: usize, lines| -> Result<_> {
+            let samples = [padded, grid].map(|it| it.size()[axis]);
+            let filter = LineFilter::new(backend, along, lines, samples)?;
+            let taps = |step| {
+                let offset = margin as f64 - step as f64 / fineness as f64;
+                let tap = |lag| Band::WINDOW.response(lag as f64 + offset) / fineness as f64;
+                filter.taps(|_| Complex64::ONE, |lag| tap(lag).into(), |_| Complex64::ONE)
+            };
+            let taps = (0..fineness).map(taps).collect::<Result<_>>()?;
+            Ok((filter, taps))
+        };
         Ok(Self {
             fineness,
             optics: optics.clone(),
@@ -58,8 +58,11 @@ impl FilteredSum {
             padded,
             sum: WaveSum::new(backend, padded, model.shape(), budget.0)?,
             copy: Buffer::zeros(backend, padded.pixels())?,
-            convolution,
-            filters,
+            row: Buffer::zeros(backend, grid.width() * padded.height())?,
+            filters: [
+                filter(Along::Rows, 0, padded.height())?,
+                filter(Along::Columns, 1, grid.width())?,
+            ],
         })
     }
 
@@ -72,28 +75,20 @@ impl FilteredSum {
         wave: impl Fn(&Source, usize) -> Option<Wave> + Sync,
         progress: impl Fn(f64) -> Result<()>,
     ) -> Result<()> {
-        let (wavelength, copies) = (self.optics.wavelengths()[channel], self.fineness.pow(2));
-        // A cancelled run leaves layers behind.
-        self.convolution.clear_layers();
-        for copy in 0..copies {
-            let source = Source::whole(self.padded, wavelength, self.model);
-            let source = source.shifted(shift(copy, self.fineness));
-            let progress = |share| progress((copy as f64 + share) / copies as f64);
-            self.copy.fill_zero()?;
-            self.sum.add(&mut self.copy, 0, wavelength, count, |n| wave(&source, n), progress)?;
-            self.convolution.add_planes(
-                &self.copy,
-                self.padded.size(),
-                0..1,
-                &self.filters,
-                copy,
-            )?;
+        let Self { fineness, optics, model, padded, sum, copy, row, filters } = self;
+        let [(across, by_column), (down, by_row)] = filters;
+        let (wavelength, steps) = (optics.wavelengths()[channel], *fineness as f64);
+        for (y, taps) in by_row.iter().enumerate() {
+            for (x, taps) in by_column.iter().enumerate() {
+                let shift = [x, y].map(|step| step as f64 / steps);
+                let source = Source::whole(*padded, wavelength, *model).shifted(shift);
+                let progress = |share| progress((y as f64 + (x as f64 + share) / steps) / steps);
+                copy.fill_zero()?;
+                sum.add(copy, 0, wavelength, count, |n| wave(&source, n), progress)?;
+                across.convolve(taps, x > 0, Io::Apart(copy, 0, row, 0))?;
+            }
+            down.convolve(taps, true, Io::Apart(row, 0, values, channel * optics.grid().pixels()))?;
         }
-        self.convolution.add_layers_to(values, channel * self.optics.grid().pixels())
+        Ok(())
     }
-}
-
-/// How far a copy lies to the right and below, in pixels.
-fn shift(copy: usize, fineness: usize) -> [f64; 2] {
-    [copy % fineness, copy / fineness].map(|steps| steps as f64 / fineness as f64)
 }

@@ -230,7 +230,7 @@ impl Summation {
         if rim > 0 {
             // Steep rays take about two terms.
             let pixels = grid.padded(Band::WINDOW.tail(self.budget)).pixels() as f64;
-            let copy = rim as f64 * costs.of_wave(2.0 * pixels) + costs.of_layer(2.0 * pixels);
+            let copy = rim as f64 * costs.of_wave(2.0 * pixels) + costs.of_layer(pixels);
             seconds += fineness.pow(2) as f64 * copy;
         }
         seconds *= self.optics.channels() as f64;

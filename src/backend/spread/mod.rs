@@ -18,7 +18,7 @@ pub(crate) use points::{Phases, Points, Strength};
 use super::wave_sum::uses_matrix_units;
 use super::{Backend, Buffer};
 use crate::Result;
-use crate::optics::Tolerance;
+use crate::optics::{Tolerance, host_memory};
 
 /// The side of a cell, in pixels.
 const CELL: usize = 16;
@@ -106,6 +106,8 @@ pub(crate) struct Costs {
     pub layer: [f64; 2],
     /// A wave in a direct sum: once, and for each pixel.
     pub wave: [f64; 2],
+    /// The bytes of the largest array that is to be had.
+    pub largest: u64,
 }
 
 /// What each back end provides. A batch is a range of the points, no longer than
@@ -150,11 +152,21 @@ pub(crate) fn spreader(backend: &Backend) -> Result<Box<dyn Spreader>> {
 
 impl Costs {
     /// As measured on two cores.
-    const CPU: Self =
-        Self { tap: 3e-10, overhang: 16.0, layer: [1e-4, 2.2e-8], wave: [2e-7, 4.5e-11] };
+    const CPU: Self = Self {
+        tap: 3e-10,
+        overhang: 16.0,
+        layer: [1e-4, 2.2e-8],
+        wave: [2e-7, 4.5e-11],
+        largest: u64::MAX,
+    };
     /// As measured on an H100.
-    const GPU: Self =
-        Self { tap: 4.5e-13, overhang: 32.0, layer: [1e-5, 6e-11], wave: [3e-8, 2e-13] };
+    const GPU: Self = Self {
+        tap: 4.5e-13,
+        overhang: 32.0,
+        layer: [1e-5, 6e-11],
+        wave: [3e-8, 2e-13],
+        largest: u64::MAX,
+    };
 
     pub(crate) fn of_layer(self, pixels: f64) -> f64 {
         self.layer[0] + self.layer[1] * pixels
@@ -165,13 +177,12 @@ impl Costs {
     }
 
     pub(crate) fn of(backend: &Backend, tolerance: Tolerance) -> Self {
-        match backend {
-            Backend::Cpu => Self::CPU,
-            Backend::OpenCl(engine) if uses_matrix_units(engine, tolerance) => {
-                Self { wave: [1e-8, 3e-14], ..Self::GPU }
-            }
-            Backend::OpenCl(_) => Self::GPU,
-        }
+        let Backend::OpenCl(engine) = backend else {
+            return Self { largest: host_memory().map_or(u64::MAX, |all| all / 3), ..Self::CPU };
+        };
+        let wave =
+            if uses_matrix_units(engine, tolerance) { [1e-8, 3e-14] } else { Self::GPU.wave };
+        Self { wave, largest: engine.device().max_allocation(), ..Self::GPU }
     }
 }
 

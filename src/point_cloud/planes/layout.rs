@@ -5,6 +5,8 @@
 //! and each plane costs a transform. The thickness is the one on a ladder that a cost model finds
 //! quickest.
 
+use num_complex::Complex32;
+
 use super::slab::Slab;
 use super::taps::Design;
 use super::transfer::{Crossing, is_too_steep};
@@ -25,6 +27,10 @@ const FINER: f64 = 1.125;
 const FITTING: f64 = 0.05;
 /// The seconds for each pixel of a plane whose transfer function the host tabulates.
 const TABULATING: f64 = 1e-8;
+
+/// The factor on the cost of planes whose spectrum may not fit in memory. The sum needs far less,
+/// and is taken unless it would be this much slower.
+const OVERSIZE: f64 = 100.0;
 
 /// What a layout is chosen for.
 #[derive(Debug)]
@@ -164,6 +170,9 @@ impl<'a> Job<'a> {
         let layers = self.layers(&lattice);
         seconds +=
             (layers + 1.0) * (costs.layer[0] * self.optics.channels() as f64 + by_pixel * pixels);
+        if (4 * size_of::<Complex32>() * fine[0] * fine[1]) as u64 > costs.largest {
+            seconds *= OVERSIZE;
+        }
         (layers <= MOST_LAYERS as f64
             && fitting <= seconds.max(FITTING * self.optics.channels() as f64))
         .then_some(seconds)
