@@ -20,7 +20,7 @@ use crate::{Optics, Result};
 const SLACK: f64 = 1e-4;
 /// A tile with less than this share of the usual intensity holds only the tails of the scene's
 /// waves. What a panel makes of them misses the scene.
-const FAINT: f64 = 2e-3;
+const FAINT: f64 = 0.025;
 /// A field is diffuse if its filter would pass less than this share of its light.
 const DIFFUSE: f64 = 0.8;
 /// A spectrum's tiles along each axis, and the frequencies along each that are tried in one.
@@ -173,9 +173,10 @@ impl Photometer {
         let tiles = || self.field.tiles(channel).iter().enumerate().filter_map(describe);
         let usual = tiles().map(|[_, light, mean]| light * mean).sum::<f64>()
             / self.field.total(channel)[1];
-        let in_step =
-            |[in_step, _, mean]: [f64; 3]| in_step * weight(mean) * mean / (mean + FAINT * usual);
-        (1.0 + FAINT) * tiles().map(in_step).sum::<f64>()
+        let in_step = |[in_step, _, mean]: [f64; 3]| {
+            in_step * weight(mean) / (1.0 + (FAINT * usual / mean).powi(2))
+        };
+        (1.0 + FAINT * FAINT) * tiles().map(in_step).sum::<f64>()
     }
 
     /// Whether a channel's image has lost all that varies in its field.

@@ -127,13 +127,19 @@ fn a_cloud_stands_out_in_its_colour_through_a_filter_that_passes_little_of_its_l
 fn a_near_point_whose_colours_light_unequal_parts_of_the_panel_keeps_its_colour() {
     let (bench, [r, g, b]) = (Bench::new(), ORANGE.0);
     bench.write("one.csv", format!("x,y,z,red,green,blue\n0,0,0,{r},{g},{b}\n"));
-    let report = bench.json(&format!("points one.csv --scale 1 --z 12mm {PANEL} -o h.png"));
-    bench.run("reconstruct h.png --device cpu -o seen.npy");
-    let seen: Array3<f32> = ndarray_npy::read_npy(bench.path("seen.npy")).unwrap();
-    let spot = seen.slice(s![.., 61..68, 93..100]);
-    let shown: Vec<_> = spot.outer_iter().map(|it| gain(&report) * f64::from(it.sum())).collect();
-    assert_orange(&shown, "one point");
-    assert!((shown[0] - 1.0).abs() < 0.15, "{shown:?}");
+    // The band-limited wave's tails blur the edge of the part that is lit.
+    for (method, limit) in [("sum", 0.04), ("auto", 0.1)] {
+        let line = format!("points one.csv --scale 1 --z 12mm {PANEL} --method {method} -o h.png");
+        let report = bench.json(&line);
+        bench.run("reconstruct h.png --device cpu -o seen.npy");
+        let seen: Array3<f32> = ndarray_npy::read_npy(bench.path("seen.npy")).unwrap();
+        let spot = seen.slice(s![.., 61..68, 93..100]);
+        let shown = spot.outer_iter().map(|it| gain(&report) * f64::from(it.sum()));
+        let ratios: Vec<_> = shown.zip(ORANGE.1).map(|(shown, wanted)| shown / wanted).collect();
+        let mean = ratios.iter().sum::<f64>() / 3.0;
+        assert!(ratios.iter().all(|it| (it / mean - 1.0).abs() < limit), "{method}: {ratios:?}");
+        assert!((ratios[0] - 1.0).abs() < 0.15, "{method}: {ratios:?}");
+    }
 }
 
 #[test]
