@@ -9,10 +9,12 @@ use super::fringes::{StoredFringes, merge_equal_channels};
 use super::santec::level;
 use super::table::{Table, is_missing};
 use super::text::{self, Lines, quoted};
-use crate::{Error, Result};
+use crate::{Error, Place, Result};
 
 /// The longest look-up table: an entry for each level of 16 bits.
 const MAX_ENTRIES: usize = 1 << 16;
+const PANDAS: &str = "this may be a row, or the numbers that pandas gives columns; remove it or, if \
+                      it is a row, put a title above it";
 
 /// Reads a look-up table for [`Panel::luts`](crate::panel::Panel::luts): a column of grey levels,
 /// alone or after a column that numbers the rows from 0 or 1.
@@ -27,6 +29,10 @@ pub fn read_lut(path: impl AsRef<Path>) -> Result<Vec<u16>> {
         _ if lut.iter().min() == lut.iter().max() => {
             "it needs rows of at least two grey levels, each alone or after its number"
         }
+        // That is one row more than is usual.
+        rows @ 17.. if start.may_be_header && (rows - 1).is_power_of_two() => {
+            return Err(Error::format(path, Some(Place::Line(1)), PANDAS));
+        }
         ..=MAX_ENTRIES => return check_start(path, start, lut.len()).map(|()| lut),
         _ => "a look-up table has at most 65536 rows",
     };
@@ -39,6 +45,8 @@ struct Start {
     line: u64,
     /// The first row's number, if they have any.
     index: Option<f64>,
+    /// Whether the first line is a row that pandas may have written as its header: `0`, or `0,1`.
+    may_be_header: bool,
 }
 
 /// Fails if the last title may be a row with a slip in it. Without that row, every phase would get
@@ -79,8 +87,13 @@ fn numbered(mut table: Table) -> Result<(Vec<u16>, Start)> {
     let (mut lut, mut start) = (Vec::new(), Start::default());
     while lut.len() <= MAX_ENTRIES && table.advance()? {
         let (index, gray) = (table.number(0)?, table.number(1)?);
+        // Of two rows numbered 0, the first is that header.
+        if start.may_be_header && lut.len() == 1 && index == 0.0 {
+            lut.clear();
+        }
         if lut.is_empty() {
             start.line = table.line();
+            start.may_be_header = start.line == 1 && [index, gray] == [0.0, 1.0];
         }
         let expected = *start.index.get_or_insert(f64::from(index == 1.0)) + lut.len() as f64;
         if index != expected {
@@ -113,7 +126,8 @@ fn bare(mut lines: Lines) -> Result<(Vec<u16>, Start)> {
     {
         return Err(lines.error("the rows are numbered, but have no grey levels"));
     }
-    Ok((lut, Start { line: first.unwrap_or(0), index: None }))
+    let may_be_header = first == Some(1) && lut.first() == Some(&0);
+    Ok((lut, Start { line: first.unwrap_or(0), index: None, may_be_header }))
 }
 
 /// A maker's flatness correction, as a file holds it.

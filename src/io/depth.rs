@@ -49,28 +49,33 @@ pub fn read_depth(path: impl AsRef<Path>) -> Result<DepthMap> {
 /// Reads a picture and its depth map, and gives any warnings.
 ///
 /// A map that states no orientation is turned as the picture's EXIF tag turns that, unless its shape
-/// shows that it is upright already. A map that is 0 everywhere is refused.
+/// shows that it is upright already. One that states another keeps it, with a warning. A map that is
+/// 0 everywhere is refused.
 pub fn read_rgbd(
     color: impl AsRef<Path>,
     depth: impl AsRef<Path>,
 ) -> Result<(Picture, DepthMap, Vec<String>)> {
     let (color, depth) = (color.as_ref(), depth.as_ref());
     let (image, mut map, mut warnings) = (picture::decode(color)?, decode(depth)?, Vec::new());
-    let turn = image.orientation.filter(|&turn| turn != Orientation::NoTransforms);
-    if let Some(turn) = turn.filter(|_| map.orientation.is_none()) {
-        let [picture_shape, map_shape] =
-            [image.size, map.size].map(|[width, height]| (width as f64 / height as f64).ln());
-        // EXIF's codes from 5 on swap the sides.
-        let is_swapped = turn.to_exif() >= 5 && picture_shape * map_shape < 0.0;
-        if !is_swapped {
-            map.orientation = Some(turn);
-            warnings.push(format!(
-                "{} has no orientation, so it is turned as the picture's EXIF orientation {} asks; \
-                 if it was upright already, save the picture upright too",
-                depth.display(),
-                turn.to_exif()
-            ));
-        }
+    let turn = image.orientation.unwrap_or(Orientation::NoTransforms);
+    let own = map.orientation.unwrap_or(Orientation::NoTransforms);
+    let [picture_shape, map_shape] =
+        [image.size, map.size].map(|[width, height]| (width as f64 / height as f64).ln());
+    let (name, code, own_code) = (depth.display(), turn.to_exif(), own.to_exif());
+    // EXIF's codes from 5 on swap the sides.
+    let is_swapped = (code >= 5) != (own_code >= 5) && picture_shape * map_shape < 0.0;
+    if own != turn && !is_swapped {
+        warnings.push(match map.orientation {
+            None => format!(
+                "{name} has no orientation, so it is turned as the picture's EXIF orientation \
+                 {code} asks; if it was upright already, save the picture upright too"
+            ),
+            Some(_) => format!(
+                "{name} has the orientation {own_code} and the picture {code}, and each is turned \
+                 by its own; if their pixels are stored alike, give both the same orientation"
+            ),
+        });
+        map.orientation.get_or_insert(turn);
     }
     let picture = picture::picture(image).map_err(|error| error.in_file(color))?;
     let map = depth_map(&map).and_then(|map| map.check_scene().map(|()| map));

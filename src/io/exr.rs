@@ -19,8 +19,10 @@ const LOSS: f32 = 0.01;
 struct Channel {
     part: usize,
     index: usize,
-    /// In lower case, after its part's name: `viewlayer.depth.z`.
+    /// In lower case, after its part's name and without its view's: `viewlayer.depth.z`.
     name: String,
+    /// Which view it is of, where 0 is the default one.
+    view: usize,
     /// Whether its own name has no layer or pass before it.
     is_bare: bool,
 }
@@ -61,12 +63,14 @@ pub(super) fn read(file: impl BufRead + Seek, length: u64) -> Result<Raster, Str
         }
         for line in block.lines(&header.channels) {
             let (channel, Vec2(first, row)) = (line.location.channel, line.location.position);
-            let band = chosen.iter().position(|&index| index == channel);
-            let Some((band, row)) = band.zip(place(row, top, height)) else { continue };
+            let row = place(row, top, height).filter(|_| chosen.contains(&channel));
+            let Some(row) = row else { continue };
             widen(&line, header.channels.list[channel].sample_type, &mut samples)?;
-            for (col, &value) in (first..).zip(&samples) {
-                if let Some(col) = place(col, left, width) {
-                    values[(row * width + col) * bands + band] = value;
+            for band in (0..bands).filter(|&band| chosen[band] == channel) {
+                for (col, &value) in (first..).zip(&samples) {
+                    if let Some(col) = place(col, left, width) {
+                        values[(row * width + col) * bands + band] = value;
+                    }
                 }
             }
         }
@@ -95,10 +99,21 @@ fn list(headers: &[Header]) -> Vec<Channel> {
     let mut channels = Vec::new();
     for (part, header) in headers.iter().enumerate() {
         let prefix = header.own_attributes.layer_name.as_ref().map(|name| format!("{name}."));
+        let stated = header.own_attributes.multi_view_names.iter().flatten();
+        let mut views = Vec::from_iter(stated.map(|view| view.to_string().to_lowercase()));
+        views.extend(["left", "right"].map(String::from));
         for (index, channel) in header.channels.list.iter().enumerate() {
             let own = channel.name.to_string();
             let name = format!("{}{own}", prefix.as_deref().unwrap_or_default()).to_lowercase();
-            channels.push(Channel { part, index, name, is_bare: !own.contains('.') });
+            let mut words = Vec::from_iter(name.split('.'));
+            let last = words.pop().unwrap_or_default();
+            // A view's name comes just before the channel's own.
+            let view = words.last().and_then(|word| views.iter().position(|view| view == word));
+            words.truncate(words.len() - usize::from(view.is_some()));
+            words.push(if ["red", "green", "blue"].contains(&last) { &last[..1] } else { last });
+            let is_bare = own.matches('.').count() <= usize::from(view.is_some());
+            let (name, view) = (words.join("."), view.map_or(0, |view| view + 1));
+            channels.push(Channel { part, index, name, view, is_bare });
         }
     }
     channels
@@ -108,7 +123,8 @@ fn list(headers: &[Header]) -> Vec<Channel> {
 fn choose(channels: &[Channel]) -> Result<(usize, Vec<usize>), String> {
     let sibling = |of: &Channel, letter: &str| {
         let pass = of.name.rfind('.').map_or("", |dot| &of.name[..=dot]);
-        channels.iter().find(|it| it.part == of.part && it.name.strip_prefix(pass) == Some(letter))
+        let mut beside = channels.iter().filter(|it| (it.part, it.view) == (of.part, of.view));
+        beside.find(|it| it.name.strip_prefix(pass) == Some(letter))
     };
     let rank = |channel: &Channel| {
         let mut words = channel.name.rsplit('.');
@@ -124,6 +140,8 @@ fn choose(channels: &[Channel]) -> Result<(usize, Vec<usize>), String> {
                 1
             }
             ("depth", _) | (_, "depth") => 2,
+            // A view that the header does not list.
+            (_, "z") if words.next() == Some("depth") && sibling(channel, "x").is_none() => 2,
             _ if pass.contains("depth") || letter.contains("depth") => 3,
             (_, "z") if sibling(channel, "x").is_none() => 4,
             _ if channel.name.contains("depth") || channels.len() == 1 => 5,
@@ -131,20 +149,31 @@ fn choose(channels: &[Channel]) -> Result<(usize, Vec<usize>), String> {
             ("combined", "r") => 7,
             _ => return None,
         };
-        Some((kind, ["z", "y", "v", "r"].iter().position(|it| *it == letter).unwrap_or(4)))
+        Some((
+            kind,
+            ["z", "y", "v", "r"].iter().position(|it| *it == letter).unwrap_or(4),
+            channel.view,
+        ))
     };
     let ranked = channels.iter().filter_map(|channel| Some((rank(channel)?, channel)));
-    let Some(((kind, _), best)) = ranked.min_by_key(|&(rank, _)| rank) else {
+    let Some((_, best)) = ranked.min_by_key(|&(rank, _)| rank) else {
         let names = Vec::from_iter(channels.iter().take(16).map(|it| &it.name));
         return Err(format!("none of its channels {names:?} is called Z or depth"));
     };
-    let colors = ["r", "g", "b"].map(|letter| sibling(best, letter).map(|it| it.index));
-    Ok(match colors {
-        [Some(red), Some(green), Some(blue)] if kind >= 5 && red == best.index => {
-            (best.part, vec![red, green, blue])
-        }
-        _ => (best.part, vec![best.index]),
-    })
+    let is_best = |letter| sibling(best, letter).is_some_and(|it| it.index == best.index);
+    let has = |letters: &[&str]| letters.iter().any(|letter| sibling(best, letter).is_some());
+    if (is_best("y") && has(&["ry", "by", "cb", "cr", "u"])) || (is_best("v") && has(&["u"])) {
+        return Err("it is in colour, as luminance and chroma; save it as grey or as RGB".into());
+    }
+    let colors = ["r", "g", "b"];
+    Ok(
+        match colors.into_iter().any(is_best)
+            && colors.into_iter().any(|it| !is_best(it) && has(&[it]))
+        {
+            true => (best.part, colors.map(|it| sibling(best, it).unwrap_or(best).index).into()),
+            false => (best.part, vec![best.index]),
+        },
+    )
 }
 
 fn refusal(cause: Error) -> String {

@@ -1,5 +1,7 @@
 //! Files as other programs write them.
 
+use holo_gen::Complex32;
+use holo_gen::io::read_lut;
 use holo_gen::ndarray::Array2;
 use image::{GrayImage, ImageBuffer, Luma};
 use ndarray_npy::write_npy;
@@ -97,4 +99,37 @@ fn a_keyword_is_the_whole_value_and_with_a_folder_it_is_a_path() {
         bench.command(&format!("{image} --config lab/pipe.toml")).output().unwrap().stdout.len(),
         32 * 24
     );
+}
+
+#[test]
+fn radians_that_were_cast_to_complex_are_told_from_a_mode() {
+    let bench = Bench::new();
+    let is_warned = |flags: &str, value: &dyn Fn(f32, f32) -> Complex32| {
+        let at = |(row, col)| value(col as f32 / 5.0 - 3.1, row as f32 / 5.0 - 2.3);
+        write_npy(bench.path("a.npy"), &Array2::from_shape_fn((24, 32), at)).unwrap();
+        let optics = "--pitch 8um --wavelength 520nm --device cpu";
+        bench.run(&format!("encode a.npy {optics} {flags} -o a.png"))[1].contains("like angles")
+    };
+    assert!(is_warned("", &|x, _| x.into()));
+    assert!(is_warned("--encoding double-phase", &|x, y| y.atan2(x).into()));
+    assert!(!is_warned("--encoding bipolar", &|x, _| x.into()));
+    assert!(!is_warned("", &|x, _| Complex32::cis(x)));
+    // The Hermite-Gauss mode (2, 0), which runs from -2 to 2.3.
+    assert!(!is_warned("", &|x, y| ((8.0 * x * x - 2.0) * (-x * x - y * y).exp()).into()));
+}
+
+#[test]
+fn the_header_that_pandas_gives_a_look_up_table_is_no_level() {
+    let bench = Bench::new();
+    let read = |header: &str, row: fn(u16) -> String| {
+        bench.write("a.csv", format!("{header}\n{}", String::from_iter((0..256).map(row))));
+        read_lut(bench.path("a.csv")).map_err(|error| error.to_string())
+    };
+    for header in [",0", "0,1"] {
+        assert_eq!(read(header, |n| format!("{n},{n}\n")), Ok(Vec::from_iter(0..256)));
+    }
+    for lut in [read("0", |n| format!("{n}\n")), read("0,1", |n| format!("{},{n}\n", n + 1))] {
+        assert!(lut.is_err_and(|error| error.contains("line 1") && error.contains("pandas")));
+    }
+    assert_eq!(read("grey\n0", |n| format!("{n}\n")).unwrap().len(), 257);
 }

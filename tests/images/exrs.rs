@@ -58,6 +58,9 @@ fn the_data_lies_in_the_display_window_where_the_header_says() {
 fn the_depth_pass_is_taken_over_all_others() {
     for (wanted, others) in [
         ("Main.Depth.Z", &["Main.Denoising Depth.Z", "Main.Combined.R", "A depth.Normal.Z"][..]),
+        ("A.Depth.left.Z", &["A.Denoising Depth.left.Z", "A.Depth.right.Z", "A.Mist.left.Z"]),
+        ("A.Depth.top.Z", &["A.Denoising Depth.top.Z", "A.Combined.top.R"]),
+        ("left.Z", &["right.Z", "left.R", "A.Denoising Depth.left.Z"]),
         ("Depth.Z", &["Caustic depth.V", "Depth.A"]),
         ("depth.R", &["depth.A", "R", "G", "B"]),
         ("VRayZDepth", &["R", "N.X", "N.Y", "N.Z"]),
@@ -74,9 +77,17 @@ fn the_depth_pass_is_taken_over_all_others() {
 
 #[test]
 fn a_color_render_is_no_depth_map() {
-    for names in [["R", "G", "B"], ["V.Combined.R", "V.Combined.G", "V.Combined.B"]] {
+    for names in [
+        ["R", "G", "B"],
+        ["R", "A", "G"],
+        ["V.Combined.R", "V.Combined.G", "V.Combined.B"],
+        ["V.Combined.left.R", "V.Combined.left.G", "V.Combined.left.B"],
+        ["depth.R", "depth.G", "depth.B"],
+        ["depth.red", "depth.green", "depth.blue"],
+    ] {
         let file = |blue| exr(&[(names[0], [0.5; 6]), (names[1], [0.5; 6]), (names[2], [blue; 6])]);
         assert_eq!(depth(&file(0.5)).unwrap().range(), Some([0.5; 2]));
         refused(depth(&file(0.6)), "it is in colour");
     }
+    refused(depth(&exr(&["Y", "RY", "BY"].map(|name| (name, [0.5; 6])))), "it is in colour");
 }

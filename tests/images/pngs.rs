@@ -97,7 +97,7 @@ fn a_depth_map_without_an_orientation_is_turned_with_its_picture() {
         let mut maps = vec![
             (&stored, None, code > 1),
             (&stored, Some(code), false),
-            (&upright, Some(1), false),
+            (&upright, Some(1), (2..5).contains(&code)),
         ];
         maps.extend((code > 4).then_some((&upright, None, false)));
         for (levels, own, is_warned) in maps {

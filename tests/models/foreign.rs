@@ -147,6 +147,67 @@ fn rows_that_sum_up_a_table_are_no_points() {
     );
 }
 
+/// Four points, with these labels in the first column or the last, and further rows as they are.
+fn labelled(labels: &str, is_first: bool, rest: &str) -> String {
+    let rows = ["x,y,z", "-0.61,-0.83,1", "0.71,0.72,2", "0.75,-0.05,3", "0.67,-0.43,5"];
+    let rows = rows.iter().zip(["name"].into_iter().chain(labels.split(',')));
+    let line = |(row, it)| if is_first { format!("{it},{row}\n") } else { format!("{row},{it}\n") };
+    rows.map(line).collect::<String>() + rest
+}
+
+#[test]
+fn a_point_whose_name_is_a_summarys_is_never_dropped() {
+    for is_first in [true, false] {
+        for names in [
+            "a,a,max,max",
+            "min,min,max,max",
+            "N,S,SW,SE",
+            "SE,S,W,N",
+            "a,Se,Se,Se",
+            "a,b,c,Max 2",
+            "a,a,mean,mean",
+            ",,,max",
+            "1,2,2b,3",
+        ] {
+            assert_eq!(clean("a.csv", labelled(names, is_first, "")).cloud().len(), 4, "{names}");
+        }
+        for names in ["a,b,c,mean", ",,,sum of two", "1,2,3,SE", "1,2,max,max", "1,2,3,spare"] {
+            refused("a.csv", labelled(names, is_first, ""), &["may sum up others"]);
+        }
+    }
+    for row in ["SE,0.3,0.3,0.8", "Max,0.75,0.72,5"] {
+        refused("a.csv", labelled("a,b,c,d", true, row), &["line 6", "may sum up others"]);
+    }
+}
+
+#[test]
+fn no_summary_passes_in_silence_in_any_language() {
+    for rows in ["Mean value,1,1,1", "Mean ± SD,1,1,1", "n,4,4,4\nMean,1,1,1\nSD,2,2,2"] {
+        let model = warned("a.csv", labelled("1,2,3,4", true, rows), "line 6, the rows sum up");
+        assert_eq!(model.cloud().len(), 4, "{rows}");
+    }
+    for rows in ["Ergebnis,1,1,1", "合計,1,1,1", "Media,1,1,1\nSD,2,2,2", "Mean,1,1,1\nCV,2,2,2"]
+    {
+        refused("a.csv", labelled("1,2,3,4", true, rows), &["line 6", "may sum up others"]);
+    }
+    for rows in ["Итого,1.52,-0.59,11", ",0.38,-0.15,2.75", "Media,0.4,-0.1,2.8\nDesv.,1,1,1"]
+    {
+        warned("a.csv", labelled("a,b,c,d", true, rows), "line 6 holds the sum or mean");
+    }
+    let ring = "x,y,z\n1,0,2\n0,1,2\n-1,0,2\n0,-1,2\n0,0,2";
+    assert_eq!(warned("a.csv", ring, "is read as one of them").cloud().len(), 5);
+}
+
+#[test]
+fn units_in_the_cells_are_named_and_so_is_their_encoding() {
+    for header in [&b"x;y;z\n"[..], b""] {
+        for row in [&b"-617 \xb5m;-837 \xb5m;1 \xb5m\n"[..], b"6\xb5m;8\xb5m;1\xb5m\n"] {
+            refused("a.csv", [header, row, row].concat(), &["Windows-1252", "in the header"]);
+        }
+    }
+    refused("a.csv", "x;y;z\n1 µm;2 µm;3 µm", &["line 2", "in the header"]);
+}
+
 #[test]
 fn the_numbers_that_pandas_gives_columns_are_no_point() {
     for separator in [",", ";", "\t", " "] {

@@ -147,6 +147,15 @@ fn take_units(record: &Record, columns: &mut [Column]) -> bool {
     found.is_some()
 }
 
+/// Whether some number of a record has a unit after it, as in `12 mm` or `12mm`.
+pub(super) fn has_units(record: &Record) -> bool {
+    let text = String::from_utf8_lossy(&record.text);
+    text.split(['"', ';', ',', '\t', '|']).any(|cell| {
+        let mut rests = UNITS.iter().filter_map(|unit| cell.trim_end().strip_suffix(unit));
+        rests.any(|rest| rest.trim_end().ends_with(|last: char| last.is_ascii_digit()))
+    })
+}
+
 /// How many cells are numbers, and how many are text.
 fn tally(cells: &[&[u8]]) -> (usize, usize) {
     let numbers = cells.iter().filter(|cell| cells::number(cell).is_some()).count();

@@ -3,8 +3,9 @@
 //! The first lines settle the layout. The rest is read a row at a time and must keep to it.
 
 mod cells;
-mod extras;
 mod layout;
+mod pandas;
+mod summaries;
 
 use std::collections::VecDeque;
 use std::fmt::Display;
@@ -15,6 +16,7 @@ use self::cells::Record;
 pub(super) use self::cells::is_missing;
 pub(crate) use self::layout::Column;
 use self::layout::Layout;
+use self::summaries::Tally;
 use super::text::{Lines, quoted};
 use crate::{Error, Place, Result};
 
@@ -22,6 +24,9 @@ use crate::{Error, Place, Result};
 const SAMPLE_LINES: usize = 2000;
 /// How many bytes those lines may take.
 const SAMPLE_BYTES: usize = 1 << 20;
+
+const NOT_UTF8: &str = "; the file is in another encoding than UTF-8, such as Windows-1252: save it \
+                        as UTF-8 (\"CSV UTF-8\" in Excel), or write um for µm and deg for °";
 
 /// A table being read.
 pub(crate) struct Table<'a> {
@@ -34,8 +39,7 @@ pub(crate) struct Table<'a> {
     /// The first column that is not pandas' index.
     first_column: usize,
     rows: u64,
-    /// The words of summaries that ordinary rows have.
-    remarks: Vec<&'static str>,
+    tally: Tally,
     /// The line of the last count, and how many rows the counts promise in all.
     promise: Option<(u64, u64)>,
     marks: Marks,
@@ -59,8 +63,10 @@ impl<'a> Table<'a> {
             bytes += row.text.len();
             sample.push(row.clone());
         }
-        let layout = Layout::of(&sample)
-            .ok_or_else(|| lines.error("there is no row of numbers up to this line"))?;
+        let layout = Layout::of(&sample).ok_or_else(|| {
+            let hint = sample.last().map(hint).unwrap_or_default();
+            lines.error(format!("there is no row of numbers up to this line{hint}"))
+        })?;
         let above: Vec<_> = sample.drain(..layout.start).collect();
         let header_line = layout.header.as_ref().map_or(0, |(_, line)| *line);
         let plain = above.iter().rev().filter(|r| r.comment().is_none() && r.line > header_line);
@@ -77,7 +83,7 @@ impl<'a> Table<'a> {
             format!("line {line}, {text}, is skipped: it is not a row, and does not name x and y")
         }));
         let (sample, cells, marks) = (sample.into(), Vec::new(), Marks::default());
-        let (first_column, rows, remarks) = (0, 0, Vec::new());
+        let (first_column, rows, tally) = (0, 0, Tally::default());
         Ok(Self {
             lines,
             layout,
@@ -86,7 +92,7 @@ impl<'a> Table<'a> {
             cells,
             first_column,
             rows,
-            remarks,
+            tally,
             promise,
             marks,
             warnings,
@@ -104,7 +110,7 @@ impl<'a> Table<'a> {
         let rows = records.map(|record| cells::split(&record.text, self.layout.separator));
         let mut rows = Vec::from_iter(rows.filter(|row| row.len() == self.layout.width));
         while rows.len() > 1
-            && rows.pop_if(|row| extras::label(row.iter().copied()).is_some()).is_some()
+            && rows.pop_if(|row| row.iter().any(|it| summaries::is_label(it))).is_some()
         {}
         let numbers =
             |row: Vec<_>| row.into_iter().skip(self.first_column).map(cells::number).collect();
@@ -149,6 +155,7 @@ impl<'a> Table<'a> {
 
     /// Moves to the next row, if there is one.
     pub(crate) fn advance(&mut self) -> Result<bool> {
+        self.tally.close(self.rows, self.row.line);
         loop {
             match self.sample.pop_front() {
                 Some(record) => self.row = record,
@@ -183,8 +190,8 @@ impl<'a> Table<'a> {
             if cells::is_missing(cell) {
                 return Ok(f64::NAN);
             }
-            let (cell, column) = (quoted(cell), column + 1);
-            return Err(self.error(format!("{cell} in column {column} is not a number")));
+            let (cell, column, hint) = (quoted(cell), column + 1, hint(&self.row));
+            return Err(self.error(format!("{cell} in column {column} is not a number{hint}")));
         };
         if let Some(line) = self.marks.conflict(cell, self.row.line) {
             return Err(self.error(format!(
@@ -193,7 +200,12 @@ impl<'a> Table<'a> {
                 quoted(cell)
             )));
         }
+        self.tally.add(self.rows, column, value, cell);
         Ok(value)
+    }
+
+    fn cell(&self, column: usize) -> &[u8] {
+        self.cells.get(column).map_or(&[], |cell| &self.row.text[cell.clone()])
     }
 
     /// The line that the current row starts on.
@@ -209,9 +221,8 @@ impl<'a> Table<'a> {
 
     pub(crate) fn error_at(&self, line: u64, reason: impl Display) -> Error {
         let mut reason = reason.to_string();
-        if reason.contains(char::REPLACEMENT_CHARACTER) {
-            reason += "; the file is in another encoding than UTF-8, such as Windows-1252: save it \
-                       as UTF-8 (\"CSV UTF-8\" in Excel), or write um for µm and deg for °";
+        if reason.contains(char::REPLACEMENT_CHARACTER) && !reason.ends_with(NOT_UTF8) {
+            reason += NOT_UTF8;
         }
         Error::format(self.lines.path(), Some(Place::Line(line)), reason)
     }
@@ -236,6 +247,7 @@ impl<'a> Table<'a> {
                  write decimal points, and no thousands separators",
             ));
         }
+        self.warnings.extend(self.tally.warning(self.rows));
         Ok(self.warnings)
     }
 
@@ -246,10 +258,10 @@ impl<'a> Table<'a> {
             return Ok(());
         }
         let model = if self.layout.header.is_some() { "the header" } else { "the first row" };
-        let hint = match self.layout.separator {
-            b',' if filled > width => "; with decimal commas, separate cells by semicolons",
-            _ => "",
-        };
+        let mut hint = hint(&self.row);
+        if self.layout.separator == b',' && filled > width {
+            hint.insert_str(0, "; with decimal commas, separate cells by semicolons");
+        }
         let separator = self.separator();
         Err(self.error(format!(
             "{model} has {width} cells, and this row, split at {separator}, has {filled}{hint}"
@@ -270,6 +282,14 @@ impl Marks {
         self.first[usize::from(comma)].get_or_insert(line);
         self.first[usize::from(!comma)]
     }
+}
+
+/// What may keep a record from being a row of numbers, as the end of a message.
+fn hint(record: &Record) -> String {
+    let units = "; a unit belongs in the header, as in `x (um)`, and not in the cells";
+    let hints =
+        [(layout::has_units(record), units), (str::from_utf8(&record.text).is_err(), NOT_UTF8)];
+    hints.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)).collect()
 }
 
 fn starts_with_number(row: &[&[u8]]) -> bool {

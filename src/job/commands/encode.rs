@@ -1,7 +1,10 @@
 //! `encode`: a stored field as a fringe image.
 
+use std::f32::consts::PI;
+
 use super::Command;
 use super::propagate::{Source, input_optics};
+use crate::encode::Encoding;
 use crate::job::lighting::Lighting;
 use crate::job::report::Stage;
 use crate::job::run::Run;
@@ -11,7 +14,7 @@ use crate::job::stored::{self, Domain};
 use crate::job::units::{show_length, show_list};
 use crate::job::values::Input;
 use crate::job::{encoder, paths};
-use crate::{Complex32, DeviceField, Error, Result, io};
+use crate::{Complex32, DeviceField, Error, Field, Result, io};
 
 pub(super) const COMMAND: Command =
     Command { name: "encode", groups: sink::groups![Subject, Source, Domain, Lighting], run };
@@ -60,7 +63,29 @@ fn run(run: &mut Run) -> Result<()> {
         run.warn("the field is 0 everywhere, so the image is blank and its gain is 0");
     }
     let (sink, ()) = Sink::open(run, &optics, || Ok(()))?;
+    let encoding = sink.encoder().map(|options| options.encoding);
+    if matches!(encoding, Some(Encoding::Phase | Encoding::DoublePhase)) && holds_angles(&field) {
+        run.warn(
+            "the field is real, and its values look like angles; for a phase in radians, give \
+             exp(1j * phase)",
+        );
+    }
     let hologram = DeviceField::from_field(&field, sink.device())?;
     drop(field);
     sink.write(run, hologram)
+}
+
+/// Whether a field is real and spans from half a turn to a whole one. A laser mode may do that too,
+/// but much of it is faint.
+fn holds_angles(field: &Field) -> bool {
+    let (values, turn) = (field.view(), 2.001 * PI);
+    if values.iter().any(|value| value.im != 0.0) {
+        return false;
+    }
+    let lit = || values.iter().map(|value| value.re).filter(|&value| value != 0.0);
+    let [low, high] = lit().fold([0f32; 2], |[low, high], it| [low.min(it), high.max(it)]);
+    let faint = lit().filter(|value| value.abs() < (high - low) / 50.0).count();
+    (PI..=turn).contains(&(high - low))
+        && lit().any(|value| value.fract() != 0.0)
+        && faint < lit().count() / 4
 }
