@@ -10,6 +10,14 @@ use crate::common;
 
 /// The field that `points` makes of the letters on PoCL with a limit, or what it says instead.
 fn points(limit: (&str, &str), flags: &str) -> Option<Result<Array3<Complex32>, String>> {
+    points_of("data/letters.ply", limit, flags)
+}
+
+fn points_of(
+    model: &str,
+    limit: (&str, &str),
+    flags: &str,
+) -> Option<Result<Array3<Complex32>, String>> {
     let devices = if common::opencl() { engine::devices().unwrap() } else { Vec::new() };
     let Some(pocl) = devices.iter().find(|device| device.platform().contains("Portable")) else {
         common::skip("PoCL");
@@ -18,13 +26,31 @@ fn points(limit: (&str, &str), flags: &str) -> Option<Result<Array3<Complex32>, 
     let folder = tempfile::tempdir().unwrap();
     let (output, device) = (folder.path().join("a.npy"), format!("opencl:{}", pocl.index()));
     let mut command = Command::new(env!("CARGO_BIN_EXE_holo-gen"));
-    command.args(["points", "data/letters.ply", "-o"]).arg(&output).args(flags.split(' '));
+    command.args(["points", model, "-o"]).arg(&output).args(flags.split(' '));
     let ended = command.env("HOLO_GEN_DEVICE", device).env(limit.0, limit.1).output().unwrap();
     Some(match ended.status.code() {
         Some(0) => Ok(io::read_field(output).unwrap().into_array()),
         Some(1) if !output.exists() => Err(String::from_utf8(ended.stderr).unwrap()),
         _ => panic!("{ended:?}"),
     })
+}
+
+fn norm(field: &Array3<Complex32>) -> f32 {
+    field.iter().map(Complex32::norm_sqr).sum::<f32>().sqrt()
+}
+
+#[test]
+fn points_whose_taps_do_not_fit_at_once_give_the_same_field() {
+    // Their taps take over 50 MB, and such a device has room for 32 MiB.
+    let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let model = folder.path().join("sheet.xyz");
+    let row = |_| format!("{} {} {}\n", rng.f64(), rng.f64(), 0.1 * rng.f64());
+    std::fs::write(&model, (0..150_000).map(row).collect::<String>()).unwrap();
+    let (model, limit) = (model.to_str().unwrap(), ("POCL_MEMORY_LIMIT", "1"));
+    let flags = "--size 160x120 --method wrp --tolerance 1e-4";
+    let Some(got) = points_of(model, limit, flags) else { return };
+    let want = points_of(model, limit, &format!("{flags} --device cpu")).unwrap().unwrap();
+    assert!(norm(&(got.unwrap() - &want)) < 2e-4 * norm(&want));
 }
 
 #[test]
@@ -41,8 +67,6 @@ fn the_smallest_work_groups_give_the_right_field_and_smaller_ones_a_refusal() {
     let flags = "--size 48x40 --method wrp --tolerance 1e-4";
     let Some(got) = points(limit("32"), flags) else { return };
     let want = points(limit("32"), &format!("{flags} --device cpu")).unwrap().unwrap();
-    let norm =
-        |field: &Array3<Complex32>| field.iter().map(Complex32::norm_sqr).sum::<f32>().sqrt();
     assert!(norm(&(got.unwrap() - &want)) < 2e-4 * norm(&want));
 
     let message = points(limit("16"), flags).unwrap().unwrap_err();
