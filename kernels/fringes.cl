@@ -10,12 +10,14 @@
 #define FORM_BURCKHARDT 5
 #define FORM_LEE 6
 
-// The constants of `backend::fringes::double_phase` and `backend::fringes::beam`.
+// The constants of `backend::fringes::double_phase`, `beam` and `fit`.
 #define LEAST_BIAS 0x1p-8f
 #define MOST_BIAS 0.25f
 #define BIAS_TURN (float2)(0.87758255f, 0.47942555f)
 #define SURVEYED_ROWS 4
 #define MASK_EVENNESS 0.998f
+#define FIT_STRIPES 0.7f
+#define FIT_OVERSHOOT 1.7f
 
 float2 join_intensities(float2 a, float2 b) {
     return (float2)(a.x + b.x, fmax(a.y, b.y));
@@ -66,6 +68,27 @@ void divide_by_beam(global const float2 *field, uint pixels, global const float2
     float2 intensity = intensities[get_global_id(1)];
     ulong i = (ulong)get_global_id(1) * pixels + pixel;
     divided[i] = intensity.x >= MASK_EVENNESS * pixels * intensity.y ? field[i] : weights[pixel] * field[i];
+}
+
+// A step of `backend::fringes::fit`. `layout` is the pixels in a plane, the channel, the width, and
+// whether this is the start. `scales` are 1 over the wave's largest amplitude, and that amplitude.
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void fit_phase(global const float2 *wave, uint4 layout, float2 scales, global float2 *phasors,
+               global float2 *missing) {
+    uint pixel = get_global_id(0), col = pixel % layout.z, row = pixel / layout.z;
+    if (pixel >= layout.x) return;
+    ulong i = (ulong)layout.y * layout.x + pixel;
+    float2 u = wave[i], unit;
+    if (layout.w) {
+        float2 sum = scales.x * u;
+        sum.x += (col & 1 ? -FIT_STRIPES : FIT_STRIPES) * (1.0f - sqrt(dot(sum, sum)));
+        float across = sqrt(fmax(1.0f - dot(sum, sum), 0.0f));
+        unit = sum + multiply(direction(sum), (float2)(0.0f, (row + col) & 1 ? -across : across));
+    } else {
+        unit = direction(scales.x * (phasors[i] + FIT_OVERSHOOT * missing[pixel]));
+    }
+    phasors[i] = scales.y * unit;
+    missing[pixel] = u - scales.y * unit;
 }
 
 // A pixel, and the four beside it. Beyond an edge, the pixel stands for its neighbour.

@@ -55,6 +55,15 @@ fn filtered(encoding: Encoding, levels: Array2<f64>) -> Array2<Complex64> {
         Encoding::DoublePhase => levels.mapv(|level| Complex64::cis(TAU * level / 256.0)),
         _ => levels.mapv(|level| Complex64::from(level / 255.0)),
     };
+    let is_stopped = !matches!(
+        encoding,
+        Encoding::DoublePhase
+            | Encoding::Amplitude
+            | Encoding::Burckhardt
+            | Encoding::Lee
+            | Encoding::ErrorDiffusion
+    );
+    let sent = &sent - sent.sum() * f64::from(is_stopped) / sent.len() as f64;
     let [across, up] = match encoding {
         Encoding::Burckhardt => [1.0 / 3.0, 0.0],
         Encoding::OffAxisSideband => [0.0, 0.25],
@@ -62,18 +71,17 @@ fn filtered(encoding: Encoding, levels: Array2<f64>) -> Array2<Complex64> {
         _ => [0.0; 2],
     };
     let passes = |x: f64, y: f64| match encoding {
-        Encoding::Amplitude => true,
         Encoding::DoublePhase => x * x + y * y < 0.125 - 1e-12,
         Encoding::Burckhardt => ((x - across).rem_euclid(1.0) - 0.5).abs() > 1.0 / 3.0,
         Encoding::SingleSideband | Encoding::OffAxisSideband => y > 0.0,
         Encoding::Lee | Encoding::ErrorDiffusion => {
             (x - across).hypot(y - up) < across.hypot(up) / 2.0
         }
-        _ => x != 0.0 || y != 0.0,
+        _ => true,
     };
     let grid = optics().grid();
     let light =
-        padded::filter(&sent, (grid, 1), |x, y| f64::from(passes(x * PITCH, y * PITCH)).into());
+        padded::filter(&sent, (grid, 16), |x, y| f64::from(passes(x * PITCH, y * PITCH)).into());
     let carrier = |(row, col)| TAU * (across * grid.x(col) + up * grid.y(row)) / PITCH;
     &light * &Array2::from_shape_fn(light.dim(), |at| Complex64::cis(-carrier(at)))
 }
@@ -121,6 +129,25 @@ fn a_search_beats_the_direct_hologram_and_reports_the_frame_under_any_beam() {
             // The best scale leaves out the light that is noise.
             assert!((brightness + 2.5 * error * error - 1.0).abs() < 0.05, "{case}");
         }
+    }
+}
+
+#[test]
+fn decoding_lets_no_light_wrap_round_the_panel() {
+    let mut field = Field::zeros(&optics()).unwrap();
+    for ((_, row, col), u) in field.view_mut().indexed_iter_mut() {
+        *u = holo_gen::Complex32::from_polar(1.0, 0.3 * col as f32 + 0.2 * row as f32);
+    }
+    for encoding in [Encoding::DoublePhase, Encoding::Burckhardt, Encoding::Lee] {
+        let encoder = encode::Options::new().device(Device::Cpu).encoding(encoding);
+        let fringes = encode::fringes(&field, &encoder).unwrap();
+        let got = encode::decode(fringes.levels(), &optics(), &[1.0], &encoder).unwrap();
+        let want = filtered(encoding, fringes.levels().index_axis(Axis(0), 0).mapv(f64::from));
+        let misses = got.view().into_iter().zip(&want).map(|(got, want)| {
+            (Complex64::new(got.re.into(), got.im.into()) - want).norm() / want.norm()
+        });
+        let worst = misses.fold(0.0, f64::max);
+        assert!(worst < 0.03, "{encoding:?}: {worst}");
     }
 }
 

@@ -217,6 +217,15 @@ fn fringes() {
             Ok(fringes.levels().mapv(f32::from))
         });
     }
+    // Double phase is fitted to a dim scene.
+    let place = picture::Options::new().device(Device::Cpu).z(4e-3).region([8, 6]);
+    let scene = picture::hologram(&picture(), &optics(UNDECLARED, 8e-6), &place).unwrap();
+    assert_agree(2e-2, |device| {
+        let options = encode::Options::new().device(device).encoding(Encoding::DoublePhase);
+        let fringes = encode::fringes(&scene, &options)?;
+        let light = encode::decode(fringes.levels(), scene.optics(), fringes.powers(), &options)?;
+        Ok(light.into_array())
+    });
 }
 
 #[test]

@@ -162,6 +162,36 @@ fn a_flat_top_on_a_black_canvas_has_no_holes() {
 }
 
 #[test]
+fn a_flat_top_of_any_shape_has_no_holes() {
+    let optics = Optics::new(Grid::new([144, 128], [8e-6; 2]).unwrap(), &[WAVELENGTH]).unwrap();
+    let beam = Beam::gaussian([2.5e-4; 2]).unwrap();
+    // How far a point is within a disc off the axis, a ring, and two squares on a diagonal.
+    let depths: [fn(f32, f32) -> f32; 3] = [
+        |x, y| 24.0 - (x - 20.0).hypot(y + 9.0),
+        |x, y| 14.0 - (x.hypot(y) - 36.0).abs(),
+        |x, y| 20.0 - (x.abs() - 30.0).abs().max((y * x.signum() - 30.0).abs()),
+    ];
+    for (depth, most) in depths.into_iter().zip([0.03, 0.09, 0.12]) {
+        let depth = Array2::from_shape_fn((128, 144), |(row, col)| {
+            depth(col as f32 - 72.0, row as f32 - 64.0)
+        });
+        let top = grey(depth.mapv(|depth| (depth / 6.0).clamp(0.0, 1.0).powi(2)));
+        let place = picture::Options::new()
+            .device(Device::Cpu)
+            .far_field()
+            .region([144, 128])
+            .stretch(true);
+        let plan = Plan::for_picture(&top, &optics, &place, &Options::new().beam(beam.clone()));
+        let seen = padded::far(&lit(&solve(plan.unwrap()).0, &beam));
+        let inside = seen.iter().zip(&depth).filter(|it| *it.1 > 7.0).map(|it| it.0 * it.0);
+        let inside = ndarray::Array1::from_iter(inside);
+        let (mean, least) = (inside.mean().unwrap(), inside.fold(f64::MAX, |a, &b| a.min(b)));
+        let ripple = inside.std(0.0) / mean;
+        assert!(ripple < most && least > 0.7 * mean, "{most}: {ripple}, {}", least / mean);
+    }
+}
+
+#[test]
 fn a_beam_is_allowed_for() {
     let beam = Beam::gaussian([3e-4, 2.5e-4]).unwrap();
     let [blind, aware] = [Options::new(), Options::new().beam(beam.clone())]

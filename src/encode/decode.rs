@@ -1,12 +1,13 @@
 //! From grey levels back to light.
 
-use ndarray::{ArrayView3, ArrayViewMut2, Axis, Zip};
+use ndarray::{ArrayView3, Axis, Zip};
 use num_complex::Complex32;
 use rayon::prelude::*;
 
-use super::{Encoding, Level, Options};
+use super::{Encoding, Level, Options, Screen};
 use crate::backend::phase::{fraction, half_turns, polar};
-use crate::fft::{self, Direction};
+use crate::backend::{Backend, Buffer};
+use crate::fft::Direction;
 use crate::panel::require;
 use crate::{Error, Field, Optics, Result};
 
@@ -32,16 +33,10 @@ pub fn decode<T: Level>(
         // The iris is centred on the light that the corrections have sent on.
         Filter::Iris => {
             take_off_offsets(&mut field, options)?;
-            field = keep(field, |_, at| Filter::Iris.passes(at, [0.0; 2], [1.0; 2]))?;
+            field = keep(field, options)?;
         }
-        filter => {
-            field.view_mut().outer_iter_mut().for_each(stop_bias);
-            if filter != Filter::Stop {
-                let carrier = |channel| options.carrier(optics, channel).map(fraction);
-                let carriers: Vec<_> = (0..optics.channels()).map(carrier).collect();
-                let pitch = optics.grid().pitch();
-                field = keep(field, |channel, at| filter.passes(at, carriers[channel], pitch))?;
-            }
+        _ => {
+            field = keep(field, options)?;
             take_off_offsets(&mut field, options)?;
         }
     }
@@ -89,7 +84,7 @@ impl Filter {
     }
 
     /// Frequencies are in turns per column and per row.
-    fn passes(self, frequency: [f64; 2], carrier: [f64; 2], pitch: [f64; 2]) -> bool {
+    pub(super) fn passes(self, frequency: [f64; 2], carrier: [f64; 2], pitch: [f64; 2]) -> bool {
         let dot = |a: [f64; 2], b: [f64; 2]| {
             a[0] * b[0] / (pitch[0] * pitch[0]) + a[1] * b[1] / (pitch[1] * pitch[1])
         };
@@ -115,18 +110,6 @@ impl Options {
             Filter::Iris => Filter::Iris.passes([x, y], carrier, optics.grid().pitch()),
             filter => filter.passes(shown, carrier.map(fraction), optics.grid().pitch()),
         }
-    }
-
-    /// Whether [`decode`] keeps each bin of a channel's FFT, row by row. Only a phase panel's
-    /// offsets are off by then.
-    pub(crate) fn kept_bins(&self, optics: &Optics, channel: usize) -> impl Iterator<Item = bool> {
-        let (filter, grid) = (Filter::of(self), optics.grid());
-        let ([width, height], carrier) = (grid.size(), self.carrier(optics, channel).map(fraction));
-        (0..grid.pixels()).map(move |bin| {
-            let at = [frequency(bin % width, width), frequency(bin / width, height)];
-            let is_stopped = bin == 0 && !matches!(filter, Filter::None | Filter::Iris);
-            !is_stopped && filter.passes(at, carrier, grid.pitch())
-        })
     }
 
     /// Half the sides of a rectangle of frequencies round the field's axis that passes in every
@@ -202,32 +185,20 @@ fn transmission<T: Level>(
     Ok(field)
 }
 
-/// Takes out the mean, which is the light that an amplitude panel does not diffract.
-fn stop_bias(mut plane: ArrayViewMut2<Complex32>) {
-    let bias = plane.iter().map(|value| f64::from(value.re)).sum::<f64>() / plane.len() as f64;
-    plane.map_inplace(|value| value.re -= bias as f32);
-}
-
-/// Of one of an FFT's bins, in turns a pixel.
-fn frequency(bin: usize, side: usize) -> f64 {
-    fft::lag(bin, side) as f64 / side as f64
-}
-
-/// Keeps the frequencies of each channel that pass, in turns per column and per row.
-fn keep(field: Field, passes: impl Fn(usize, [f64; 2]) -> bool + Sync) -> Result<Field> {
+/// Keeps the light that passes the encoding's filter.
+fn keep(field: Field, options: &Options) -> Result<Field> {
     let optics = field.optics().clone();
-    let size @ [width, height] = optics.grid().size();
+    let mut screen = Screen::new(&Backend::HOST, &optics, options)?;
     let values = field.into_array().into_raw_vec_and_offset().0;
-    let mut spectrum = fft::on_host(values, size, Direction::Forward, 1.0)?;
-    spectrum.par_chunks_mut(width).enumerate().for_each(|(line, values)| {
-        for (col, value) in values.iter_mut().enumerate() {
-            if !passes(line / height, [frequency(col, width), frequency(line % height, height)]) {
-                *value = Complex32::ZERO;
-            }
-        }
-    });
-    let scale = 1.0 / optics.grid().pixels() as f64;
-    Ok(Field::from_vec(&optics, fft::on_host(spectrum, size, Direction::Adjoint, scale)?))
+    let mut light = Buffer::from_vec(&Backend::HOST, values)?;
+    for channel in 0..optics.channels() {
+        screen.apply(
+            channel,
+            Direction::Forward,
+            (&mut light, channel * optics.grid().pixels()),
+        )?;
+    }
+    Ok(Field::from_vec(&optics, light.into_vec()?))
 }
 
 fn take_off_offsets(field: &mut Field, options: &Options) -> Result<()> {

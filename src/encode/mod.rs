@@ -17,7 +17,9 @@ mod lasers;
 mod options;
 mod plan;
 mod prefilter;
+mod refinement;
 mod scheme;
+mod screen;
 
 use std::marker::PhantomData;
 
@@ -27,6 +29,7 @@ pub(crate) use decode::{Filter, check_levels, check_powers};
 use ndarray::ArrayView3;
 pub use options::{Encoding, Options, Sideband};
 pub use plan::Plan;
+pub(crate) use screen::Screen;
 
 use self::lasers::Lasers;
 use crate::backend::Hold;

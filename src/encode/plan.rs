@@ -7,6 +7,7 @@ use ndarray::ArrayViewMut3;
 use super::diffusion::Diffuser;
 use super::lasers::{Encoded, Lasers, Photometer};
 use super::prefilter::{Narrowing, Prefilter};
+use super::refinement::Refinement;
 use super::{Encoding, Fringes, Level, Options};
 use crate::backend::Backend;
 use crate::backend::fringes::{Form, Frame, Quantizer, Rule};
@@ -14,12 +15,13 @@ use crate::panel::require;
 use crate::{DeviceField, Optics, Result};
 
 /// Encodes any number of fields with the same optics. It allocates nothing to do so, but once for
-/// the first diffuse scene that it narrows to the encoding's filter.
+/// the first scene that it narrows or fits to the encoding's filter.
 #[derive(Debug)]
 pub struct Plan<T: Level = u8> {
     backend: Backend,
     narrowing: Option<Narrowing>,
     prefilter: Option<Prefilter>,
+    refinement: Option<Refinement>,
     method: Method,
     photometer: Photometer,
     fringes: Fringes<T>,
@@ -77,7 +79,8 @@ impl<T: Level> Plan<T> {
         let prefilter = Prefilter::new(&backend, optics, options)?;
         let photometer = Photometer::new(&backend, optics, options)?;
         let narrowing = Narrowing::new(&backend, optics, options);
-        Ok(Self { backend, narrowing, prefilter, method, photometer, fringes })
+        let refinement = Refinement::new(&backend, optics, options);
+        Ok(Self { backend, narrowing, prefilter, refinement, method, photometer, fringes })
     }
 
     /// Encodes a field. Only the levels and a few sums come back from the device, except for error
@@ -109,8 +112,9 @@ impl<T: Level> Plan<T> {
         let (caught, field) = (field.caught(), field.values(optics, &self.backend)?);
         let mut values = field;
         // A field that was made from values, or searched for, is to be shown as it is.
+        let is_scene = caught.iter().any(|&share| share != 1.0);
         if let Some(narrowing) = &mut self.narrowing
-            && caught.iter().any(|&share| share != 1.0)
+            && is_scene
             && self.photometer.is_diffuse(field)?
         {
             values = narrowing.apply(values)?;
@@ -118,15 +122,19 @@ impl<T: Level> Plan<T> {
         if let Some(prefilter) = &mut self.prefilter {
             values = prefilter.apply(values)?;
         }
+        let fit = match &mut self.refinement {
+            Some(refinement) if is_scene => refinement.apply(values)?,
+            _ => None,
+        };
+        let shown = fit.map_or(values, |fit| &fit.phasors);
         match &mut self.method {
             Method::PixelByPixel(quantizer) => {
-                quantizer.run::<T>(values, frame, apart.as_deref_mut())?
+                quantizer.run::<T>(shown, frame, apart.as_deref_mut())?
             }
-            Method::Diffusion(diffuser) => {
-                diffuser.run::<T>(values, frame, apart.as_deref_mut())?
-            }
+            Method::Diffusion(diffuser) => diffuser.run::<T>(shown, frame, apart.as_deref_mut())?,
         }
         let (intensities, levels) = frame.parts::<T>();
+        let intensities = fit.map_or(intensities, |fit| &fit.intensities);
         require(intensities.iter().all(|[total, _]| total.is_finite()), "field", || {
             "it has values that are NaN, or beyond about 1e16".into()
         })?;

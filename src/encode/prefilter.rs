@@ -12,6 +12,10 @@ use crate::backend::{Backend, Buffer};
 use crate::fft::{self, Convolution, Direction, Factored, Io, Transfer};
 use crate::{Optics, Result};
 
+/// In pixels, the deviation of a window on a narrowing's response. Without one it rings, far into
+/// the dark. Only double phase's iris has room for the softer edge.
+const IRIS_WINDOW: f64 = 3.0;
+
 #[derive(Debug)]
 pub(super) struct Prefilter {
     divider: Option<Divider>,
@@ -64,6 +68,7 @@ pub(super) struct Narrowing {
     backend: Backend,
     optics: Optics,
     band: [f64; 2],
+    window: f64,
     /// Made when it is first needed.
     filter: Option<Separable>,
 }
@@ -75,13 +80,17 @@ impl Narrowing {
             backend: backend.clone(),
             optics: optics.clone(),
             band: options.band(optics),
+            window: if Filter::of(options) == Filter::Iris { IRIS_WINDOW } else { f64::INFINITY },
             filter: None,
         })
     }
 
     pub(super) fn apply(&mut self, field: &Buffer<Complex32>) -> Result<&Buffer<Complex32>> {
-        let Self { backend, optics, band, filter } = self;
-        let response = |_, axis: usize, period| band_pass(period, 0.0, band[axis]);
+        let Self { backend, optics, band, window, filter } = self;
+        let response = |_, axis: usize, period| {
+            let taps = band_pass(period, 0.0, band[axis]).into_iter();
+            taps.zip(gaussian(period, *window)).map(|(tap, weight)| tap * weight).collect()
+        };
         match filter {
             Some(filter) => filter.apply(field),
             None => filter.insert(Separable::new(backend, optics, response)?).apply(field),
@@ -129,13 +138,13 @@ fn lags(period: usize) -> impl Iterator<Item = f64> {
     (0..period).map(move |i| fft::lag(i, period) as f64)
 }
 
-/// Of any scale, since the field is then divided by its peak.
+/// With a peak of 1. A blur may have any scale, since the field is then divided by its own peak.
 fn gaussian(period: usize, deviation: f64) -> Vec<Complex64> {
     lags(period).map(|lag| (-0.5 * (lag / deviation).powi(2)).exp().into()).collect()
 }
 
 /// Passes the frequencies within `half` a width of `center`, in turns a pixel.
-fn band_pass(period: usize, center: f64, half: f64) -> Vec<Complex64> {
+pub(super) fn band_pass(period: usize, center: f64, half: f64) -> Vec<Complex64> {
     let sinc =
         |lag: f64| if lag == 0.0 { 2.0 * half } else { (TAU * half * lag).sin() / (PI * lag) };
     lags(period).map(|lag| Complex64::from_polar(sinc(lag), TAU * center * lag)).collect()

@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::Options;
 use super::goal::{Goal, Layout, Views};
 use super::options::Shown;
-use super::start::{self, Noise, Throw};
+use super::start::{self, Aim, Noise, Throw};
 use crate::backend::Backend;
 use crate::panel::require;
 use crate::picture::{self, Picture, Region};
@@ -89,8 +89,11 @@ impl Bench {
         let goal = |channel| {
             let (views, noise) =
                 (views(channel), Noise { radians, seed: self.place.seed, channel });
-            let throws = [0, 1].map(|axis| self.throw(channel, axis));
-            let start = start::phases(self.beam.view(), &views, throws, noise)?;
+            let aim = match far_field {
+                true => Aim::Far(self.band),
+                false => Aim::Near([0, 1].map(|axis| self.throw(channel, axis))),
+            };
+            let start = start::phases(self.beam.view(), &views, aim, noise)?;
             Goal::new(&self.backend, layout, (channel, &views), start)
         };
         (0..self.optics.channels()).map(goal).collect()
@@ -125,13 +128,6 @@ impl Bench {
         let (pitch, z) = (grid.pitch()[axis], (self.z[0] + self.z[self.z.len() - 1]) / 2.0);
         let sine = self.options.iris.map_or(1.0, |iris| iris.radius() / 2f64.sqrt());
         let limit = (sine * pitch / wavelength).min(self.band[axis]);
-        match self.place.far_field {
-            true => Throw { lever: grid.size()[axis] as f64, from_axis: true, limit },
-            false => Throw {
-                lever: wavelength * z / (pitch * pitch),
-                from_axis: false,
-                limit: START_BAND * limit,
-            },
-        }
+        Throw { lever: wavelength * z / (pitch * pitch), limit: START_BAND * limit }
     }
 }

@@ -32,6 +32,7 @@ mod search;
 mod start;
 #[cfg(feature = "files")]
 mod subframes;
+mod transport;
 
 pub use options::{Algorithm, Options};
 pub use plan::Plan;

@@ -15,8 +15,8 @@ use crate::backend::phase::{half_turns, polar, to_phase};
 use crate::backend::retrieval::{Carrier, Steps};
 use crate::backend::weigh::{Weigher, Weights};
 use crate::backend::{Backend, Buffer, host_zeros};
-use crate::encode::{self, Encoding};
-use crate::fft::{Direction, Io, Transform};
+use crate::encode::{self, Encoding, Screen};
+use crate::fft::{Direction, Io};
 use crate::{DeviceField, Optics, Result};
 
 /// A search resumes with this share of a frame's contrast, since a pixel that is fully on or off has
@@ -65,7 +65,7 @@ pub(super) struct Modulator {
     /// What the encoder divides by.
     divisors: Buffer<f32>,
     ones: Buffer<f32>,
-    fft: Transform,
+    screen: Screen,
     weigher: Weigher,
     /// What has passed the filter.
     pub light: Buffer<Complex32>,
@@ -81,8 +81,6 @@ pub(super) struct Modulator {
 struct Channel {
     /// The fixed-point phase that the light has in the filter, on top of φ.
     offsets: Buffer<u32>,
-    /// For each bin of the FFT: 1 if it passes, and else 0.
-    filter: Buffer<f32>,
     /// What each level multiplies light by.
     transmissions: Vec<Complex32>,
 }
@@ -105,12 +103,10 @@ impl Modulator {
             _ => (offsets, None),
         };
         let channel = |index| {
-            let filter = options.kept_bins(optics, index).map(f32::from).collect();
             let response = options.panel.response(index, encoding.is_phase());
             let narrow = |it: Complex64| Complex32::new(it.re as f32, it.im as f32);
             Ok(Channel {
                 offsets: Buffer::from_vec(backend, offsets.plane(grid, index, carrier(index))?)?,
-                filter: Buffer::from_vec(backend, filter)?,
                 transmissions: response.transmissions().into_iter().map(narrow).collect(),
             })
         };
@@ -122,7 +118,7 @@ impl Modulator {
             beam_peak,
             divisors: Buffer::from_vec(backend, options.beam.divisors(grid)?)?,
             ones: Buffer::from_vec(backend, vec![1.0; grid.pixels()])?,
-            fft: Transform::new(backend, grid.size())?,
+            screen: Screen::new(backend, optics, options)?,
             weigher: Weigher::new(backend, grid.pixels())?,
             light: Buffer::zeros(backend, grid.pixels())?,
             encoder,
@@ -148,10 +144,10 @@ impl Modulator {
     /// Queues the adjoint of [`Self::forward`], in place on the first plane of `back`.
     pub(super) fn adjoint(&mut self, channel: usize, back: &mut Buffer<Complex32>) -> Result<()> {
         let is_real = self.is_real();
-        let Self { channels, fft, weigher, beam, ones, .. } = self;
+        let Self { channels, screen, weigher, beam, ones, .. } = self;
+        weigher.apply(back, 0, channels[channel].turned(1, beam))?;
+        screen.apply(channel, Direction::Adjoint, (back, 0))?;
         let channel = &channels[channel];
-        weigher.apply(back, 0, channel.turned(1, beam))?;
-        channel.filter(fft, weigher, back)?;
         if is_real {
             weigher.apply(back, 0, Weights { real: Some(0.0), ..channel.turned(0, ones) })?;
         }
@@ -160,10 +156,9 @@ impl Modulator {
 
     /// Queues the light's way through the filter, and its weighing by the beam times `scale`.
     fn pass(&mut self, channel: usize, scale: f32) -> Result<()> {
-        let Self { channels, fft, weigher, light, beam, .. } = self;
-        let channel = &channels[channel];
-        channel.filter(fft, weigher, light)?;
-        weigher.apply(light, 0, Weights { scale, ..channel.turned(-1, beam) })
+        let Self { channels, screen, weigher, light, beam, .. } = self;
+        screen.apply(channel, Direction::Forward, (light, 0))?;
+        weigher.apply(light, 0, Weights { scale, ..channels[channel].turned(-1, beam) })
     }
 
     /// Queues the turning of one channel of `field` from exp(i·(φ + carrier)) into what the encoder
@@ -253,17 +248,5 @@ impl Channel {
     /// Adds the offsets so many times, and multiplies by the amplitudes.
     fn turned<'a>(&'a self, turns: i32, amplitudes: &'a Buffer<f32>) -> Weights<'a> {
         Weights { offsets: &self.offsets, turns, amplitudes, scale: 1.0, real: None }
-    }
-
-    /// Queues the filtering of the first plane of `light`. It is its own adjoint.
-    fn filter(
-        &self,
-        fft: &mut Transform,
-        weigher: &mut Weigher,
-        light: &mut Buffer<Complex32>,
-    ) -> Result<()> {
-        fft.apply(Direction::Forward, 1, 1.0, Io::InPlace(light, 0))?;
-        weigher.apply(light, 0, self.turned(0, &self.filter))?;
-        fft.apply(Direction::Adjoint, 1, 1.0 / self.filter.len() as f64, Io::InPlace(light, 0))
     }
 }

@@ -1,14 +1,16 @@
 //! The phase that a search starts from.
 //!
 //! A random phase is full of vortices, dark points that no descent can remove. So the start is a
-//! smooth lens, one for each axis, that lays the beam's light where the picture's is wanted.
+//! smooth lens that lays the beam's light where the picture's is wanted: a freeform one for the far
+//! field, and else one for each axis.
 
 use std::f64::consts::TAU;
 
-use ndarray::{Array1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use super::goal::Views;
+use super::transport;
 use crate::Result;
 use crate::backend::host_zeros;
 use crate::backend::phase::{fraction, half_turns};
@@ -18,9 +20,9 @@ use crate::optics::random;
 /// the edge is a reserve.
 const OVERFILL: f64 = 1.2;
 /// The share of the light that follows the picture's brightness. The rest is spread evenly over
-/// the rows or columns that are lit: light that starts on black has to be moved, and leaves holes.
+/// all that is lit: light that starts on black has to be moved, and leaves holes.
 const SHAPED: f64 = 0.5;
-/// A row or a column with this share of the brightest one's power counts as fully lit.
+/// A pixel, row or column with this share of the brightest one's power counts as fully lit.
 const LIT: f64 = 0.02;
 
 /// How a slope of the phase moves light along one axis.
@@ -28,10 +30,16 @@ const LIT: f64 = 0.02;
 pub(super) struct Throw {
     /// The pixels moved for a slope of one turn a pixel.
     pub lever: f64,
-    /// Whether the move is from the axis, as behind a lens, or from where the light left the panel.
-    pub from_axis: bool,
     /// The steepest slope that is of use, in turns a pixel.
     pub limit: f64,
+}
+
+/// Where a start sends the light, along x and y.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Aim {
+    Near([Throw; 2]),
+    /// The far field, where slopes are of use up to so many turns a pixel.
+    Far([f64; 2]),
 }
 
 /// Random phase, up to `radians` either way.
@@ -46,28 +54,61 @@ pub(super) struct Noise {
 pub(super) fn phases(
     beam: ArrayView2<f32>,
     views: &Views,
-    throws: [Throw; 2],
+    aim: Aim,
     Noise { radians, seed, channel }: Noise,
 ) -> Result<Vec<f32>> {
     let (supplied, wanted) = (beam.pow2(), views.amplitudes.pow2().sum_axis(Axis(0)));
-    let [across, down] = [0, 1].map(|i| {
-        let [from, to] = [&supplied, &wanted].map(|it| it.sum_axis(Axis(i)).mapv(f64::from));
-        lens(&from, &to, throws[i])
-    });
-    let mut phases = host_zeros(beam.len())?;
-    phases.par_chunks_mut(across.len()).zip(&down).enumerate().for_each(|(row, (line, down))| {
-        for (col, (phase, turns)) in line.iter_mut().zip(&across).enumerate() {
-            let noise = random::phase(seed, (row * across.len() + col) as u64, channel);
-            *phase = (TAU * fraction(turns + down)) as f32 + radians * half_turns(noise);
+    let turns = match aim {
+        Aim::Near(throws) => {
+            let [across, down] = [0, 1].map(|i| {
+                let [from, to] =
+                    [&supplied, &wanted].map(|it| it.sum_axis(Axis(i)).mapv(f64::from));
+                lens(&from, &to, throws[i])
+            });
+            Array2::from_shape_fn(beam.dim(), |(row, col)| across[col] + down[row])
+        }
+        Aim::Far([x, y]) => {
+            let bins = [(y, beam.nrows()), (x, beam.ncols())]
+                .map(|(limit, side)| (2.0 * limit * side as f64) as usize);
+            transport::lens(supplied.view(), spread(&wanted, bins).view())
+        }
+    };
+    let (mut phases, width) = (host_zeros(beam.len())?, beam.ncols());
+    phases.par_chunks_mut(width).enumerate().for_each(|(row, line)| {
+        for (col, (phase, &turns)) in line.iter_mut().zip(turns.row(row)).enumerate() {
+            let noise = random::phase(seed, (row * width + col) as u64, channel);
+            *phase = (TAU * fraction(turns)) as f32 + radians * half_turns(noise);
         }
     });
     Ok(phases)
 }
 
+/// The pixels of reserve at each end of a side.
+fn margin(side: usize) -> usize {
+    (side as f64 * (OVERFILL - 1.0) / 2.0) as usize
+}
+
+/// Where a far-field picture's light starts, with a reserve that keeps to so many rows and columns.
+fn spread(wanted: &Array2<f32>, bins: [usize; 2]) -> Array2<f32> {
+    let (rows, cols) = wanted.dim();
+    let [top, left] = [(rows, bins[0]), (cols, bins[1])]
+        .map(|(side, all)| margin(side).min(all.saturating_sub(side) / 2));
+    let full = LIT as f32 * wanted.fold(f32::MIN_POSITIVE, |most, &power| power.max(most));
+    let mut lit = Array2::from_shape_fn((rows + 2 * top, cols + 2 * left), |(row, col)| {
+        let at = [row.saturating_sub(top).min(rows - 1), col.saturating_sub(left).min(cols - 1)];
+        (wanted[at] / full).min(1.0)
+    });
+    let [area, want] = [&lit, wanted].map(|it| it.sum_axis(Axis(0)).sum().max(f32::MIN_POSITIVE));
+    lit.mapv_inplace(|lit| (1.0 - SHAPED as f32) * lit / area);
+    let mut inside = lit.slice_mut(s![top..top + rows, left..left + cols]);
+    inside.zip_mut_with(wanted, |share, power| *share += SHAPED as f32 * power / want);
+    lit
+}
+
 /// The phase, in turns, that turns one centred profile of power into another. No rays cross: each
 /// lands where as much of the light lies to its left as did on the panel.
 fn lens(supplied: &Array1<f64>, wanted: &Array1<f64>, throw: Throw) -> Vec<f64> {
-    let margin = (wanted.len() as f64 * (OVERFILL - 1.0) / 2.0) as usize;
+    let margin = margin(wanted.len());
     let length = wanted.len() + 2 * margin;
     let (supply, want) = (supplied.sum(), wanted.sum().max(f64::MIN_POSITIVE));
     let full = LIT * wanted.fold(0.0, |most, &power| power.max(most));
@@ -89,7 +130,7 @@ fn lens(supplied: &Array1<f64>, wanted: &Array1<f64>, throw: Throw) -> Vec<f64> 
         }
         let within = ((left - landed) / share(pixel)).min(1.0) - 0.5;
         let to = pixel as f64 + within - (length / 2) as f64;
-        let from = if throw.from_axis { 0.0 } else { source as f64 - (supplied.len() / 2) as f64 };
+        let from = source as f64 - (supplied.len() / 2) as f64;
         // Where the light cannot be moved so far, it is moved as far as it can be.
         let slope = if throw.lever == 0.0 { 0.0 } else { (to - from) / throw.lever };
         slope.clamp(-throw.limit, throw.limit)

@@ -108,8 +108,9 @@ fn double_phase_draws_no_halo_round_a_shape_on_black() {
     });
     let disc = Picture::from_linear(disc).unwrap();
     // An eighth of a wavelength turns the field against any fixed bias.
-    for z in (0..8).map(|step| 5e-3 + f64::from(step) * 65e-9) {
-        let place = picture::Options::new().device(Device::Cpu).z(z).phase(Phase::Zero);
+    let smooth = (0..8).map(|step| (5e-3 + f64::from(step) * 65e-9, Phase::Zero));
+    for (z, phase) in smooth.chain([(5e-3, Phase::Random), (-12e-3, Phase::Random)]) {
+        let place = picture::Options::new().device(Device::Cpu).z(z).phase(phase);
         let hologram = picture::hologram(&disc, &optics(), &place).unwrap();
         for device in devices() {
             let light =

@@ -3,6 +3,7 @@
 mod beam;
 mod cpu;
 mod double_phase;
+mod fit;
 mod opencl;
 
 use bytemuck::Pod;
@@ -178,3 +179,4 @@ impl Quantizer {
 
 pub(crate) use beam::Divider;
 pub(crate) use cpu::{gain, measure, narrow, phase_of};
+pub(crate) use fit::Fitter;

@@ -56,6 +56,42 @@ impl Totals {
     }
 }
 
+/// The launches of a [`Fitter`](super::Fitter).
+#[derive(Debug)]
+pub(super) struct Fitting {
+    totals: Totals,
+    intensities: Buffer<[f32; 2]>,
+    fit: Kernel<'static>,
+}
+
+impl Fitting {
+    pub(super) fn new(engine: &Arc<Engine>, optics: &Optics) -> Result<Self> {
+        Ok(Self {
+            totals: Totals::new(engine, "measure_intensity", optics.channels())?,
+            intensities: Buffer::zeros(engine, optics.channels())?,
+            fit: bound(engine, "fit_phase", [groups(engine, optics), 1])?,
+        })
+    }
+
+    pub(super) fn measure(&mut self, wave: &Buffer<Complex32>, to: &mut [[f32; 2]]) -> Result<()> {
+        self.totals.measure(wave, &self.intensities)?;
+        self.intensities.read(0, to)
+    }
+
+    pub(super) fn step(
+        &mut self,
+        [wave, phasors, missing]: [&Buffer<Complex32>; 3],
+        [channel, width, is_start]: [usize; 3],
+        scales: [f32; 2],
+    ) -> Result<()> {
+        assert!((channel + 1) * missing.len() <= wave.len().min(phasors.len()));
+        let layout = [missing.len(), channel, width, is_start].map(|it| it as u32);
+        self.fit.set_all((wave, layout, scales, phasors, missing))?;
+        // SAFETY: the wave and the phasors were seen to hold this channel's plane.
+        unsafe { self.fit.submit() }
+    }
+}
+
 /// The launches of a [`Divider`](super::Divider).
 #[derive(Debug)]
 pub(super) struct Division {
