@@ -53,6 +53,8 @@ fn main() -> Result<()> {
         let seconds = if is_cpu { first } else { harness::median(run)? };
 
         let looking = reconstruct::Options::new().device(bench.device);
+        // The rendering has what the panel catches of each colour, so the camera must not balance them.
+        field.set_caught(&[1.0; 3])?;
         let seen = blocks(reconstruct::intensity(&field.into_field()?, z, &looking)?.view());
         let want = blocks(render(&mesh, &optics, is_diffuse).view());
         let error = ((seen - &want).pow2().sum() / want.pow2().sum()).sqrt();
@@ -126,10 +128,10 @@ fn render(mesh: &Mesh, optics: &Optics, is_diffuse: bool) -> Array3<f32> {
     picture
 }
 
-/// Of the light that spreads this many pixels each way, recording planes carry 87 %.
+/// Of the light that spreads this many pixels each way, the band-limited wave keeps 96.6 %.
 fn share(at: isize, axis: usize, spread: f64) -> f64 {
     let (at, half) = (at as f64, SIZE[axis] as f64 / 2.0);
-    ((at + 0.87 * spread).min(half) - (at - 0.87 * spread).max(-half)) / (2.0 * spread)
+    ((at + 0.966 * spread).min(half) - (at - 0.966 * spread).max(-half)) / (2.0 * spread)
 }
 
 fn linear(srgb: f32) -> f32 {
