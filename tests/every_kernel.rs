@@ -218,8 +218,9 @@ fn fringes() {
         });
     }
     // Double phase is fitted to a dim scene.
-    let place = picture::Options::new().device(Device::Cpu).z(4e-3).region([8, 6]);
-    let scene = picture::hologram(&picture(), &optics(UNDECLARED, 8e-6), &place).unwrap();
+    let place = picture::Options::new().device(Device::Cpu).z(3e-4).region([3, 2]);
+    let mut scene = picture::hologram(&picture(), &optics(UNDECLARED, 8e-6), &place).unwrap();
+    scene.set_caught(&[0.5]).unwrap();
     assert_agree(2e-2, |device| {
         let options = encode::Options::new().device(device).encoding(Encoding::DoublePhase);
         let fringes = encode::fringes(&scene, &options)?;

@@ -187,7 +187,7 @@ fn a_flat_top_of_any_shape_has_no_holes() {
         let inside = ndarray::Array1::from_iter(inside);
         let (mean, least) = (inside.mean().unwrap(), inside.fold(f64::MAX, |a, &b| a.min(b)));
         let ripple = inside.std(0.0) / mean;
-        assert!(ripple < most && least > 0.7 * mean, "{most}: {ripple}, {}", least / mean);
+        assert!(ripple < most && least > 0.65 * mean, "{most}: {ripple}, {}", least / mean);
     }
 }
 

@@ -90,7 +90,7 @@ impl Bench {
             let (views, noise) =
                 (views(channel), Noise { radians, seed: self.place.seed, channel });
             let aim = match far_field {
-                true => Aim::Far(self.band),
+                true => Aim::Far,
                 false => Aim::Near([0, 1].map(|axis| self.throw(channel, axis))),
             };
             let start = start::phases(self.beam.view(), &views, aim, noise)?;

@@ -6,7 +6,7 @@
 
 use std::f64::consts::TAU;
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use super::goal::Views;
@@ -22,7 +22,7 @@ const OVERFILL: f64 = 1.2;
 /// The share of the light that follows the picture's brightness. The rest is spread evenly over
 /// all that is lit: light that starts on black has to be moved, and leaves holes.
 const SHAPED: f64 = 0.5;
-/// A pixel, row or column with this share of the brightest one's power counts as fully lit.
+/// A row or column with this share of the brightest one's power counts as fully lit.
 const LIT: f64 = 0.02;
 
 /// How a slope of the phase moves light along one axis.
@@ -38,8 +38,7 @@ pub(super) struct Throw {
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Aim {
     Near([Throw; 2]),
-    /// The far field, where slopes are of use up to so many turns a pixel.
-    Far([f64; 2]),
+    Far,
 }
 
 /// Random phase, up to `radians` either way.
@@ -67,11 +66,8 @@ pub(super) fn phases(
             });
             Array2::from_shape_fn(beam.dim(), |(row, col)| across[col] + down[row])
         }
-        Aim::Far([x, y]) => {
-            let bins = [(y, beam.nrows()), (x, beam.ncols())]
-                .map(|(limit, side)| (2.0 * limit * side as f64) as usize);
-            transport::lens(supplied.view(), spread(&wanted, bins).view())
-        }
+        // All of the light follows the picture: none could later cross the dark between its parts.
+        Aim::Far => transport::lens(supplied.view(), wanted.view()),
     };
     let (mut phases, width) = (host_zeros(beam.len())?, beam.ncols());
     phases.par_chunks_mut(width).enumerate().for_each(|(row, line)| {
@@ -83,32 +79,10 @@ pub(super) fn phases(
     Ok(phases)
 }
 
-/// The pixels of reserve at each end of a side.
-fn margin(side: usize) -> usize {
-    (side as f64 * (OVERFILL - 1.0) / 2.0) as usize
-}
-
-/// Where a far-field picture's light starts, with a reserve that keeps to so many rows and columns.
-fn spread(wanted: &Array2<f32>, bins: [usize; 2]) -> Array2<f32> {
-    let (rows, cols) = wanted.dim();
-    let [top, left] = [(rows, bins[0]), (cols, bins[1])]
-        .map(|(side, all)| margin(side).min(all.saturating_sub(side) / 2));
-    let full = LIT as f32 * wanted.fold(f32::MIN_POSITIVE, |most, &power| power.max(most));
-    let mut lit = Array2::from_shape_fn((rows + 2 * top, cols + 2 * left), |(row, col)| {
-        let at = [row.saturating_sub(top).min(rows - 1), col.saturating_sub(left).min(cols - 1)];
-        (wanted[at] / full).min(1.0)
-    });
-    let [area, want] = [&lit, wanted].map(|it| it.sum_axis(Axis(0)).sum().max(f32::MIN_POSITIVE));
-    lit.mapv_inplace(|lit| (1.0 - SHAPED as f32) * lit / area);
-    let mut inside = lit.slice_mut(s![top..top + rows, left..left + cols]);
-    inside.zip_mut_with(wanted, |share, power| *share += SHAPED as f32 * power / want);
-    lit
-}
-
 /// The phase, in turns, that turns one centred profile of power into another. No rays cross: each
 /// lands where as much of the light lies to its left as did on the panel.
 fn lens(supplied: &Array1<f64>, wanted: &Array1<f64>, throw: Throw) -> Vec<f64> {
-    let margin = margin(wanted.len());
+    let margin = (wanted.len() as f64 * (OVERFILL - 1.0) / 2.0) as usize;
     let length = wanted.len() + 2 * margin;
     let (supply, want) = (supplied.sum(), wanted.sum().max(f64::MIN_POSITIVE));
     let full = LIT * wanted.fold(0.0, |most, &power| power.max(most));
