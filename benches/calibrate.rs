@@ -58,9 +58,14 @@ fn traps(name: &str, rig: &Rig, device: Device) -> Result<()> {
     for (what, bench) in
         [("uncalibrated", &Bench::new().focal_length(rig.distance())), ("calibrated", &found)]
     {
-        let field = spots::hologram(&spots, &optics, &options(bench))?;
+        let mut plan = spots::Plan::new(&optics, &options(bench))?;
+        let mut field = plan.field()?;
+        let (report, field) = (plan.run(&spots, &mut field, &Monitor::new())?, field.to_field()?);
         let [uniformity, efficiency] = rig.spots(levels(&field, bench)?.view(), spots.positions());
-        println!("  64 spots, {what}: uniformity {uniformity:.3}, efficiency {efficiency:.3}");
+        let printed = report.efficiency();
+        println!(
+            "  64 spots, {what}: uniformity {uniformity:.3}, efficiency {efficiency:.3} (printed {printed:.3})"
+        );
     }
     let evened = calibrate::even_spots(&spots, (&optics, &options(&found)), 5, camera(rig, 1.0))?;
     let [uniformity, _] =
@@ -123,7 +128,7 @@ fn main() -> Result<()> {
     bench.start()?;
     let card = concat!(env!("CARGO_MANIFEST_DIR"), "/data/balls.png");
     let picture = holo_gen::io::read_picture(bench.files.first().map_or(card, String::as_str))?;
-    let (far, near) = ("far field, 1440x1080 camera", "at 100 mm, 4096x3000 camera");
+    let far = "far field, 1440x1080 camera";
     if bench.wants(far) {
         traps(
             far,
@@ -131,13 +136,12 @@ fn main() -> Result<()> {
             bench.device,
         )?;
     }
-    if bench.wants(near) {
-        photograph(
-            near,
-            &Rig::new(HD, 520e-9, Plane::At(0.1), [4096, 3000], 3.45e-6),
-            &picture,
-            bench.device,
-        )?;
+    for z in [0.1, 0.03] {
+        let name = format!("at {} mm, 4096x3000 camera", 1e3 * z);
+        if bench.wants(&name) {
+            let rig = Rig::new(HD, 520e-9, Plane::At(z), [4096, 3000], 3.45e-6);
+            photograph(&name, &rig, &picture, bench.device)?;
+        }
     }
     Ok(())
 }

@@ -3,14 +3,17 @@
 
 // The forms of `backend::quantize::Form`.
 #define FORM_PHASE 0
-#define FORM_DOUBLE_PHASE 1
-#define FORM_AMPLITUDE 2
-#define FORM_BIPOLAR 3
-#define FORM_INTENSITY 4
-#define FORM_BURCKHARDT 5
-#define FORM_LEE 6
+#define FORM_TWO_TURNS 1
+#define FORM_DOUBLE_PHASE 2
+#define FORM_AMPLITUDE 3
+#define FORM_BIPOLAR 4
+#define FORM_INTENSITY 5
+#define FORM_BURCKHARDT 6
+#define FORM_LEE 7
 
-// The constants of `backend::quantize::double_phase`, `scale` and `fit`.
+// The constants of `backend::quantize::rule`, `double_phase`, `scale` and `fit`.
+#define LATER_TURN 0.999f
+#define LATER_TURN_SLACK 2.5e-4f
 #define LEAST_BIAS 0x1p-8f
 #define MOST_BIAS 0.25f
 #define BIAS_TURN (float2)(0.87758255f, 0.47942555f)
@@ -175,6 +178,10 @@ void quantize(global const float2 *field, uint channel, uint2 size, uint4 carrie
             phase += (row + col) & 1 ? -spread : spread;
         }
         if (u.x != 0.0f || u.y != 0.0f) phase += phase_of_half_turns(atan2pi(u.y, u.x));
+        if (form == FORM_TWO_TURNS) {
+            bool is_later = fabs(dot(gain * u, gain * u) - LATER_TURN) < LATER_TURN_SLACK;
+            phase = phase >> 1 | (is_later ? 1u << 31 : 0u);
+        }
         entry = mul_hi(phase, part.y);
     } else {
         float2 v = multiply(u, polar(gain, half_turns(phase)));

@@ -140,7 +140,7 @@ class ReconstructPlan(Plan):
         idle = self._decoding + ["powers"] * (powers is not None)
         # The zero order adds to the panel's levels, and the pixels' envelope moves with its steering.
         is_steered = isinstance(self.optics, Panel) or bool(idle)
-        if is_optimized and (native.has_zero_order or (native.has_fill_factor and is_steered)):
+        if is_optimized and (native.needs_levels or (native.has_fill_factor and is_steered)):
             if self._encoder is None:
                 names = self._options.keys() & _settings.keys(_options.Encode)
                 self._encoder = EncodePlan(self.optics, **{it: self._options[it] for it in names})
@@ -151,7 +151,7 @@ class ReconstructPlan(Plan):
             raise ValueError(
                 f"{idle[0]}: it is for grey levels, not for a field; `encode` it first"
             )
-        if is_optimized is None and (native.has_zero_order or native.has_fill_factor):
+        if is_optimized is None and (native.needs_levels or native.has_fill_factor):
             self._warn([_UNKNOWN])
         return partial(native.run, self._input(field, self.optics), not is_optimized)
 

@@ -64,7 +64,7 @@ pub(crate) struct ReconstructPlan {
     #[pyo3(get)]
     planes: Vec<f64>,
     #[pyo3(get)]
-    has_zero_order: bool,
+    needs_levels: bool,
 }
 
 impl ReconstructPlan {
@@ -100,7 +100,7 @@ impl ReconstructPlan {
                 options,
                 options_for_light: viewing.options_for_light().map(|it| it.device(device)),
                 planes: viewing.planes().into(),
-                has_zero_order: viewing.has_zero_order(),
+                needs_levels: viewing.needs_levels(),
             })
         })
     }

@@ -4,7 +4,7 @@
 use super::problem::Objective;
 use super::{Adam, AmplitudeLoss, Lbfgs, PhaseMask, PhaseProblem, Progress, Schedule, Stop};
 use crate::backend::{Backend, Buffer};
-use crate::light_path::bench::tests::{cases, optics, whole_path};
+use crate::light_path::bench::tests::{blurring, cases, optics, whole_path};
 use crate::light_path::operator::At;
 use crate::light_path::operator::tests::backends;
 use crate::{Monitor, Result};
@@ -34,7 +34,9 @@ fn gradients_match_finite_differences() {
     let (grid, mut random) = (optics().grid(), fastrand::Rng::with_seed(1));
     for backend in backends() {
         let kinds = [(None, 1), (Some(0.7), 1), (None, 3), (Some(0.7), 2)].into_iter().cycle();
-        for ((bench, view), (fixed, subframes)) in cases().into_iter().zip(kinds) {
+        for ((bench, view), (fixed, subframes)) in
+            cases().into_iter().chain([blurring()]).zip(kinds)
+        {
             let (pixels, count) = (grid.pixels(), view.planes() * grid.pixels());
             let mut draw = |count| (0..count).map(|_| 2.0 * random.f32()).collect::<Vec<_>>();
             let (amplitudes, modulus, phase) =

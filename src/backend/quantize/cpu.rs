@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::angles::{RUN, cosine, phase_of};
 use super::double_phase::Plane;
 use super::intensity::gain;
-use super::rule::{Form, Rule};
+use super::rule::{Form, LATER_TURN, LATER_TURN_SLACK, Rule};
 use crate::backend::phase::{half_turns, polar};
 
 /// A level as the `u8` or `u16` that holds it.
@@ -60,6 +60,10 @@ fn find_entries(form: Form, run: &[Complex32], gain: f32, parts: u32, out: &mut 
         Form::Phase => {
             pixels.for_each(|(entry, &u)| *entry = part(entry.wrapping_add(phase_of(u))))
         }
+        Form::TwoTurns => pixels.for_each(|(entry, &u)| {
+            let is_later = ((u * gain).norm_sqr() - LATER_TURN).abs() < LATER_TURN_SLACK;
+            *entry = part(entry.wrapping_add(phase_of(u)) >> 1 | u32::from(is_later) << 31);
+        }),
         Form::DoublePhase => pixels.for_each(|(entry, _)| *entry = part(*entry)),
         _ => pixels.for_each(|(entry, u)| {
             let v = u * polar(gain, half_turns(*entry));
@@ -72,7 +76,7 @@ fn find_entries(form: Form, run: &[Complex32], gain: f32, parts: u32, out: &mut 
 fn transmission(form: Form, v: Complex32) -> f32 {
     let intensity = v.norm_sqr();
     match form {
-        Form::Phase | Form::DoublePhase => 1.0,
+        Form::Phase | Form::TwoTurns | Form::DoublePhase => 1.0,
         Form::Amplitude => intensity.sqrt(),
         Form::Bipolar => 0.5 + 0.5 * v.re,
         Form::Intensity => 0.25 * (1.0 + intensity) + 0.5 * v.re,

@@ -19,7 +19,7 @@ pub(crate) use frame::Frame;
 pub(crate) use intensity::{gain, measure};
 pub(crate) use limit::Limiter;
 use num_complex::Complex32;
-pub(crate) use rule::{Form, Offsets, Rule};
+pub(crate) use rule::{Form, LATER_TURN, Offsets, Rule};
 pub(crate) use scale::Scaler;
 
 use super::{Backend, Buffer};

@@ -205,12 +205,13 @@ impl Kernels {
 fn numbered(form: Form) -> (u32, f32) {
     match form {
         Form::Phase => (0, 0.0),
-        Form::DoublePhase => (1, 0.0),
-        Form::Amplitude => (2, 0.0),
-        Form::Bipolar => (3, 0.0),
-        Form::Intensity => (4, 0.0),
-        Form::Burckhardt => (5, 0.0),
-        Form::Lee => (6, 0.0),
-        Form::Threshold(threshold) => (7, threshold),
+        Form::TwoTurns => (1, 0.0),
+        Form::DoublePhase => (2, 0.0),
+        Form::Amplitude => (3, 0.0),
+        Form::Bipolar => (4, 0.0),
+        Form::Intensity => (5, 0.0),
+        Form::Burckhardt => (6, 0.0),
+        Form::Lee => (7, 0.0),
+        Form::Threshold(threshold) => (8, threshold),
     }
 }

@@ -3,12 +3,19 @@
 use crate::backend::host_zeros;
 use crate::{Grid, Optics, Result};
 
+/// Over a channel's peak, the intensity that asks for a level past the panel's first turn, and how far
+/// from that it may be. A phase alone could not tell the two levels that have it.
+pub(crate) const LATER_TURN: f32 = 0.999;
+pub(super) const LATER_TURN_SLACK: f32 = 2.5e-4;
+
 /// What a pixel shows of the wave v, which is the field with the added phase, over its channel's
-/// largest amplitude. The first two give a phase, and the others a transmission.
+/// largest amplitude. The first three give a phase, and the others a transmission.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Form {
     /// arg v.
     Phase,
+    /// The same from a table that has two turns. [`LATER_TURN`] asks for the second.
+    TwoTurns,
     /// arg v ± acos |v|, in a chequerboard.
     DoublePhase,
     /// |v|.

@@ -3,6 +3,8 @@
 
 use rayon::prelude::*;
 
+use super::passes::RUN;
+
 /// In units of a bright speckle: the light that the square roots are lifted by, so that a dark pixel's
 /// read noise does not rule them.
 const LIFT: f32 = 0.03;
@@ -10,7 +12,6 @@ const LIFT: f32 = 0.03;
 const OUTLIER: f32 = 0.2;
 /// The light beyond which a sample is the zero order's, and is left out of the reported error.
 const GLARE: f32 = 3.0;
-const RUN: usize = 1 << 12;
 
 /// Samples of one picture, in units of a bright speckle.
 #[derive(Debug, Default)]

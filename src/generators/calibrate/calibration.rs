@@ -3,14 +3,13 @@
 use std::f64::consts::TAU;
 
 use ndarray::{Array2, ArrayView2};
-use num_complex::Complex64;
 
 use super::fit::{self, Fitted};
 use super::patterns::Patterns;
 use super::pictures::{Pictures, refusal};
 use super::plane::Plane;
-use super::unknowns::{FILL, IRIS, SHARES, Z, ZERO};
-use crate::panel::{Beam, Crosstalk, Iris, Panel};
+use super::unknowns::{FILL, IRIS, Z, crosstalk, zero_order};
+use crate::panel::{Beam, Iris, Panel};
 use crate::solving::Progress;
 use crate::values::require;
 use crate::{Bench, Camera, Monitor, Optics, Result};
@@ -185,10 +184,6 @@ fn fit_each(
     monitor.report(1.0).map(|()| all)
 }
 
-fn zero_order(fitted: &Fitted) -> Complex64 {
-    Complex64::new(fitted.unknowns.values[ZERO.start], fitted.unknowns.values[ZERO.start + 1])
-}
-
 /// So that a panel file is short.
 fn rounded(value: f64, decimals: i32) -> f64 {
     (value * 10f64.powi(decimals)).round() / 10f64.powi(decimals)
@@ -213,12 +208,8 @@ fn finding(fitted: &Fitted) -> Finding {
         .for_each(|(it, known)| *it = (2.0 * *it).exp() * known.norm_sqr());
     beam /= beam.fold(0.0, |peak, &it| it.max(peak));
     let wavefront = unknowns.wavefront.map(&unknowns.values);
-    let strokes = Vec::from_iter(
-        unknowns
-            .strokes(&unknowns.values)
-            .zip(&known.strokes)
-            .map(|(a, b)| a + b - zero_order(fitted).arg()),
-    );
+    let zero = zero_order(&unknowns.values).arg();
+    let strokes = Vec::from_iter(unknowns.strokes(&unknowns.values).map(|phase| phase - zero));
     let turns = (strokes[0] / TAU).round();
     Finding {
         error: (held_out.iter().map(|it| it.error.powi(2)).sum::<f64>() / held_out.len() as f64)
@@ -248,13 +239,13 @@ fn camera(all: &[Channel], stretch: f64, axis: impl Fn(&Fitted) -> [f64; 2]) -> 
     }
 }
 
-fn iris(all: &[Channel], optics: &Optics) -> Option<Iris> {
+fn iris(all: &[Channel], optics: &Optics) -> Result<Option<Iris>> {
     // The longest wavelength's band is the widest, and has most of the rim in it.
-    let longest = optics.wavelengths().iter().position(|&it| it == optics.longest_wavelength())?;
-    let Fitted { unknowns, known, .. } = &all[longest].0;
+    let longest = optics.wavelengths().iter().position(|&it| it == optics.longest_wavelength());
+    let Fitted { unknowns, known, .. } = &all[longest.expect("one is the longest")].0;
     let [x, y, radius] =
         [0, 1, 2].map(|i| (unknowns.values[IRIS.start + i] * known.units.sines[0]).asin());
-    Iris::new(2.0 * radius, [x, -y]).ok().filter(|it| it.check(optics).is_ok())
+    (radius > 0.0).then(|| Iris::new(2.0 * radius, [x, -y])).transpose()
 }
 
 fn bench(
@@ -265,13 +256,8 @@ fn bench(
 ) -> Result<Bench> {
     let each = || all.iter().map(|it| &it.0);
     let mean = |of: &dyn Fn(&Fitted) -> f64| each().map(of).sum::<f64>() / all.len() as f64;
-    let crosstalk = |it: &Fitted| {
-        Crosstalk::measured([0, 4].map(|first| {
-            [0, 1, 2, 3].map(|i| rounded(it.unknowns.values[SHARES.start + first + i], 5))
-        }))
-    };
-    let crosstalk = each().map(crosstalk).collect::<Result<Vec<_>>>()?;
-    let encoding = known.encoding().adjust_panel(|old| {
+    let blurs = each().map(|it| crosstalk(&it.unknowns.values)).collect::<Result<Vec<_>>>()?;
+    let encoding = known.encoder.clone().unwrap_or_default().adjust_panel(|old| {
         // The phases are written as the sign will take them, and a flatness map keeps its meaning.
         let sign = if old.inverted { -1.0 } else { 1.0 };
         let phases =
@@ -287,19 +273,22 @@ fn bench(
         .bits(patterns.bits)
         .level_phases_by_channel(phases.collect())
         .wavefront(findings.iter().map(|it| it.wavefront.clone()).collect())
-        .crosstalk(&crosstalk)
+        .crosstalk(&blurs)
     });
     let beams = findings
         .iter()
         .map(|it| Beam::measured(it.beam.mapv(f64::from).view()))
         .collect::<Result<_>>()?;
     let shares = Vec::from_iter(
-        each().map(|it| zero_order(it).norm_sqr()).map(|power| rounded(power / (1.0 + power), 5)),
+        each()
+            .map(|it| zero_order(&it.unknowns.values).norm_sqr())
+            .map(|power| rounded(power / (1.0 + power), 5)),
     );
     let mut bench =
         known.clone().encoder(encoding).beam(Beam::by_channel(beams)).zero_orders(&shares);
-    bench.fill_factor = Some(rounded(mean(&|it| it.unknowns.values[FILL]), 4).min(1.0))
-        .filter(|&fill| fill >= 0.01);
+    let counted = blurs.iter().map(|it| it.counted()).sum::<f64>() / blurs.len() as f64;
+    let fill = Some(mean(&|it| it.unknowns.values[FILL])).filter(|&fill| fill >= 0.01);
+    bench.fill_factor = fill.map(|fill| rounded(fill + counted, 4).min(1.0));
     let camera = match patterns.plane {
         Plane::FarField(nominal) => {
             bench.focal_length = rounded(nominal * mean(&|it| pitch / it.camera.pitch(0)), 7);
@@ -308,7 +297,7 @@ fn bench(
         Plane::At(z) => {
             bench.focus_offsets =
                 each().map(|it| rounded(1e-3 * it.unknowns.values[Z], 8)).collect();
-            bench.iris = iris(all, &patterns.optics);
+            bench.iris = iris(all, &patterns.optics)?;
             // The view follows the iris's axis, which the fit may have moved.
             let sines = bench.iris.map_or([0.0; 2], |it| it.tilt().map(f64::sin));
             camera(all, 1.0, |Fitted { known, unknowns, .. }| {

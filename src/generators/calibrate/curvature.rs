@@ -12,11 +12,13 @@ use ndarray::s;
 use num_complex::Complex32;
 use rayon::prelude::*;
 
-use super::light::{Known, envelope, shares};
+use super::known::Known;
 use super::observer::Observer;
 use super::place::Place;
 use super::plane::Units;
-use super::unknowns::{BLUR, FILL, IRIS, PLACE, RESPONSE, Unknowns, Z, ZERO};
+use super::transfer::envelope;
+use super::unknowns::{BLUR, FILL, IRIS, PLACE, RESPONSE, Unknowns, Z, shares, zero_order};
+use crate::backend::lines::narrow;
 use crate::backend::phase::half_turns;
 use crate::backend::{Backend, Buffer};
 use crate::fft::{Direction, Io, lag, on_host};
@@ -164,9 +166,7 @@ fn pixels(known: &Known, unknowns: &Unknowns, observer: &Observer) -> Result<Vec
         vec![Default::default()],
     )?;
     let mut spectrum = |values: &[f64]| -> Result<Vec<Complex32>> {
-        let strokes = Vec::from_iter(
-            known.strokes.iter().zip(unknowns.strokes(values)).map(|(a, b)| (a + b) as f32),
-        );
+        let strokes = Vec::from_iter(unknowns.strokes(values).map(|it| it as f32));
         let [col, row] = known.units.size.map(|side| (side - PATCH) / 2);
         let patch = known.frames[0].slice(s![row..row + PATCH, col..col + PATCH]);
         let mut light = Buffer::from_vec(
@@ -176,8 +176,7 @@ fn pixels(known: &Known, unknowns: &Unknowns, observer: &Observer) -> Result<Vec
         blur.channels[0] = (shares(values), 1.0);
         blur.forward(At::channel(0), Io::InPlace(&mut light, 0))?;
         let mut spectrum = on_host(light.into_vec()?, [PATCH; 2], Direction::Forward, 1.0)?;
-        spectrum[0] += Complex32::new(values[ZERO.start] as f32, values[ZERO.start + 1] as f32)
-            * (PATCH * PATCH) as f32;
+        spectrum[0] += narrow(zero_order(values)) * (PATCH * PATCH) as f32;
         let dimming = |at: usize| {
             envelope(values[FILL], lag(at, PATCH) as f64 / PATCH as f64)[0].exp() as f32
         };

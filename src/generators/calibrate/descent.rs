@@ -4,7 +4,8 @@ use nalgebra::{DMatrix, DVector};
 
 use super::agreement::Agreement;
 use super::curvature;
-use super::light::{Known, Light};
+use super::known::Known;
+use super::light::Light;
 use super::observer::Observer;
 use super::unknowns::{BLUR, FILL, Unknowns, Z, ZERO};
 use crate::backend::{Backend, Buffer};

@@ -7,12 +7,12 @@ use num_complex::Complex32;
 
 use super::agreement::Agreement;
 use super::descent::Stage;
-use super::light::Known;
+use super::known::Known;
 use super::observer::{Detail, Observer};
 use super::patterns::{Patterns, flipped};
 use super::pictures::{Pictures, median, refusal};
 use super::survey::{DISTANCE, survey};
-use super::unknowns::{BLUR, FILL, IRIS, RESPONSE, SHARES, Unknowns, Z, ZERO};
+use super::unknowns::{BLUR, FILL, IRIS, RESPONSE, SHARES, Unknowns, Z, ZERO, crosstalk};
 use crate::backend::phase::{half_turns, polar};
 use crate::panel::{Crosstalk, Panel, of_channel};
 use crate::solving::Progress;
@@ -96,23 +96,22 @@ fn start(
             .iter()
             .map(|it| flipped(it.view(), panel.flip))
             .collect(),
-        strokes: vec![0.0; 1 << patterns.bits],
+        levels: 1 << patterns.bits,
         beam: corrections.iter().map(|&phase| polar(1.0, -half_turns(phase))).collect(),
         z: patterns.plane.z(),
         axis: [0.0; 2],
     };
     if let Some(iris) = bench.iris.filter(|_| !units.is_far) {
-        // Rows run against y.
-        let sines = [iris.tilt()[0].sin(), -iris.tilt()[1].sin(), iris.radius()];
-        known.axis = [0, 1].map(|i| sines[i] / units.sines[i]);
+        known.axis = iris.axis(&patterns.optics, channel);
+        let sines = [known.axis[0] * units.sines[0], known.axis[1] * units.sines[1], iris.radius()];
         unknowns.expect(IRIS.start, &sines.map(|sine| sine / units.sines[0]));
     }
     if !check {
-        unknowns.expect(FILL, &[0.85]);
+        unknowns.expect(FILL, &[0.8]);
         unknowns.expect(SHARES.start, Crosstalk::gaussian([0.3; 2])?.shares().as_flattened());
         return Ok((known, unknowns));
     }
-    known.strokes = panel.clone().bits(patterns.bits).response(channel, true).strokes();
+    unknowns.known_strokes = panel.clone().bits(patterns.bits).response(channel, true).strokes();
     let amplitudes =
         of_channel(bench.beam.each(), channel).expect("it has one").amplitudes(grid)?;
     known
@@ -122,7 +121,8 @@ fn start(
         .for_each(|(beam, amplitude)| *beam *= Complex32::from(amplitude));
     known.z += of_channel(&bench.focus_offsets, channel).filter(|_| !units.is_far).unwrap_or(&0.0);
     let [modulated, plain] = encoding.orders(channel);
-    unknowns.expect(FILL, &[bench.fill_factor.unwrap_or(0.0), plain / modulated.max(1e-3)]);
+    let fill = bench.pixel(channel).map_or(0.0, |it| (it.fill_factor - it.counted).max(0.0));
+    unknowns.expect(FILL, &[fill, plain / modulated.max(1e-3)]);
     of_channel(&panel.crosstalk, channel)
         .iter()
         .for_each(|it| unknowns.expect(SHARES.start, it.shares().as_flattened()));
@@ -226,9 +226,11 @@ fn bound(unknowns: &mut Unknowns) {
         unknowns.expect(IRIS.start, &[0.0; 3]);
         unknowns.spreads[IRIS].fill(0.0);
     }
-    let fill = unknowns.values[FILL];
-    if !(LEAST_FILL..=1.0).contains(&fill) {
-        (unknowns.values[FILL], unknowns.spreads[FILL]) = (if fill > 1.0 { 1.0 } else { 0.0 }, 0.0);
+    let (fill, most) =
+        (unknowns.values[FILL], 1.0 - crosstalk(&unknowns.values).map_or(0.0, |it| it.counted()));
+    if !(LEAST_FILL..=most).contains(&fill) {
+        (unknowns.values[FILL], unknowns.spreads[FILL]) =
+            (if fill > most { most } else { 0.0 }, 0.0);
     }
 }
 

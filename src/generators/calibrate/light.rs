@@ -7,44 +7,21 @@
 //! A gradient g of a complex value u is such that the loss changes by Re(ḡ·δu).
 
 use std::f32::consts::FRAC_1_PI;
-use std::f64::consts::{PI, TAU};
 
 use ndarray::Array2;
 use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
 
-use super::plane::Units;
-use super::smooth::{values, values_mut};
-use super::unknowns::{FILL, IRIS, RESPONSE, SHARES, Unknowns, Z, ZERO};
-use crate::backend::half_pixels::Shares;
+use super::known::Known;
+use super::passes::{self, RUN, each, values, values_mut};
+use super::transfer::Transfer;
+use super::unknowns::{RESPONSE, SHARES, Unknowns, ZERO, shares, zero_order};
+use crate::Result;
 use crate::backend::lines::narrow;
 use crate::backend::phase::polar;
 use crate::backend::{Backend, Buffer};
 use crate::fft::{Direction, Io, Transform, Zoom, smooth_length};
 use crate::light_path::operator::{At, Blur, Operator};
-use crate::{Grid, Result};
-
-/// The width of the iris's edge, in turns a pixel. A hard one would have no gradient.
-const EDGE: f32 = 0.002;
-
-/// The values that a thread takes at a time.
-const RUN: usize = 1 << 12;
-
-/// What is known of one channel's bench, which the unknowns add to.
-#[derive(Debug)]
-pub(super) struct Known {
-    pub units: Units,
-    pub grid: Grid,
-    /// Each pattern's levels, as a hologram is indexed.
-    pub frames: Vec<Array2<u16>>,
-    /// Each level's phase in radians.
-    pub strokes: Vec<f64>,
-    /// The beam with its wavefront.
-    pub beam: Vec<Complex32>,
-    pub z: f64,
-    /// The frequency, in turns a pixel, whose light the plane's axis follows.
-    pub axis: [f64; 2],
-}
 
 /// Samples of the plane, in units.
 #[derive(Debug, Clone, Copy)]
@@ -54,29 +31,12 @@ pub(super) struct Window {
     pub step: f64,
 }
 
-/// The logarithm of the pixels' envelope along one axis, and its derivative by the fill factor. The
-/// series also holds where a fit takes that below 0.
-pub(super) fn envelope(fill: f64, frequency: f64) -> [f64; 2] {
-    let square = (PI * frequency).powi(2);
-    let x = fill * square;
-    [
-        -x * (1.0 / 6.0 + x * (1.0 / 180.0 + x / 2835.0)),
-        -square * (1.0 / 6.0 + x * (1.0 / 90.0 + x / 945.0)),
-    ]
-}
-
-pub(super) fn shares(unknowns: &[f64]) -> Shares {
-    [0, 1].map(|axis| [0, 1, 2, 3].map(|i| unknowns[SHARES.start + 4 * axis + i] as f32))
-}
-
 /// The way over a distance.
 #[derive(Debug)]
 struct Spread {
     fft: Transform,
     /// The panel's light on a wider plane, and then its gradient.
     padded: Buffer<Complex32>,
-    /// At each frequency, the turns that a millimetre adds.
-    turns: Vec<f32>,
 }
 
 /// The sums that the patterns' gradients add to.
@@ -84,8 +44,6 @@ struct Spread {
 struct Sums {
     /// By the beam's logarithm and by the wavefront.
     maps: [Array2<f32>; 2],
-    /// By the logarithm of the transfer function.
-    transfer: Vec<Complex32>,
     strokes: Vec<f64>,
     zero: Complex64,
     shares: [f64; 8],
@@ -97,14 +55,11 @@ pub(super) struct Light<'a> {
     blur: Blur,
     spread: Option<Spread>,
     zoom: Zoom,
-    /// In turns a pixel, along columns and along rows of the spectrum.
-    frequencies: [Vec<f64>; 2],
     pub strokes: Vec<f32>,
     /// The zero order, unless even the modulated light is to have none.
     zero: Option<Complex32>,
-    has_zero_order: bool,
     beam: Vec<Complex32>,
-    transfer: Vec<Complex32>,
+    transfer: Transfer<'a>,
     /// The light that leaves the panel, the spectrum behind the transfer function, and the window's.
     /// In the far field the spectrum is the window's, and has the panel's gradient in its place.
     panel: Buffer<Complex32>,
@@ -113,16 +68,6 @@ pub(super) struct Light<'a> {
     /// The last pattern's, with a mean of about 1, or the gradient by it.
     pub intensity: Array2<f32>,
     sums: Sums,
-}
-
-/// Runs `work` on each item with the vectors that this processor has.
-fn each<I: IndexedParallelIterator>(items: I, work: impl Fn(I::Item) + Sync) {
-    items.for_each(|item| {
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || work(item),
-        )
-    });
 }
 
 impl<'a> Light<'a> {
@@ -155,14 +100,6 @@ impl<'a> Light<'a> {
             });
             frequencies = period
                 .map(|side| Vec::from_iter((0..side).map(|at| at as f64 / side as f64 - 0.5)));
-            let axis = [0, 1].map(|i| known.axis[i] * units.sines[i]);
-            let turns = |at: usize| {
-                let [x, y] = [0, 1]
-                    .map(|i| frequencies[i][[at % period[0], at / period[0]][i]] * units.sines[i]);
-                (1e-3 / units.wavelength
-                    * ((1.0 - x * x - y * y).sqrt() - 1.0 + x * axis[0] + y * axis[1]))
-                    as f32
-            };
             let (first, step) = (
                 [0, 1].map(|i| (window.first[i] + origin[i]) / period[i] as f64),
                 period.map(|it| window.step / it as f64),
@@ -176,7 +113,6 @@ impl<'a> Light<'a> {
             spread = Some(Spread {
                 fft: Transform::new(host, period)?,
                 padded: Buffer::zeros(host, period[0] * period[1])?,
-                turns: (0..period[0] * period[1]).into_par_iter().map(turns).collect(),
             });
         }
         let bins = frequencies[0].len() * frequencies[1].len();
@@ -186,57 +122,32 @@ impl<'a> Light<'a> {
             spectrum: Buffer::zeros(host, if units.is_far { grid.pixels() } else { bins })?,
             spread,
             zoom,
-            frequencies,
             strokes: Vec::new(),
-            zero: None,
-            has_zero_order,
+            zero: has_zero_order.then_some(Complex32::ZERO),
             beam: known.beam.clone(),
-            transfer: vec![Complex32::ZERO; bins],
+            transfer: Transfer::new(known, frequencies),
             panel: Buffer::zeros(host, grid.pixels())?,
             field: Buffer::zeros(host, samples)?,
             intensity: Array2::zeros((window.size[1], window.size[0])),
             sums: Sums {
                 maps: [(); 2].map(|()| Array2::zeros((size[1], size[0]))),
-                transfer: vec![Complex32::ZERO; bins],
-                strokes: vec![0.0; known.strokes.len()],
+                strokes: vec![0.0; known.levels],
                 zero: Complex64::ZERO,
                 shares: [0.0; 8],
             },
         })
     }
 
-    /// How far inside the iris a frequency is, in edges, and the way to it from the centre.
-    #[inline(always)]
-    fn inside(iris: [f32; 3], aspect: f32, [x, y]: [f32; 2]) -> (f32, [f32; 2]) {
-        let [x, y] = [x - iris[0], y * aspect - iris[1]];
-        let distance = (x * x + y * y).sqrt() + 1e-9;
-        ((iris[2] - distance) / EDGE, [x / distance, y / distance])
-    }
-
-    /// The iris, unless it has no radius, and the turns a column of a turn a row.
-    fn iris(&self, values: &[f64]) -> Option<([f32; 3], f32)> {
-        let ([x, y], iris) =
-            (self.known.units.sines, [0, 1, 2].map(|i| values[IRIS.start + i] as f32));
-        (iris[2] > 0.0).then_some((iris, (y / x) as f32))
-    }
-
     /// Takes these values of the unknowns.
     pub(super) fn set(&mut self, unknowns: &Unknowns, values: &[f64]) {
         let known = self.known;
-        self.strokes = known
-            .strokes
-            .iter()
-            .zip(unknowns.strokes(values))
-            .map(|(a, b)| (a + b) as f32)
-            .collect();
-        self.zero = self
-            .has_zero_order
-            .then(|| Complex32::new(values[ZERO.start] as f32, values[ZERO.start + 1] as f32));
+        self.strokes = unknowns.strokes(values).map(|it| it as f32).collect();
+        self.zero = self.zero.map(|_| narrow(zero_order(values)));
+        self.transfer.set(values);
         self.blur.channels[0] = (shares(values), 1.0);
         let (maps, width) =
             ([&unknowns.beam, &unknowns.wavefront].map(|it| it.map(values)), known.grid.width());
-        let [amplitudes, phases] =
-            maps.each_ref().map(|map| super::smooth::values(map).par_chunks(width));
+        let [amplitudes, phases] = maps.each_ref().map(|map| passes::values(map).par_chunks(width));
         // A chequerboard puts the spectrum's middle in the middle.
         let chequer = f32::from(self.spread.is_some());
         let rows =
@@ -255,37 +166,12 @@ impl<'a> Light<'a> {
                 }
             },
         );
-
-        let [across, down] = self.frequencies.each_ref().map(|all| {
-            Vec::from_iter(
-                all.iter().map(|&at| [at as f32, envelope(values[FILL], at)[0].exp() as f32]),
-            )
-        });
-        let (iris, distance) = (self.iris(values), (2.0 * (1e3 * known.z + values[Z])) as f32);
-        let turns = self.spread.as_ref().map(|it| &it.turns);
-        let rows = self.transfer.par_chunks_mut(across.len()).zip(&down).enumerate();
-        each(
-            rows,
-            #[inline(always)]
-            |(row, (transfer, &[y, from_y]))| {
-                for (col, (transfer, &[x, from_x])) in transfer.iter_mut().zip(&across).enumerate()
-                {
-                    let open = iris.map_or(1.0, |(iris, aspect)| {
-                        opening(Self::inside(iris, aspect, [x, y]).0)
-                    });
-                    *transfer = polar(
-                        from_x * from_y * open,
-                        turns.map_or(0.0, |it| distance * it[row * across.len() + col]),
-                    );
-                }
-            },
-        );
     }
 
     /// The scale of the window's transform.
     fn scale(&self) -> f64 {
         if self.spread.is_some() {
-            1.0 / self.transfer.len() as f64
+            1.0 / self.transfer.factors.len() as f64
         } else {
             (self.beam.len() as f64).powf(-0.5)
         }
@@ -293,8 +179,7 @@ impl<'a> Light<'a> {
 
     /// Makes the intensity a pattern's.
     pub(super) fn show(&mut self, pattern: usize) -> Result<()> {
-        let (width, scale, bins) =
-            (self.known.grid.width(), self.scale(), self.frequencies[0].len());
+        let (width, scale, bins) = (self.known.grid.width(), self.scale(), self.transfer.width());
         let Self {
             known,
             blur,
@@ -336,11 +221,11 @@ impl<'a> Light<'a> {
                 wide[own.len()..].fill(Complex32::ZERO);
             });
             fft.apply(Direction::Forward, 1, 1.0, Io::InPlace(spectrum, 0))?;
-            multiply(spectrum.host_values(), transfer);
+            multiply(spectrum.host_values(), &transfer.factors);
             zoom.apply(Direction::Forward, scale, spectrum, field)?;
         } else {
             zoom.apply(Direction::Forward, scale, panel, field)?;
-            multiply(field.host_values(), transfer);
+            multiply(field.host_values(), &transfer.factors);
         }
         let rows = values_mut(&mut self.intensity)
             .par_chunks_mut(RUN)
@@ -355,9 +240,8 @@ impl<'a> Light<'a> {
 
     /// Takes the gradient that stands in the intensity's place back to the sums.
     pub(super) fn take_back(&mut self, pattern: usize) -> Result<()> {
-        let has_zero_order = self.has_zero_order;
-        let (width, scale, bins) =
-            (self.known.grid.width(), self.scale(), self.frequencies[0].len());
+        let has_zero_order = self.zero.is_some();
+        let (width, scale, bins) = (self.known.grid.width(), self.scale(), self.transfer.width());
         let Self {
             known,
             blur,
@@ -372,8 +256,9 @@ impl<'a> Light<'a> {
             sums,
             ..
         } = self;
-        let (by_intensity, transfer) =
-            (values(intensity).par_chunks(RUN), transfer.par_chunks(RUN));
+        let by_intensity = values(intensity).par_chunks(RUN);
+        let (by_transfer, transfer) =
+            (transfer.sums.par_chunks_mut(RUN), transfer.factors.par_chunks(RUN));
         let (back, stride) = if let Some(Spread { fft, padded, .. }) = spread {
             each(
                 field.host_values().par_chunks_mut(RUN).zip(by_intensity),
@@ -387,7 +272,7 @@ impl<'a> Light<'a> {
                 padded.host_values().par_chunks_mut(RUN),
                 spectrum.host_values().par_chunks(RUN),
                 transfer,
-                sums.transfer.par_chunks_mut(RUN),
+                by_transfer,
             );
             each(
                 all.into_par_iter(),
@@ -403,12 +288,8 @@ impl<'a> Light<'a> {
             fft.apply(Direction::Adjoint, 1, 1.0, Io::InPlace(padded, 0))?;
             (padded, bins)
         } else {
-            let all = (
-                field.host_values().par_chunks_mut(RUN),
-                by_intensity,
-                transfer,
-                sums.transfer.par_chunks_mut(RUN),
-            );
+            let all =
+                (field.host_values().par_chunks_mut(RUN), by_intensity, transfer, by_transfer);
             each(
                 all.into_par_iter(),
                 #[inline(always)]
@@ -460,8 +341,15 @@ impl<'a> Light<'a> {
             .iter_mut()
             .zip(blur.slopes.iter().flatten().flatten())
             .for_each(|(sum, slope)| *sum += slope);
-        for (&level, g) in known.frames[pattern].iter().zip(panel.host_values()) {
-            sums.strokes[usize::from(level)] += f64::from(g.re);
+        let levels = known.frames[pattern].as_slice().expect("the layout is standard");
+        let of_run = |(levels, slopes): (&[u16], &[Complex32])| {
+            let mut sums = vec![0.0; known.levels];
+            levels.iter().zip(slopes).for_each(|(&at, g)| sums[usize::from(at)] += f64::from(g.re));
+            sums
+        };
+        let runs = levels.par_chunks(16 * RUN).zip(panel.host_values().par_chunks(16 * RUN));
+        for run in runs.map(of_run).collect::<Vec<_>>() {
+            sums.strokes.iter_mut().zip(run).for_each(|(sum, more)| *sum += more);
         }
         Ok(())
     }
@@ -473,12 +361,12 @@ impl<'a> Light<'a> {
         values: &[f64],
         gradient: &mut [f64],
     ) {
-        let (iris, Self { sums, frequencies: [across, down], spread, .. }) =
-            (self.iris(values), self);
+        let Self { sums, transfer, .. } = self;
+        transfer.add_gradient(values, gradient);
         for (surface, map) in [&unknowns.beam, &unknowns.wavefront].into_iter().zip(&mut sums.maps)
         {
             surface.add_gradient(map, gradient);
-            map.fill(0.0);
+            values_mut(map).par_chunks_mut(RUN).for_each(|run| run.fill(0.0));
         }
         for (modes, sum) in unknowns.response.iter().zip(&mut sums.strokes) {
             gradient[RESPONSE]
@@ -488,55 +376,10 @@ impl<'a> Light<'a> {
             *sum = 0.0;
         }
         let (zero, shares) = (std::mem::take(&mut sums.zero), std::mem::take(&mut sums.shares));
-        let turns = spread.as_ref().map(|it| &it.turns);
-        let by_fill = Vec::from_iter(across.iter().map(|&at| envelope(values[FILL], at)[1] as f32));
-        let of_row = |(row, (sums, &y)): (usize, (&mut [Complex32], &f64))| {
-            let (mut totals, from_y) = ([0f32; 5], envelope(values[FILL], y)[1] as f32);
-            for (col, sum) in sums.iter_mut().map(std::mem::take).enumerate() {
-                totals[0] += sum.re * (by_fill[col] + from_y);
-                totals[1] += turns.map_or(0.0, |it| sum.im * it[row * across.len() + col]);
-                let Some((iris, aspect)) = iris else { continue };
-                let (inside, [x, y]) = Self::inside(iris, aspect, [across[col] as f32, y as f32]);
-                if inside.abs() < 1.0 {
-                    let slope = sum.re * 0.75 * (1.0 - inside * inside)
-                        / (EDGE * opening(inside).max(1e-6));
-                    totals = [
-                        totals[0],
-                        totals[1],
-                        totals[2] + slope * x,
-                        totals[3] + slope * y,
-                        totals[4] + slope,
-                    ];
-                }
-            }
-            totals
-        };
-        let rows: Vec<_> = sums
-            .transfer
-            .par_chunks_mut(across.len())
-            .zip(&*down)
-            .enumerate()
-            .map(of_row)
-            .collect();
-        let totals = [0, 1, 2, 3, 4].map(|i| rows.iter().map(|it| f64::from(it[i])).sum::<f64>());
-        let parts = [
-            (FILL, &totals[..1]),
-            (Z, &[TAU * totals[1]]),
-            (IRIS.start, &totals[2..]),
-            (ZERO.start, &[zero.re, zero.im]),
-            (SHARES.start, &shares),
-        ];
-        for (first, part) in parts {
+        for (first, part) in [(ZERO.start, &[zero.re, zero.im][..]), (SHARES.start, &shares)] {
             gradient[first..].iter_mut().zip(part).for_each(|(sum, more)| *sum += more);
         }
     }
-}
-
-/// What the iris passes so far inside it.
-#[inline(always)]
-fn opening(inside: f32) -> f32 {
-    let x = inside.clamp(-1.0, 1.0);
-    0.5 + x * (0.75 - 0.25 * x * x)
 }
 
 fn multiply(values: &mut [Complex32], factors: &[Complex32]) {
@@ -553,4 +396,58 @@ fn multiply(values: &mut [Complex32], factors: &[Complex32]) {
 fn total(values: &[Complex32]) -> Complex64 {
     let runs: Vec<Complex32> = values.par_chunks(RUN).map(|run| run.iter().sum()).collect();
     runs.iter().map(|it| Complex64::new(it.re.into(), it.im.into())).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::plane::Plane;
+    use super::super::unknowns::{FILL, IRIS, Z};
+    use super::*;
+    use crate::{Grid, Optics};
+
+    #[test]
+    fn its_gradient_is_that_of_finite_differences() {
+        let (grid, mut random) =
+            (Grid::new([40, 30], [8e-6, 7e-6]).unwrap(), fastrand::Rng::with_seed(2));
+        for (plane, has_zero_order) in
+            [(Plane::At(2e-3), true), (Plane::FarField(0.1), true), (Plane::FarField(0.1), false)]
+        {
+            let units = plane.units(&Optics::new(grid, &[5e-7]).unwrap(), 0);
+            let frames = vec![Array2::from_shape_fn((30, 40), |_| random.u16(..256))];
+            let beam = vec![Complex32::ONE; grid.pixels()];
+            let known =
+                Known { units, grid, frames, levels: 256, beam, z: plane.z(), axis: [0.0; 2] };
+            let (unknowns, window) = (
+                Unknowns::new(&units, 8),
+                Window { size: [36, 28], first: [-9.2, -7.3], step: 0.5 },
+            );
+            let mut values = Vec::from_iter(unknowns.values.iter().map(|_| 0.1 * random.f64()));
+            (values[FILL], values[RESPONSE.start], values[IRIS.end - 1]) =
+                (0.8, 2.0, if units.is_far { 0.0 } else { 0.4 });
+            let weights = Array2::from_shape_fn((28, 36), |_| random.f32() - 0.5);
+            let mut light = Light::new(&known, window, 3e-3, has_zero_order).unwrap();
+            let loss = |light: &mut Light, values: &[f64]| {
+                light.set(&unknowns, values);
+                light.show(0).unwrap();
+                light.intensity.iter().zip(&weights).map(|(a, b)| f64::from(a * b)).sum::<f64>()
+            };
+            let mut gradient = vec![0.0; values.len()];
+            loss(&mut light, &values);
+            light.intensity.assign(&weights);
+            light.take_back(0).unwrap();
+            light.add_gradient(&unknowns, &values, &mut gradient);
+            let is_idle = |index: &usize| units.is_far && IRIS.contains(index);
+            for index in (Z..values.len()).filter(|index| !is_idle(index)) {
+                let step = if IRIS.contains(&index) { 1e-4 } else { 2e-3 };
+                let [above, below] = [step, -step].map(|step| {
+                    let mut moved = values.clone();
+                    moved[index] += step;
+                    loss(&mut light, &moved)
+                });
+                let (found, wanted) = (gradient[index], (above - below) / (2.0 * step));
+                let slack = 3e-5 / step + 0.02 * wanted.abs();
+                assert!((found - wanted).abs() < slack, "{plane:?}, {index}: {found}, {wanted}");
+            }
+        }
+    }
 }

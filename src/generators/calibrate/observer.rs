@@ -9,11 +9,12 @@ use rayon::prelude::*;
 
 use super::agreement::{self, Agreement, Seen};
 use super::light::Window;
+use super::passes::{RUN, mapped, update};
 use super::pictures::{Pictures, refusal};
 use super::place::Place;
 use super::plane::Units;
 use super::sampler::{MARGIN, Sampler};
-use super::smooth::{Smoothing, values_mut};
+use super::smooth::Smoothing;
 use super::unknowns::{BLUR, PLACE};
 use crate::Result;
 use crate::values::random;
@@ -76,14 +77,17 @@ impl Texture {
     }
 
     fn apply(&self, image: &Array2<f32>) -> Array2<f32> {
-        let fine = self.fine.apply(image);
-        &fine - self.wide.apply(&fine)
+        let mut fine = self.fine.apply(image);
+        let wide = self.wide.apply(&fine);
+        update(&mut fine, &wide, |fine, wide| fine - wide);
+        fine
     }
 
     fn transpose(&self, texture: &Array2<f32>, image: &mut Array2<f32>) {
-        let mut wide = texture.clone();
+        let mut wide = Array2::zeros(texture.dim());
         self.wide.transpose(texture, &mut wide);
-        self.fine.transpose(&(texture - wide), image);
+        update(&mut wide, texture, |wide, texture| texture - wide);
+        self.fine.transpose(&wide, image);
     }
 }
 
@@ -147,13 +151,15 @@ impl Observer {
                 is_inside(0) && is_inside(1) && (has_zero_order || !is_glare(sigma.unwrap_or(1.5)));
             is_kept.then_some((at, offset.map(|it| it as f32), at_units.map(|it| it as f32)))
         };
-        let mut kept: Vec<_> = (0..cols * rows).into_par_iter().filter_map(locate).collect();
-        if kept.len() < FEWEST {
+        let all = || (0..cols * rows).into_par_iter();
+        let count = all().filter_map(locate).count();
+        if count < FEWEST {
             return Err(refusal("the camera sees too little of the light; move it to the middle, or use a shorter lens".into()));
         }
-        let share = MOST as f64 / kept.len() as f64 * f64::from(u32::MAX);
-        kept.retain(|(at, ..)| f64::from(random::phase(1, *at as u64, 0)) <= share);
-        kept.sort_by_key(|(_, _, [x, y])| ((y / 4.0).floor() as i32, *x as i32));
+        let share = MOST as f64 / count as f64 * f64::from(u32::MAX);
+        let is_drawn = |at: usize| f64::from(random::phase(1, at as u64, 0)) <= share;
+        let mut kept: Vec<_> = all().filter(|&at| is_drawn(at)).filter_map(locate).collect();
+        kept.par_sort_by_key(|(_, _, [x, y])| ((y / 4.0).floor() as i32, *x as i32));
 
         let ends = |i: usize| {
             kept.iter().fold([f64::MAX, f64::MIN], |[low, high], it| {
@@ -185,8 +191,9 @@ impl Observer {
                 is_full: vec![false; kept.len()],
             },
             None => {
-                let full = pictures.all[index]
-                    .mapv(|value| f32::from(pictures.saturates && value == pictures.top));
+                let full = mapped(&pictures.all[index], |value| {
+                    f32::from(pictures.saturates && value == pictures.top)
+                });
                 let is_full =
                     pick(binning.apply(&full)).into_iter().map(|share| share > 0.02).collect();
                 Seen { values: pick(binning.apply(&pictures.light(index, f32::MAX))), is_full }
@@ -251,15 +258,14 @@ impl Observer {
             }
             return agreement;
         };
-        let mut cut = intensity.mapv(|it| it.min(CUT[1]));
+        let mut cut = mapped(intensity, |it| it.min(CUT[1]));
         let mut texture = filter.apply(&cut);
         let mut read = sampler.read(&texture);
         let agreement = agreement::of_texture(&mut read, seen);
         if gradient.is_some() {
             sampler.take_back(&read, &mut texture, &mut self.by_place);
             filter.transpose(&texture, &mut cut);
-            let pairs = values_mut(intensity).iter_mut().zip(values_mut(&mut cut));
-            pairs.for_each(|(it, slope)| *it = if *it < CUT[1] { *slope } else { 0.0 });
+            update(intensity, &cut, |it, slope| if it < CUT[1] { slope } else { 0.0 });
         }
         agreement
     }
@@ -267,14 +273,20 @@ impl Observer {
     /// Adds the gradient by the camera's place, of all the pictures since the last call.
     pub(super) fn add_gradient(&mut self, gradient: &mut [f64]) {
         let (_, scales) = self.image();
-        for (offset, slope) in self.offsets.iter().zip(self.by_place.iter_mut().map(std::mem::take))
-        {
-            let [x, y] = [0, 1].map(|i| f64::from(slope[i]) * scales[i]);
-            let terms = Place::terms(offset.map(f64::from));
-            gradient[PLACE]
-                .iter_mut()
-                .zip(terms)
-                .for_each(|(sum, term)| *sum += x * term[0] + y * term[1]);
+        let of_run = |(offsets, slopes): (&[[f32; 2]], &mut [[f32; 2]])| {
+            let mut sums = [0.0; PLACE.end];
+            for (offset, slope) in offsets.iter().zip(slopes.iter_mut().map(std::mem::take)) {
+                let [x, y] = [0, 1].map(|i| f64::from(slope[i]) * scales[i]);
+                let terms = Place::terms(offset.map(f64::from));
+                sums.iter_mut()
+                    .zip(terms)
+                    .for_each(|(sum, term)| *sum += x * term[0] + y * term[1]);
+            }
+            sums
+        };
+        let runs = self.offsets.par_chunks(RUN).zip(self.by_place.par_chunks_mut(RUN));
+        for run in runs.map(of_run).collect::<Vec<_>>() {
+            gradient[PLACE].iter_mut().zip(run).for_each(|(sum, more)| *sum += more);
         }
     }
 }

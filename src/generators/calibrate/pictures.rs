@@ -3,6 +3,7 @@
 use ndarray::{Array2, CowArray, Ix2};
 use rayon::prelude::*;
 
+use super::passes::mapped;
 use crate::{Error, Result};
 
 /// The least side of a picture, in pixels.
@@ -63,20 +64,23 @@ impl<'a> Pictures<'a> {
                     "{name} is {cols}x{rows}; it needs {SMALLEST} pixels each way"
                 )));
             }
-            if !picture.iter().all(|value| value.abs() < 1e30) {
-                return Err(refusal(format!("{name} has a value that is NaN or infinite")));
-            }
+        }
+        if let Some(at) = all.par_iter().position_first(|it| !it.iter().all(|it| it.abs() < 1e30)) {
+            return Err(refusal(format!("{} has a value that is NaN or infinite", names[at])));
         }
         let samples: Vec<_> = all.par_iter().map(sorted).collect();
         let quantile = |some: &Vec<f32>, share: f64| some[(share * some.len() as f64) as usize];
         let usual =
             |share| median(samples.iter().map(|it| quantile(it, share).into()).collect()) as f32;
-        let top = all.iter().flatten().fold(f32::MIN, |top, &value| value.max(top));
+        let top = all
+            .par_iter()
+            .map(|it| it.fold(f32::MIN, |top, &it| it.max(top)))
+            .reduce(|| f32::MIN, f32::max);
         let steps = samples.iter().flat_map(|some| some.windows(2)).map(|two| two[1] - two[0]);
         let count = steps.filter(|&step| step > 0.0).fold(f32::MAX, f32::min);
         let (floor, bright) = (usual(0.002), usual(0.98) - usual(0.002));
-        let full =
-            Vec::from_iter(all.iter().map(|it| it.iter().filter(|&&value| value == top).count()));
+        let full: Vec<_> =
+            all.par_iter().map(|it| it.iter().filter(|&&value| value == top).count()).collect();
         let pictures = Self {
             all,
             names,
@@ -135,6 +139,6 @@ impl<'a> Pictures<'a> {
 
     /// A picture in units of a bright speckle, up to so many.
     pub(super) fn light(&self, index: usize, most: f32) -> Array2<f32> {
-        self.all[index].mapv(|value| ((value - self.floor) / self.bright).min(most))
+        mapped(&self.all[index], |value| ((value - self.floor) / self.bright).min(most))
     }
 }

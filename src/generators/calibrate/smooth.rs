@@ -3,6 +3,8 @@
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use super::passes::{values, values_mut};
+
 /// For each output along one axis, its first input and its weights.
 type Line = Vec<(usize, Vec<f32>)>;
 
@@ -49,14 +51,6 @@ fn down((first, weights): &(usize, Vec<f32>), input: &[f32], output: &mut [f32])
     for (weight, row) in weights.iter().zip(input.chunks(output.len()).skip(*first)) {
         output.iter_mut().zip(row).for_each(|(sum, value)| *sum += weight * value);
     }
-}
-
-pub(super) fn values(image: &Array2<f32>) -> &[f32] {
-    image.as_slice().expect("the layout is standard")
-}
-
-pub(super) fn values_mut(image: &mut Array2<f32>) -> &mut [f32] {
-    image.as_slice_mut().expect("the layout is standard")
 }
 
 /// The value between an image's pixels, at `[column, row]`, unless that is outside it.

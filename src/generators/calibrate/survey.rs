@@ -2,8 +2,10 @@
 
 use std::f32::consts::TAU;
 
-use super::light::{Known, Light, Window};
+use super::known::Known;
+use super::light::{Light, Window};
 use super::locate::{Found, Locator, Maps, SCALES};
+use super::passes::mapped;
 use super::pictures::Pictures;
 use super::place::Place;
 use super::unknowns::{PLACE, Unknowns, Z, ZERO};
@@ -34,7 +36,7 @@ fn blotches(known: &Known, unknowns: &Unknowns, further: f64, sign: f64) -> Resu
             .iter_mut()
             .enumerate()
             .for_each(|(level, phase)| *phase = step * level as f32);
-        light.show(index).map(|()| light.intensity.mapv(|it| it.min(6.0)))
+        light.show(index).map(|()| mapped(&light.intensity, |it| it.min(6.0)))
     });
     let step = units.per_grain.map(f64::recip);
     Maps::new(images, (units.size, [0, 1].map(|i| window.first[i] * step[i]), step), units.blotch)

@@ -3,10 +3,14 @@
 use std::ops::Range;
 
 use ndarray::Array2;
+use num_complex::Complex64;
 use rayon::prelude::*;
 
+use super::passes::{values, values_mut};
 use super::plane::Units;
-use super::smooth::{values, values_mut};
+use crate::Result;
+use crate::backend::half_pixels::Shares;
+use crate::panel::Crosstalk;
 
 /// The polynomials' degrees: along the panel's longer side, and over the grey levels.
 const WAVEFRONT_DEGREE: usize = 28;
@@ -21,13 +25,28 @@ pub(super) const Z: usize = PLACE.end;
 pub(super) const BLUR: Range<usize> = Z + 1..Z + 5;
 /// The iris's centre and its radius, in turns a column.
 pub(super) const IRIS: Range<usize> = BLUR.end..BLUR.end + 3;
-/// The fill factor. From here to the response's end, they are all the pixels' own.
+/// The fill factor, less what the crosstalk has counted. From here to the response's end, they are all the pixels' own.
 pub(super) const FILL: usize = IRIS.end;
 /// The zero order over the modulated light: its real and imaginary parts.
 pub(super) const ZERO: Range<usize> = FILL + 1..FILL + 3;
 pub(super) const SHARES: Range<usize> = ZERO.end..ZERO.end + 8;
 /// In radians, on the polynomials from the first degree on.
 pub(super) const RESPONSE: Range<usize> = SHARES.end..SHARES.end + RESPONSE_DEGREE;
+
+pub(super) fn shares(unknowns: &[f64]) -> Shares {
+    [0, 1].map(|axis| [0, 1, 2, 3].map(|i| unknowns[SHARES.start + 4 * axis + i] as f32))
+}
+
+pub(super) fn zero_order(unknowns: &[f64]) -> Complex64 {
+    Complex64::new(unknowns[ZERO.start], unknowns[ZERO.start + 1])
+}
+
+/// The crosstalk, if it is that of any panel.
+pub(super) fn crosstalk(unknowns: &[f64]) -> Result<Crosstalk> {
+    Crosstalk::measured(
+        shares(unknowns).map(|axis| axis.map(|it| (1e5 * f64::from(it)).round() / 1e5)),
+    )
+}
 
 /// Legendre's polynomials at x, up to a degree, each with a mean square of 1 from −1 to 1.
 pub(super) fn legendre(x: f64, degree: usize) -> Vec<f64> {
@@ -134,6 +153,8 @@ pub(super) struct Unknowns {
     pub beam: Surface,
     /// For each grey level, the response's polynomials.
     pub response: Vec<Vec<f64>>,
+    /// For each grey level, the radians that those add to.
+    pub known_strokes: Vec<f64>,
 }
 
 impl Unknowns {
@@ -168,6 +189,7 @@ impl Unknowns {
             wavefront,
             beam,
             response,
+            known_strokes: vec![0.0; 1 << bits],
         }
     }
 
@@ -178,10 +200,10 @@ impl Unknowns {
         }
     }
 
-    /// What is added to each grey level's phase.
+    /// Each grey level's phase in radians.
     pub(super) fn strokes(&self, values: &[f64]) -> impl Iterator<Item = f64> {
-        self.response
-            .iter()
-            .map(move |modes| modes.iter().zip(&values[RESPONSE]).map(|(a, b)| a * b).sum())
+        self.response.iter().zip(&self.known_strokes).map(move |(modes, known)| {
+            known + modes.iter().zip(&values[RESPONSE]).map(|(a, b)| a * b).sum::<f64>()
+        })
     }
 }

@@ -103,13 +103,13 @@ impl Plan {
 
     /// Gives a modulator the levels that a search starts from, where it needs them.
     fn recall(&mut self, field: &mut DeviceField, start: Start) -> Result<()> {
-        let Some(is_real) = self.search.modulator.as_ref().map(|it| it.is_real()) else {
+        let Some(resumes) = self.search.modulator.as_ref().map(|it| it.resumes()) else {
             return Ok(());
         };
         if start == Start::LastFrame {
             (0..self.channels.len())
                 .try_for_each(|index| self.write(index, 1.0, std::slice::from_mut(field)))?;
-        } else if start == Start::Cold || !is_real {
+        } else if start == Start::Cold || !resumes {
             return Ok(());
         }
         self.search.modulator.iter_mut().try_for_each(|modulator| modulator.readout.encode(field))
@@ -211,11 +211,13 @@ impl Plan {
         let Self { setup, channels, search, starter, region, .. } = self;
         let (channel, starts) = (&mut channels[index], search.mask.starts());
         let PhaseMask { polar, phase, light, .. } = &mut search.mask;
-        let begun = match (verdict, &mut search.modulator) {
-            (None, _) => starter
-                .make(setup, channel, *region, z)
-                .and_then(|()| phase.copy_from(&channel.start)),
-            (_, Some(modulator)) if modulator.is_real() => {
+        match (verdict, &mut search.modulator) {
+            (None, _) => {
+                starter.make(setup, channel, *region, z)?;
+                phase.copy_from(&channel.start)?;
+                search.fold(index, setup.starts_level())
+            }
+            (_, Some(modulator)) if modulator.resumes() => {
                 for (subframe, [first, _]) in starts.enumerate() {
                     if fields.len() > 1 {
                         modulator.readout.encode(&fields[subframe])?;
@@ -229,11 +231,9 @@ impl Plan {
                 }
                 Ok(())
             }
-            (_, Some(modulator)) if modulator.swings() => self.read_phases(index, fields),
             (Some(Verdict::Pull(share)), _) => polar.pull(phase, &channel.start, share),
             _ => self.read_phases(index, fields),
-        };
-        begun.and_then(|()| self.search.fold(index, verdict.is_none() && self.setup.starts_level()))
+        }
     }
 
     /// The score of a channel's last hologram on the scene as it is now. That becomes the mask's phase.

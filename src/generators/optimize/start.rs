@@ -99,10 +99,7 @@ impl Starter {
             // All of the light follows the picture: none could later cross the dark between its parts.
             let turns = transport::lens(setup.beam.pow2().view(), wanted.view());
             freeform = Some(Vec::from_iter(turns.into_iter().map(radians)));
-            lines.resize(width + height, 0.0);
-        } else if setup.starts_level() {
-            lines.resize(width + height, 0.0);
-        } else {
+        } else if !setup.starts_level() {
             let mut power = vec![0.0; width + height];
             self.profiles.sum_squares(&target.loss.residuals.wanted.amplitudes, &mut power)?;
             for (axis, wanted) in
@@ -112,6 +109,7 @@ impl Starter {
                 lines.extend(turns.into_iter().map(radians));
             }
         }
+        lines.resize(width + height, 0.0);
         // A chequerboard sends what a constant laser has to spare to the corners of the band.
         let spare = setup.options.laser_gain.map_or(0.0, |gain| {
             let supplied = gain * self.supplied[0].iter().sum::<f64>() / (width * height) as f64;

@@ -4,7 +4,7 @@ use super::list::Spots;
 use crate::backend::phase::to_phase;
 use crate::backend::wave_sum::Wave;
 use crate::encode;
-use crate::panel::{Steering, pixel_envelope};
+use crate::panel::{Envelope, Steering};
 use crate::{Bench, Grid, Optics};
 
 /// A spot that round numbers put on the edge of the reach is inside, whichever way f64 rounds.
@@ -64,7 +64,7 @@ pub(super) struct Lens {
     grid: Grid,
     wavelength: f64,
     focal_length: f64,
-    fill_factor: Option<f64>,
+    pixel: Option<Envelope>,
     steering: Steering,
     /// Along x and along y, two places whose mean and spread are those of the beam's amplitude.
     nodes: [[f64; 2]; 2],
@@ -77,10 +77,10 @@ impl Lens {
         bench: &Bench,
         nodes: [[f64; 2]; 2],
     ) -> Self {
-        let Bench { focal_length, fill_factor, .. } = *bench;
+        let (focal_length, pixel) = (bench.focal_length, bench.pixel(channel));
         let steering = bench.steering(optics, channel);
         let (grid, wavelength) = (optics.grid(), optics.wavelengths()[channel]);
-        Self { grid, wavelength, focal_length, fill_factor, steering, nodes }
+        Self { grid, wavelength, focal_length, pixel, steering, nodes }
     }
 
     /// A spot's fringes at the panel's centre before any steering, in turns per column and per row.
@@ -115,12 +115,12 @@ impl Lens {
     /// pixel dims the light by the angle through which it turns it, with all steering. That angle
     /// varies over the panel unless the wave is plane, and two nodes give the mean.
     pub(super) fn envelope(&self, position: [f64; 3]) -> f64 {
-        let Some(fill_factor) = self.fill_factor else { return 1.0 };
+        let Some(pixel) = self.pixel else { return 1.0 };
         let (f, Steering { tilt, curvature }) = (self.focal_length, self.steering);
         let mean = |i: usize| {
             let sinc = |at: f64| {
                 let sine = position[i] / f + tilt[i] + at * (position[2] / (f * f) + curvature[i]);
-                pixel_envelope(fill_factor, sine * self.grid.pitch()[i] / self.wavelength)
+                pixel.at(sine * self.grid.pitch()[i] / self.wavelength)
             };
             (sinc(self.nodes[i][0]) + sinc(self.nodes[i][1])) / 2.0
         };

@@ -11,7 +11,7 @@ use crate::backend::{Backend, Buffer};
 use crate::light_path::operator::{
     ByChannel, Chain, FanOut, FarField, Multiply, Propagation, RowSpectra,
 };
-use crate::panel::{Passband, Relay, Shape, Steering};
+use crate::panel::{Crosstalk, Envelope, Passband, Relay, Shape, Steering, of_channel};
 use crate::propagate::Lens;
 use crate::values::{Tolerance, require};
 use crate::{Error, Grid, Optics, Result};
@@ -114,10 +114,18 @@ impl Bench {
         all
     }
 
-    /// The pixels' diffraction. It is centred on the zero order, which the view leaves behind as it
+    /// The pixels' diffraction, unless they are points.
+    pub(crate) fn pixel(&self, channel: usize) -> Option<Envelope> {
+        let crosstalk =
+            self.encoder.as_ref().and_then(|it| of_channel(&it.panel.crosstalk, channel));
+        let counted = crosstalk.map_or(0.0, Crosstalk::counted);
+        self.fill_factor.map(|fill_factor| Envelope { fill_factor, counted })
+    }
+
+    /// The same as a passband. It is centred on the zero order, which the view leaves behind as it
     /// follows a grating or a carrier.
     fn envelope(&self, optics: &Optics, channel: usize) -> Option<Passband> {
-        let shape = Shape::Pixel(self.fill_factor?);
+        let shape = Shape::Pixel(self.pixel(channel)?);
         let [x, y] = self.steering(optics, channel).tilt;
         let ([px, py], wavelength) = (optics.grid().pitch(), optics.wavelengths()[channel]);
         // Rows run against y.

@@ -16,31 +16,31 @@ use rayon::prelude::*;
 
 use super::description::Bench;
 use super::readout::Readout;
+use crate::backend::lines::narrow;
 use crate::backend::multiply::{Factor, Multiplier};
 use crate::backend::phase::{Carrier, to_phase};
 use crate::backend::{Backend, Buffer, host_zeros};
 use crate::encode::{self, Demodulator, Encoding, Filter};
 use crate::fft::Io;
 use crate::light_path::operator::{ByChannel, Chain, FarField, Multiply, ZeroOrderStop};
+use crate::panel::{Response, Swing};
 use crate::{Grid, Optics, Result};
 
 /// A search resumes with this share of a frame's contrast, since a pixel that is fully on or off has
 /// no gradient.
 const RESUMED_CONTRAST: f64 = 0.9;
 /// For the same reason, a swinging phase starts within this share of its range.
-const FOLDED: f32 = 0.99;
+const FOLDED: f64 = 0.99;
 
 /// What the panel sends into its filter, and the field that makes the encoder show it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Wave {
-    /// exp(iψ).
+    /// exp(iψ), or the blurred wave of a phase that swings with cos ψ.
     Complex,
     /// cos ψ + `bias`, from the field exp(iφ).
     Interference { bias: f32 },
     /// cos ψ, from a field whose v is cos ψ + `bias`, turned by so many `turns`.
     Real { bias: f32, turns: f64 },
-    /// The blurred wave of a phase that swings with cos ψ.
-    Swing,
 }
 
 impl Wave {
@@ -50,7 +50,6 @@ impl Wave {
 
     fn of(bench: &Bench) -> Self {
         match bench.encoder.as_ref().map_or(Encoding::Phase, |it| it.encoding) {
-            _ if bench.swings() => Self::Swing,
             Encoding::Real | Encoding::Imaginary | Encoding::Bipolar => {
                 Self::Real { bias: 0.0, turns: 0.0 }
             }
@@ -80,25 +79,22 @@ pub(crate) struct Modulator {
     axes: Vec<Carrier>,
     /// What the encoder divides by.
     divisors: Buffer<f32>,
-    /// For a real wave, takes each level to an exp(iψ) that gives it.
+    /// Unless a field's phase is the search's, takes each level to an exp(iψ) that gives it.
     inverse: Option<Demodulator>,
-    /// For a swinging phase, each channel's middle and half range in radians.
-    swings: Vec<[f32; 2]>,
+    /// Each channel's, or none unless the phase swings.
+    swings: Vec<Swing>,
     multiplier: Multiplier,
 }
 
 impl Bench {
-    /// Whether a search's phase only sets where the panel's stands in its range.
+    /// As [`encode::Options::swings`].
     pub(crate) fn swings(&self) -> bool {
-        self.encoder
-            .as_ref()
-            .is_some_and(|it| it.encoding == Encoding::Phase && !it.panel.crosstalk.is_empty())
+        self.encoder.as_ref().is_some_and(encode::Options::swings)
     }
 
     /// Whether the light that leaves the SLM is simply one beam times the hologram.
     pub(crate) fn shows_phase(&self) -> bool {
-        let is_plain =
-            |it: &encode::Options| it.encoding == Encoding::Phase && it.panel.crosstalk.is_empty();
+        let is_plain = |it: &encode::Options| it.encoding == Encoding::Phase && !it.swings();
         self.zero_orders.is_empty()
             && self.beam.each().len() == 1
             && self.encoder.as_ref().is_none_or(is_plain)
@@ -110,12 +106,18 @@ impl Modulator {
         let (grid, options) = (optics.grid(), bench.encoding());
         let (wave, offsets) = (Wave::of(bench), options.shown_offsets(optics)?);
         let plane = |channel| Buffer::from_vec(backend, offsets.plane(grid, channel, [0; 3])?);
-        let phasor = |_, transmission: Complex64| {
-            Complex64::cis((RESUMED_CONTRAST * (2.0 * transmission.re - 1.0)).acos())
+        let phasors = |_, response: Response| -> Vec<_> {
+            if options.swings() {
+                let swing = response.swing();
+                return response.strokes().into_iter().map(|it| folded(swing.place(it))).collect();
+            }
+            let contrasts = response.transmissions().into_iter().map(|it| 2.0 * it.re - 1.0);
+            contrasts.map(|it| Complex64::cis((RESUMED_CONTRAST * it).acos())).collect()
         };
-        let inverse = wave.is_real().then(|| Demodulator::mapping(optics, &options, phasor));
-        let swing = |channel| options.panel.response(channel, true).swing().map(|it| it as f32);
-        let swings = if wave == Wave::Swing { optics.channels() } else { 0 };
+        let inverse = (wave.is_real() || options.swings())
+            .then(|| Demodulator::mapping(optics, &options, phasors));
+        let swing = |channel| options.panel.response(channel, true).swing();
+        let swings = if options.swings() { optics.channels() } else { 0 };
         Ok(Self {
             readout: Readout::new(backend, optics, bench)?,
             grid,
@@ -151,9 +153,9 @@ impl Modulator {
                     Wave::Interference { bias } | Wave::Real { bias, .. } => {
                         2.0 * plain + modulated * bias
                     }
-                    Wave::Complex | Wave::Swing => plain,
+                    Wave::Complex => plain,
                 };
-                Ok(shown(modulated)?.real(self.is_real()).bias(bias))
+                Ok(shown(modulated)?.real(self.wave.is_real()).bias(bias))
             })?);
         }
         if Filter::of(&options).has_stop() {
@@ -163,14 +165,14 @@ impl Modulator {
         Ok(chain)
     }
 
-    /// Whether the search works on the pixels' transmissions, which a field's phase does not give.
-    pub(crate) fn is_real(&self) -> bool {
-        self.wave.is_real()
+    /// Whether a search [resumes](Self::resume) from the levels, since a field's phase is not its own.
+    pub(crate) fn resumes(&self) -> bool {
+        self.inverse.is_some()
     }
 
     /// As [`Bench::swings`].
     pub(crate) fn swings(&self) -> bool {
-        self.wave == Wave::Swing
+        !self.swings.is_empty()
     }
 
     /// For a swinging phase, turns a hologram of modulus 1, with no tilt of the iris's, into the search's.
@@ -179,48 +181,27 @@ impl Modulator {
         &mut self,
         channel: usize,
         is_level: bool,
-        light: (&mut Buffer<Complex32>, usize),
-    ) -> Result<()> {
-        let [middle, half] = self.swings[channel];
-        let back = Complex32::cis(if is_level { 0.0 } else { -middle });
-        if is_level {
-            let add = Factor {
-                carrier: self.axes[channel],
-                phases: Some(&self.offsets[channel]),
-                ..Factor::ONE
-            };
-            self.multiplier.apply(add.conjugate(), Io::InPlace(light.0, light.1))?;
-        }
-        self.remap(channel, self.axes[channel], light, |u| {
-            let share = ((u * back).arg() / half).clamp(-FOLDED, FOLDED);
-            Complex32::new(share, (1.0 - share * share).sqrt())
-        })
-    }
-
-    /// Changes each value of a plane while it has a channel's offsets and this carrier.
-    fn remap(
-        &mut self,
-        channel: usize,
-        carrier: Carrier,
         (light, start): (&mut Buffer<Complex32>, usize),
-        change: impl Fn(Complex32) -> Complex32 + Sync,
     ) -> Result<()> {
-        let add = Factor { carrier, phases: Some(&self.offsets[channel]), ..Factor::ONE };
-        let mut values = host_zeros(self.grid.pixels())?;
-        self.multiplier.apply(add, Io::InPlace(light, start))?;
-        light.read(start, &mut values)?;
-        values.par_iter_mut().with_min_len(1 << 12).for_each(|u| *u = change(*u));
-        light.write(start, &values)?;
-        self.multiplier.apply(add.conjugate(), Io::InPlace(light, start))
+        let (Self { swings, axes, offsets, multiplier, grid, .. }, mut back) =
+            (self, Complex32::ONE);
+        let add = Factor { carrier: axes[channel], phases: Some(&offsets[channel]), ..Factor::ONE };
+        let Swing { middle, half, .. } = swings[channel];
+        if !is_level {
+            multiplier.apply(add, Io::InPlace(light, start))?;
+            back = Complex32::cis(-middle as f32);
+        }
+        remap(*grid, (light, start), |u| narrow(folded(f64::from((u * back).arg()) / half)))?;
+        multiplier.apply(add.conjugate(), Io::InPlace(light, start))
     }
 
-    /// For a real wave, makes `light` a hologram of modulus 1 that gives a channel's last levels.
+    /// Makes `light` a hologram of modulus 1 that gives a channel's last levels.
     pub(crate) fn resume(
         &mut self,
         channel: usize,
         light: (&mut Buffer<Complex32>, usize),
     ) -> Result<()> {
-        let inverse = self.inverse.as_mut().expect("the wave is real");
+        let inverse = self.inverse.as_mut().expect("it resumes");
         self.readout.read_as(inverse, channel, light)
     }
 
@@ -228,12 +209,13 @@ impl Modulator {
     /// be given.
     pub(crate) fn shape(&mut self, channel: usize, field: &mut Buffer<Complex32>) -> Result<()> {
         let start = channel * self.grid.pixels();
-        if let Some(&[middle, half]) = self.swings.get(channel) {
-            return self
-                .remap(channel, [0; 3], (field, start), |u| Complex32::cis(middle + half * u.re));
+        let add = Factor { phases: Some(&self.offsets[channel]), ..Factor::ONE };
+        if let Some(swing) = self.swings.get(channel) {
+            self.multiplier.apply(add, Io::InPlace(field, start))?;
+            remap(self.grid, (field, start), |u| swing.value(u.re))?;
+            return self.multiplier.apply(add.conjugate(), Io::InPlace(field, start));
         }
         let Wave::Real { bias, turns } = self.wave else { return Ok(()) };
-        let add = Factor { phases: Some(&self.offsets[channel]), ..Factor::ONE };
         self.multiplier.apply(Factor { is_real: true, bias, ..add }, Io::InPlace(field, start))?;
         let (amplitudes, carrier) = (Some(&self.divisors), [to_phase(turns), 0, 0]);
         let back = Factor { amplitudes, carrier, ..add.conjugate() };
@@ -250,4 +232,22 @@ impl Modulator {
         let io = Io::InPlace(field, channel * self.grid.pixels());
         self.multiplier.apply(Factor { scale, ..Factor::ONE }, io)
     }
+}
+
+/// An exp(iψ) whose cos ψ is this place in a swing.
+fn folded(place: f64) -> Complex64 {
+    let cosine = place.clamp(-FOLDED, FOLDED);
+    Complex64::new(cosine, (1.0 - cosine * cosine).sqrt())
+}
+
+/// Changes each value of a plane, on the host.
+fn remap(
+    grid: Grid,
+    (light, start): (&mut Buffer<Complex32>, usize),
+    change: impl Fn(Complex32) -> Complex32 + Sync,
+) -> Result<()> {
+    let mut values = host_zeros(grid.pixels())?;
+    light.read(start, &mut values)?;
+    values.par_iter_mut().with_min_len(1 << 12).for_each(|u| *u = change(*u));
+    light.write(start, &values)
 }

@@ -5,7 +5,7 @@ use crate::backend::Backend;
 use crate::encode::{self, Encoding};
 use crate::light_path::operator::tests::{assert_adjoint, backends};
 use crate::light_path::operator::{At, Chain};
-use crate::panel::{Beam, Iris, Panel};
+use crate::panel::{Beam, Crosstalk, Iris, Panel};
 use crate::values::Tolerance;
 use crate::{Grid, Optics};
 
@@ -33,6 +33,14 @@ pub(crate) fn cases() -> Vec<(Bench, View<'static>)> {
         (encoded(Encoding::Amplitude).iris(iris).zero_order(0.05), planes(&[1e-3])),
         (encoded(Encoding::SingleSideband), planes(&[1e-3, 2e-3])),
     ]
+}
+
+/// The same for the stages that are not linear.
+pub(crate) fn blurring() -> (Bench, View<'static>) {
+    let crosstalk = Crosstalk::gaussian([0.4, 0.3]).unwrap();
+    let panel = Panel::new().two_pi_levels(&[210]).lens(0.05).crosstalk(&[crosstalk]);
+    let bench = Bench::new().encoder(encode::Options::new().panel(panel));
+    (bench.zero_order(0.05).fill_factor(0.9), View::OwnBins)
 }
 
 /// From exp(iφ) to the view.

@@ -6,7 +6,7 @@ use ndarray::{ArrayView3, Axis};
 use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
 
-use super::{Filter, Level, Options};
+use super::{Encoding, Filter, Level, Options};
 use crate::backend::lines::narrow;
 use crate::backend::multiply::{Factor, Multiplier};
 use crate::backend::phase::{half_turns, polar, to_phase};
@@ -14,7 +14,7 @@ use crate::backend::quantize::Offsets;
 use crate::backend::{Backend, Buffer, host_zeros};
 use crate::fft::Io;
 use crate::light_path::operator::{At, Blur, ByChannel, Chain, Multiply, Operator};
-use crate::panel::Relay;
+use crate::panel::{Relay, Response};
 use crate::values::require;
 use crate::{Error, Field, Optics, Result};
 
@@ -70,8 +70,13 @@ pub(crate) struct Demodulator {
 }
 
 impl Options {
-    /// From where each pixel stands in its swing, from −1 to 1, to
-    /// what the panel multiplies light by, if it has crosstalk. The added phase is still on it.
+    /// Whether a search's phase only sets where the panel's stands in its swing.
+    pub(crate) fn swings(&self) -> bool {
+        self.encoding == Encoding::Phase && !self.panel.crosstalk.is_empty()
+    }
+
+    /// From where each pixel stands in its swing, from −1 to 1, to what the panel multiplies light by, if
+    /// it has crosstalk. The added phase is still on it.
     pub(crate) fn blur(&self, backend: &Backend, optics: &Optics) -> Result<Option<Chain>> {
         if self.panel.crosstalk.is_empty() {
             return Ok(None);
@@ -83,9 +88,10 @@ impl Options {
         chain.push(Blur::new(
             backend,
             grid,
-            blurs.map(|(swing, it)| (it.narrow(), swing[1] as f32)).collect(),
+            blurs.map(|(swing, it)| (it.narrow(), swing.half as f32)).collect(),
         )?);
-        let middles = Vec::from_iter(swings.iter().map(|it| vec![[to_phase(it[0] / TAU), 0, 0]]));
+        let middles =
+            Vec::from_iter(swings.iter().map(|it| vec![[to_phase(it.middle / TAU), 0, 0]]));
         chain.push(ByChannel::new(channels.len(), |channel| {
             let [modulated, plain] = self.orders(channel).map(|it| it as f32);
             Ok(Multiply::new(backend, grid, modulated)?.tilt(middles.clone()).bias(plain))
@@ -96,19 +102,18 @@ impl Options {
 
 impl Demodulator {
     pub(crate) fn new(backend: &Backend, optics: &Optics, options: &Options) -> Result<Self> {
-        let value = |channel, transmission| {
+        let blur = options.blur(backend, optics)?;
+        let values = |channel, response: Response| {
+            if blur.is_some() {
+                let swing = response.swing();
+                return response.strokes().into_iter().map(|it| swing.place(it).into()).collect();
+            }
             let [modulated, plain] = options.orders(channel);
-            modulated * transmission + plain
+            response.transmissions().into_iter().map(|it| modulated * it + plain).collect()
         };
-        let mut own = Self::mapping(optics, options, value)?;
+        let mut own = Self::mapping(optics, options, values)?;
         own.has_stop = Filter::of(options).has_stop();
-        let Some(mut chain) = options.blur(backend, optics)? else { return Ok(own) };
-        for (channel, table) in own.tables.iter_mut().enumerate() {
-            let response = options.panel.response(channel, true);
-            let [middle, half] = response.swing();
-            *table =
-                response.strokes().iter().map(|it| narrow(((it - middle) / half).into())).collect();
-        }
+        let Some(mut chain) = blur else { return Ok(own) };
         let (grid, offsets) =
             (optics.grid(), std::mem::replace(&mut own.offsets, Offsets::none(optics)));
         let plane = |channel| Buffer::from_vec(backend, offsets.plane(grid, channel, [0; 3])?);
@@ -117,15 +122,15 @@ impl Demodulator {
         Ok(Self { blurred: Some((chain, Multiplier::new(backend, grid.size())?)), ..own })
     }
 
-    /// One that gives the `value` of each channel's transmissions, with no zero order and no stop.
+    /// One that gives each channel's levels these `values`, with no zero order and no stop.
     pub(crate) fn mapping(
         optics: &Optics,
         options: &Options,
-        value: impl Fn(usize, Complex64) -> Complex64,
+        values: impl Fn(usize, Response) -> Vec<Complex64>,
     ) -> Result<Self> {
         let table = |channel| {
             let response = options.panel.response(channel, options.encoding.is_phase());
-            response.transmissions().into_iter().map(|it| narrow(value(channel, it))).collect()
+            values(channel, response).into_iter().map(narrow).collect()
         };
         Ok(Self {
             tables: (0..optics.channels()).map(table).collect(),

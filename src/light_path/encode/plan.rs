@@ -60,9 +60,14 @@ impl<T: Level> Plan<T> {
         options.panel.check_for_encoding()?;
         let Options { encoding, panel, .. } = options;
         let backend = backend.clone();
-        let table = |channel| panel.response(channel, encoding.is_phase()).table();
+        let form = form(options);
+        let table = |channel| {
+            let response = panel.response(channel, encoding.is_phase());
+            let later = if form == Form::TwoTurns { response.later_table() } else { Vec::new() };
+            [response.table(), later].concat()
+        };
         let rule = Rule {
-            form: form(options),
+            form,
             offsets: options.offsets(optics)?,
             tables: (0..optics.channels()).map(table).collect(),
             flip: panel.flip,
@@ -188,6 +193,7 @@ impl<T: Level> Plan<T> {
 
 fn form(options: &Options) -> Form {
     match options.encoding {
+        Encoding::Phase if options.swings() => Form::TwoTurns,
         Encoding::Phase => Form::Phase,
         Encoding::DoublePhase => Form::DoublePhase,
         Encoding::Amplitude => Form::Amplitude,

@@ -52,6 +52,13 @@ impl Crosstalk {
         })
     }
 
+    /// The part of a fill factor whose dimming of steep light the blur on half pixels has already. It is
+    /// fitted to twelve samples a pixel: 0 for pixels with sharp edges, and 0.15 from σ = 0.4 on.
+    pub(crate) fn counted(&self) -> f64 {
+        let nearest = (self.0[0][0] + self.0[1][0]) / 2.0;
+        0.15 * ((nearest - 0.13) / 0.12).clamp(0.0, 1.0)
+    }
+
     pub(crate) fn narrow(&self) -> Shares {
         self.0.map(|shares| shares.map(|share| share as f32))
     }

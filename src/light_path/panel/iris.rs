@@ -114,7 +114,7 @@ impl Iris {
     }
 
     /// The frequency of its axis, in turns per column and per row. Rows run against y.
-    fn axis(&self, optics: &Optics, channel: usize) -> [f64; 2] {
+    pub(crate) fn axis(&self, optics: &Optics, channel: usize) -> [f64; 2] {
         let ([px, py], wavelength) = (optics.grid().pitch(), optics.wavelengths()[channel]);
         [self.tilt[0].sin() * px / wavelength, -self.tilt[1].sin() * py / wavelength]
     }

@@ -37,6 +37,7 @@ pub(crate) use description::{check_count, check_tilt, of_channel};
 pub use iris::Iris;
 pub use levels::Levels;
 pub use packing::{pack_rgb, unpack_rgb};
-pub(crate) use screen::{Passband, Relay, Screen, Shape, low_pass, pixel_envelope, transmission};
+pub(crate) use response::{Response, Swing};
+pub(crate) use screen::{Envelope, Passband, Relay, Screen, Shape, low_pass, transmission};
 pub(crate) use steering::Steering;
 pub use zernike::Zernike;

@@ -3,15 +3,20 @@
 
 use std::f64::consts::TAU;
 
-use num_complex::Complex64;
+use num_complex::{Complex32, Complex64};
 
 use super::{Levels, Panel, of_channel};
 use crate::Result;
+use crate::backend::quantize::LATER_TURN;
 
 /// The entries of a table whose steps are uneven. A level's edge is placed to half of one.
 const FINE: usize = 1 << 16;
 /// The longest step in radians between the levels of a panel whose phase is as good as continuous.
 const SMOOTH: f64 = TAU / 16.0;
+/// The most radians that a search uses. More gains little, and half pixels hold its steps less well.
+const LONGEST: f64 = 1.5 * TAU;
+/// Levels this close to a whole turn apart could be taken for each other.
+const NEARLY_A_TURN: f64 = TAU - 1e-3;
 
 /// What one channel's grey levels do to light. A value is a phase in turns, or an amplitude from
 /// 0 to 1.
@@ -25,6 +30,31 @@ pub(crate) struct Response {
     steps: Vec<(f64, u16)>,
     /// The steps divide the whole range evenly, from 0.
     is_even: bool,
+    /// The steps are the curve's first points, and not a choice of them.
+    is_whole: bool,
+}
+
+/// The [strokes](Response::strokes) between which a search moves the pixels of a panel with crosstalk.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Swing {
+    pub middle: f64,
+    pub half: f64,
+    /// The least and the largest of the first turn's.
+    first_turn: [f64; 2],
+}
+
+impl Swing {
+    /// Where a stroke stands, from −1 to 1.
+    pub(crate) fn place(&self, stroke: f64) -> f64 {
+        (stroke - self.middle) / self.half
+    }
+
+    /// The value of a field that is encoded as the stroke at this place.
+    pub(crate) fn value(&self, place: f32) -> Complex32 {
+        let (stroke, [low, high]) = (self.middle + self.half * f64::from(place), self.first_turn);
+        let is_later = !(low..=high).contains(&stroke);
+        Complex32::from_polar(if is_later { LATER_TURN.sqrt() } else { 1.0 }, stroke as f32)
+    }
 }
 
 impl Panel {
@@ -59,15 +89,33 @@ impl Panel {
             steps.sort_by(|a, b| a.0.total_cmp(&b.0));
             is_even = phases.is_none() && span % count == 0 && steps.len() == count;
         }
-        Response { is_phase, bits: self.bits, curve, steps, is_even }
+        let is_whole = self.level_count.is_none();
+        Response { is_phase, bits: self.bits, curve, steps, is_even, is_whole }
     }
 }
 
-/// The levels within a turn of the first, if they get there in fine steps. Those after them would
-/// only put jumps of a turn between neighbours.
+/// How many phases, from the first on, lie within so many radians of each other.
+fn within(phases: &[f64], span: f64) -> usize {
+    let widen = |[low, high]: &mut [f64; 2], &phase: &f64| {
+        (*low, *high) = (low.min(phase), high.max(phase));
+        (*high - *low < span).then_some(())
+    };
+    phases.iter().scan([f64::MAX, f64::MIN], widen).count()
+}
+
+fn is_smooth(phases: &[f64]) -> bool {
+    phases.windows(2).all(|two| (two[1] - two[0]).abs() < SMOOTH)
+}
+
+/// The levels of the first turn, if they get there in fine steps. Those after them would only put jumps
+/// of a turn between neighbours.
 fn first_turn(phases: &[f64]) -> Option<usize> {
-    let count = phases.iter().position(|phase| (phase - phases[0]).abs() >= TAU)?;
-    phases[..=count].windows(2).all(|two| (two[1] - two[0]).abs() < SMOOTH).then_some(count)
+    let count = within(phases, NEARLY_A_TURN);
+    is_smooth(phases.get(..=count)?).then_some(count)
+}
+
+fn ends(values: impl Iterator<Item = f64>) -> [f64; 2] {
+    values.fold([f64::MAX, f64::MIN], |[low, high], it| [low.min(it), high.max(it)])
 }
 
 impl Response {
@@ -80,21 +128,47 @@ impl Response {
         self.transmissions().into_iter().scan(0.0, unwrap).collect()
     }
 
-    /// The middle of the [strokes](Self::strokes) that holograms use, and half their range.
-    pub(crate) fn swing(&self) -> [f64; 2] {
+    /// The strokes of the curve's points that a search may use, if they pass the first turn in fine steps.
+    fn long_strokes(&self) -> Option<Vec<f64>> {
         let strokes = self.strokes();
-        let used = || self.steps.iter().map(|step| strokes[usize::from(step.1)]);
-        let (low, high) = (used().fold(f64::MAX, f64::min), used().fold(f64::MIN, f64::max));
-        [(low + high) / 2.0, ((high - low) / 2.0).min(TAU / 2.0)]
+        let mut own = Vec::from_iter(self.curve.iter().map(|it| strokes[usize::from(it.1)]));
+        own.truncate(within(&own, LONGEST));
+        (self.is_whole && own.len() > self.steps.len() && is_smooth(&own)).then_some(own)
+    }
+
+    pub(crate) fn swing(&self) -> Swing {
+        let strokes = self.strokes();
+        let first_turn = ends(self.steps.iter().map(|step| strokes[usize::from(step.1)]));
+        let (middle, half) = match self.long_strokes().map(|all| ends(all.into_iter())) {
+            Some([low, high]) => ((low + high) / 2.0, (high - low) / 2.0),
+            None => {
+                let [low, high] = first_turn;
+                ((low + high) / 2.0, ((high - low) / 2.0).min(TAU / 2.0))
+            }
+        };
+        Swing { middle, half, first_turn }
     }
 
     /// The grey level for each of some equal parts of the range of values.
     pub(crate) fn table(&self) -> Vec<u16> {
-        let Self { steps, is_phase, .. } = self;
+        self.table_of(&self.steps)
+    }
+
+    /// The same from the last turn of the [swing](Self::swing).
+    pub(crate) fn later_table(&self) -> Vec<u16> {
+        let Some(mut strokes) = self.long_strokes() else { return self.table() };
+        strokes.reverse();
+        let last = self.curve[..strokes.len()].iter().rev().take(within(&strokes, NEARLY_A_TURN));
+        let mut steps = Vec::from_iter(last.copied());
+        steps.sort_by(|a, b| a.0.total_cmp(&b.0));
+        self.table_of(&steps)
+    }
+
+    fn table_of(&self, steps: &[(f64, u16)]) -> Vec<u16> {
         // Even steps change halfway between two, which is exactly on an edge of these parts.
         let parts = match self.is_even {
-            true => 2 * (steps.len() - usize::from(!is_phase)),
-            false => FINE.max(16 * steps.len()),
+            true => 2 * (self.steps.len() - usize::from(!self.is_phase)),
+            false => FINE.max(16 * self.steps.len()),
         };
         let nearest = |part: usize| {
             let value = (part as f64 + 0.5) / parts as f64;

@@ -30,9 +30,24 @@ pub(crate) enum Shape {
     Slit([f64; 2]),
     /// Where the product with `normal` is above `offset`.
     KnifeEdge { normal: [f64; 2], offset: f64 },
-    /// The diffraction of one pixel, a rectangle that fills this share of its cell. It dims all
-    /// light, and blocks none.
-    Pixel(f64),
+    /// It dims all light, and blocks none.
+    Pixel(Envelope),
+}
+
+/// The diffraction of one pixel, a rectangle that fills a share of its cell.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Envelope {
+    pub fill_factor: f64,
+    /// The part of that whose dimming of steep light the [crosstalk](super::Crosstalk::counted) has.
+    pub counted: f64,
+}
+
+impl Envelope {
+    /// Along one axis, the amplitude that it sends on at this frequency: √F·sinc(√(F − counted)·f).
+    pub(crate) fn at(&self, frequency: f64) -> f64 {
+        let width = (self.fill_factor - self.counted).max(0.0).sqrt();
+        self.fill_factor.sqrt() * low_pass(width * frequency, 0.5)
+    }
 }
 
 impl Passband {
@@ -48,8 +63,8 @@ impl Passband {
 
     /// The factor on the amplitude of light with this frequency.
     pub(crate) fn transmission(&self, frequency: [f64; 2]) -> f64 {
-        let Shape::Pixel(fill_factor) = self.shape else { return self.passes(frequency).into() };
-        let along = |i: usize| pixel_envelope(fill_factor, fraction(frequency[i] - self.center[i]));
+        let Shape::Pixel(envelope) = self.shape else { return self.passes(frequency).into() };
+        let along = |i: usize| envelope.at(fraction(frequency[i] - self.center[i]));
         along(0) * along(1)
     }
 
@@ -84,11 +99,6 @@ impl Passband {
         });
         Ok(Some(response))
     }
-}
-
-/// Along one axis, the amplitude that a pixel sends on at this frequency: √F·sinc(√F·f).
-pub(crate) fn pixel_envelope(fill_factor: f64, frequency: f64) -> f64 {
-    low_pass(frequency, fill_factor.sqrt() / 2.0)
 }
 
 /// What all of some filters leave of the amplitude.

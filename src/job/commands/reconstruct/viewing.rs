@@ -125,7 +125,7 @@ impl Viewing {
     }
 
     /// Whether the panel leaves light unmodulated or has crosstalk, which only its grey levels show.
-    pub fn has_zero_order(&self) -> bool {
+    pub fn needs_levels(&self) -> bool {
         !self.bench.zero_orders.is_empty() || self.has_crosstalk
     }
 

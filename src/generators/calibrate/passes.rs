@@ -1,0 +1,48 @@
+//! Passes over large images, on all cores.
+
+use ndarray::Array2;
+use rayon::prelude::*;
+
+/// The values that a thread takes at a time.
+pub(super) const RUN: usize = 1 << 12;
+
+/// Runs `work` on each item with the vectors that this processor has.
+pub(super) fn each<I: IndexedParallelIterator>(items: I, work: impl Fn(I::Item) + Sync) {
+    items.for_each(|item| {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || work(item),
+        )
+    });
+}
+
+pub(super) fn values(image: &Array2<f32>) -> &[f32] {
+    image.as_slice().expect("the layout is standard")
+}
+
+pub(super) fn values_mut(image: &mut Array2<f32>) -> &mut [f32] {
+    image.as_slice_mut().expect("the layout is standard")
+}
+
+/// An image of what `change` makes of each value of one in standard layout.
+pub(super) fn mapped(
+    image: &ndarray::ArrayRef2<f32>,
+    change: impl Fn(f32) -> f32 + Sync,
+) -> Array2<f32> {
+    let values = image.as_slice().expect("the layout is standard").par_iter().with_min_len(RUN);
+    Array2::from_shape_vec(image.dim(), values.map(|&it| change(it)).collect())
+        .expect("it has as many")
+}
+
+/// Changes each value of an image by that of another.
+pub(super) fn update(
+    image: &mut Array2<f32>,
+    other: &Array2<f32>,
+    change: impl Fn(f32, f32) -> f32 + Sync,
+) {
+    each(
+        values_mut(image).par_chunks_mut(RUN).zip(values(other).par_chunks(RUN)),
+        #[inline(always)]
+        |(own, other)| own.iter_mut().zip(other).for_each(|(a, &b)| *a = change(*a, b)),
+    );
+}
