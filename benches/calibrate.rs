@@ -136,11 +136,14 @@ fn main() -> Result<()> {
             bench.device,
         )?;
     }
-    for z in [0.1, 0.03] {
-        let name = format!("at {} mm, 4096x3000 camera", 1e3 * z);
-        if bench.wants(&name) {
-            let rig = Rig::new(HD, 520e-9, Plane::At(z), [4096, 3000], 3.45e-6);
-            photograph(&name, &rig, &picture, bench.device)?;
+    for (name, z, iris) in [
+        ("at 100 mm, 4096x3000 camera", 0.1, None),
+        ("at 30 mm, through an iris", 0.03, Some([0.01, -0.02, 0.35])),
+        ("at 30 mm, with the whole band", 0.03, None),
+    ] {
+        if bench.wants(name) {
+            let rig = Rig { iris, ..Rig::new(HD, 520e-9, Plane::At(z), [4096, 3000], 3.45e-6) };
+            photograph(name, &rig, &picture, bench.device)?;
         }
     }
     Ok(())

@@ -111,12 +111,15 @@ impl Multiplier {
             // SAFETY: the kernel stays within one plane of each buffer that it reads, which each holds.
             return unsafe { kernel.submit() };
         }
-        if let Io::Apart(from, first, to, place) = &mut io {
-            to.host_mut()[*place..][..pixels].copy_from_slice(&from.host()[*first..][..pixels]);
-        }
-        let (to, place) = io.output();
+        let (source, to, place) = match io {
+            Io::Apart(from, first, to, place) => (Some(&from.host()[first..][..pixels]), to, place),
+            Io::InPlace(to, place) => (None, to, place),
+        };
         to.host_mut()[place..][..pixels].par_chunks_mut(width).enumerate().for_each(
             |(row, line)| {
+                if let Some(source) = source {
+                    line.copy_from_slice(&source[row * width..][..width]);
+                }
                 for (col, values) in (0..).step_by(RUN).zip(line.chunks_mut(RUN)) {
                     pulp::Arch::new().dispatch(
                         #[inline(always)]

@@ -43,17 +43,19 @@ pub(super) struct Maps {
 }
 
 impl Maps {
-    /// The images have `[width, height]` pixels from `first` on, `step` apart. A blotch is in those units.
+    /// Of so many images that `draw` makes, by their index. They have `[width, height]` pixels from `first`
+    /// on, `step` apart. A blotch is in those units.
     pub(super) fn new(
-        images: impl Iterator<Item = Result<Array2<f32>>>,
+        (count, mut draw): (usize, impl FnMut(usize, &mut Array2<f32>) -> Result<()>),
         (size, first, step): ([usize; 2], [f64; 2], [f64; 2]),
         blotch: f64,
     ) -> Result<Self> {
         let sigma = step.map(|step| SMOOTH * blotch / step);
         let stride = [0, 1].map(|i| (sigma[i] as usize).clamp(1, size[i] / 8));
         let smoothing = Smoothing::new(size, sigma, stride);
-        let mut each =
-            images.map(|image| Ok(smoothing.apply(&image?))).collect::<Result<Vec<_>>>()?;
+        let mut image = Array2::zeros((size[1], size[0]));
+        let smooth = |index| draw(index, &mut image).map(|()| smoothing.apply(&image));
+        let mut each = (0..count).map(smooth).collect::<Result<Vec<_>>>()?;
         let mean =
             each.iter().skip(1).fold(each[0].clone(), |sum, it| sum + it) / each.len() as f32;
         let faint = 0.1 * mean.pow2().sum() / mean.sum();
@@ -283,7 +285,11 @@ pub(super) struct Locator<'a, 'p> {
 
 impl<'a, 'p> Locator<'a, 'p> {
     pub(super) fn new(pictures: &'a Pictures<'p>, blotch: f64, scale: f64) -> Result<Self> {
-        let lights = (0..pictures.all.len()).map(|index| Ok(pictures.light(index, 1.5)));
+        let draw = |index, light: &mut Array2<f32>| {
+            pictures.light(index, 1.5, light);
+            Ok(())
+        };
+        let lights = (pictures.all.len(), draw);
         let seen = Maps::new(lights, (pictures.size(), [0.0; 2], [1.0; 2]), blotch / scale)?;
         let light = seen.squares() * seen.mean.abs();
         let moment = |i: usize| {

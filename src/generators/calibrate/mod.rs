@@ -22,6 +22,7 @@ mod plane;
 mod sampler;
 mod smooth;
 mod survey;
+mod texture;
 mod transfer;
 mod unknowns;
 

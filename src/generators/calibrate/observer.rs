@@ -9,12 +9,13 @@ use rayon::prelude::*;
 
 use super::agreement::{self, Agreement, Seen};
 use super::light::Window;
-use super::passes::{RUN, mapped, update};
+use super::passes::RUN;
 use super::pictures::{Pictures, refusal};
 use super::place::Place;
 use super::plane::Units;
 use super::sampler::{MARGIN, Sampler};
 use super::smooth::Smoothing;
+use super::texture::Texture;
 use super::unknowns::{BLUR, PLACE};
 use crate::Result;
 use crate::values::random;
@@ -24,8 +25,6 @@ const MOST: usize = 300_000;
 const FEWEST: usize = 100;
 /// The samples of the window at the finest scale, if it is to have more than two to a unit.
 const ROOM: f64 = 3e6;
-/// Texture is what smoothing by σ leaves and smoothing by so many σ more takes out.
-const WIDER: f64 = 1.5;
 /// For texture, light is cut off at so many bright speckles. That of the model has about this mean.
 const CUT: [f32; 2] = [1.5, 6.0];
 
@@ -44,50 +43,6 @@ pub(super) enum Detail {
 impl Detail {
     pub(super) fn sigma(self) -> Option<f64> {
         if let Self::Texture(sigma) = self { Some(sigma) } else { None }
-    }
-}
-
-/// A band-pass filter onto fewer pixels.
-#[derive(Debug)]
-struct Texture {
-    fine: Smoothing,
-    wide: Smoothing,
-    stride: [usize; 2],
-}
-
-impl Texture {
-    /// Leaves room in `sigma` for a B-spline's blur, if that is to follow.
-    fn new(size: [usize; 2], sigma: [f64; 2], has_spline: bool) -> Self {
-        let stride = [0, 1].map(|i| (sigma[i] as usize).clamp(1, (size[i] / 10).max(1)));
-        let own = [0, 1].map(|i| {
-            (sigma[i].powi(2) - f64::from(has_spline) * (stride[i].pow(2)) as f64 / 3.0)
-                .max(0.0)
-                .sqrt()
-        });
-        let fine = Smoothing::new(size, own, stride);
-        Self {
-            wide: Smoothing::new(
-                fine.size(),
-                [0, 1].map(|i| WIDER * sigma[i] / stride[i] as f64),
-                [1; 2],
-            ),
-            fine,
-            stride,
-        }
-    }
-
-    fn apply(&self, image: &Array2<f32>) -> Array2<f32> {
-        let mut fine = self.fine.apply(image);
-        let wide = self.wide.apply(&fine);
-        update(&mut fine, &wide, |fine, wide| fine - wide);
-        fine
-    }
-
-    fn transpose(&self, texture: &Array2<f32>, image: &mut Array2<f32>) {
-        let mut wide = Array2::zeros(texture.dim());
-        self.wide.transpose(texture, &mut wide);
-        update(&mut wide, texture, |wide, texture| texture - wide);
-        self.fine.transpose(&wide, image);
     }
 }
 
@@ -119,7 +74,7 @@ impl Observer {
         let (sigma, has_zero_order) = (detail.sigma(), !units.is_far || detail == Detail::All);
         let (size, finest) =
             (pictures.size(), units.per_grain[0].max(units.per_grain[1]) * place.scale());
-        let filter = sigma.map(|sigma| Texture::new(size, [sigma / place.scale(); 2], false));
+        let mut filter = sigma.map(|sigma| Texture::new(size, [sigma / place.scale(); 2], false));
         // Pixels that are far finer than the speckle are binned.
         let stride = filter.as_ref().map_or(
             [((0.5 / finest).round() as usize).clamp(1, size[0].min(size[1]) / 16); 2],
@@ -182,22 +137,22 @@ impl Observer {
             step,
         };
 
-        let pick = |image: Array2<f32>| {
-            Vec::from_iter(kept.iter().map(|(at, ..)| image[[at / cols, at % cols]]))
+        let pick = |image: &Array2<f32>| {
+            let values = kept.par_iter().with_min_len(RUN);
+            values.map(|(at, ..)| image[[at / cols, at % cols]]).collect::<Vec<_>>()
         };
-        let seen = |index: usize| match &filter {
-            Some(filter) => Seen {
-                values: pick(filter.apply(&pictures.light(index, CUT[0]))),
-                is_full: vec![false; kept.len()],
-            },
-            None => {
-                let full = mapped(&pictures.all[index], |value| {
-                    f32::from(pictures.saturates && value == pictures.top)
-                });
-                let is_full =
-                    pick(binning.apply(&full)).into_iter().map(|share| share > 0.02).collect();
-                Seen { values: pick(binning.apply(&pictures.light(index, f32::MAX))), is_full }
+        let (mut light, mut binned) = (Array2::zeros((size[1], size[0])), binning.zeros());
+        let seen = |index: usize| {
+            pictures.light(index, f32::MAX, &mut light);
+            if let Some(filter) = &mut filter {
+                filter.apply(&light, CUT[0]);
+                return Seen { values: pick(&filter.values), is_full: vec![false; kept.len()] };
             }
+            binning.apply_into(&light, &mut binned);
+            let values = pick(&binned);
+            pictures.saturation(index, &mut light);
+            binning.apply_into(&light, &mut binned);
+            Seen { values, is_full: pick(&binned).into_iter().map(|share| share > 0.02).collect() }
         };
         Ok(Self {
             units: *units,
@@ -217,10 +172,8 @@ impl Observer {
 
     /// The image that is sampled: its size, and its samples in a grain.
     fn image(&self) -> ([usize; 2], [f64; 2]) {
-        let (size, stride) = self
-            .texture
-            .as_ref()
-            .map_or((self.window.size, [1; 2]), |it| (it.fine.size(), it.stride));
+        let (size, stride) =
+            self.texture.as_ref().map_or((self.window.size, [1; 2]), |it| (it.size(), it.stride));
         (size, [0, 1].map(|i| self.units.per_grain[i] / (self.window.step * stride[i] as f64)))
     }
 
@@ -249,7 +202,7 @@ impl Observer {
     ) -> Agreement {
         let (sampler, seen) =
             (self.sampler.as_ref().expect("it has been set"), &self.seen[picture]);
-        let Some(filter) = &self.texture else {
+        let Some(filter) = &mut self.texture else {
             let mut read = sampler.read(intensity);
             let agreement = agreement::of_light(&mut read, seen);
             if let Some(gradient) = gradient {
@@ -258,14 +211,12 @@ impl Observer {
             }
             return agreement;
         };
-        let mut cut = mapped(intensity, |it| it.min(CUT[1]));
-        let mut texture = filter.apply(&cut);
-        let mut read = sampler.read(&texture);
+        filter.apply(intensity, CUT[1]);
+        let mut read = sampler.read(&filter.values);
         let agreement = agreement::of_texture(&mut read, seen);
         if gradient.is_some() {
-            sampler.take_back(&read, &mut texture, &mut self.by_place);
-            filter.transpose(&texture, &mut cut);
-            update(intensity, &cut, |it, slope| if it < CUT[1] { slope } else { 0.0 });
+            sampler.take_back(&read, &mut filter.values, &mut self.by_place);
+            filter.take_back(intensity, CUT[1]);
         }
         agreement
     }

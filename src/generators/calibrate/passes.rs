@@ -1,6 +1,6 @@
 //! Passes over large images, on all cores.
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayRef2};
 use rayon::prelude::*;
 
 /// The values that a thread takes at a time.
@@ -16,7 +16,7 @@ pub(super) fn each<I: IndexedParallelIterator>(items: I, work: impl Fn(I::Item) 
     });
 }
 
-pub(super) fn values(image: &Array2<f32>) -> &[f32] {
+pub(super) fn values(image: &ArrayRef2<f32>) -> &[f32] {
     image.as_slice().expect("the layout is standard")
 }
 
@@ -24,20 +24,10 @@ pub(super) fn values_mut(image: &mut Array2<f32>) -> &mut [f32] {
     image.as_slice_mut().expect("the layout is standard")
 }
 
-/// An image of what `change` makes of each value of one in standard layout.
-pub(super) fn mapped(
-    image: &ndarray::ArrayRef2<f32>,
-    change: impl Fn(f32) -> f32 + Sync,
-) -> Array2<f32> {
-    let values = image.as_slice().expect("the layout is standard").par_iter().with_min_len(RUN);
-    Array2::from_shape_vec(image.dim(), values.map(|&it| change(it)).collect())
-        .expect("it has as many")
-}
-
 /// Changes each value of an image by that of another.
 pub(super) fn update(
     image: &mut Array2<f32>,
-    other: &Array2<f32>,
+    other: &ArrayRef2<f32>,
     change: impl Fn(f32, f32) -> f32 + Sync,
 ) {
     each(

@@ -3,7 +3,7 @@
 use ndarray::{Array2, CowArray, Ix2};
 use rayon::prelude::*;
 
-use super::passes::mapped;
+use super::passes::update;
 use crate::{Error, Result};
 
 /// The least side of a picture, in pixels.
@@ -137,8 +137,15 @@ impl<'a> Pictures<'a> {
         [self.all[0].ncols(), self.all[0].nrows()]
     }
 
-    /// A picture in units of a bright speckle, up to so many.
-    pub(super) fn light(&self, index: usize, most: f32) -> Array2<f32> {
-        mapped(&self.all[index], |value| ((value - self.floor) / self.bright).min(most))
+    /// Makes `light` a picture in units of a bright speckle, up to so many.
+    pub(super) fn light(&self, index: usize, most: f32, light: &mut Array2<f32>) {
+        let Self { floor, bright, .. } = *self;
+        update(light, &self.all[index], |_, value| ((value - floor) / bright).min(most));
+    }
+
+    /// Makes `mask` 1 where a picture is saturated, and 0 elsewhere.
+    pub(super) fn saturation(&self, index: usize, mask: &mut Array2<f32>) {
+        let Self { saturates, top, .. } = *self;
+        update(mask, &self.all[index], |_, value| f32::from(saturates && value == top));
     }
 }

@@ -1,5 +1,7 @@
 //! Gaussian smoothing onto fewer pixels, and its transpose.
 
+use std::ops::Range;
+
 use ndarray::Array2;
 use rayon::prelude::*;
 
@@ -8,11 +10,19 @@ use super::passes::{values, values_mut};
 /// For each output along one axis, its first input and its weights.
 type Line = Vec<(usize, Vec<f32>)>;
 
+/// A filter along rows, and one along columns.
+#[derive(Debug)]
+struct Filter {
+    lines: [Line; 2],
+    /// Columns of the output that have the same weights, each on the next inputs.
+    even: Range<usize>,
+}
+
 /// Output pixel k lies on input pixel k·stride. At an edge, the weights that are left sum to 1.
 #[derive(Debug)]
 pub(super) struct Smoothing {
-    forward: [Line; 2],
-    back: [Line; 2],
+    forward: Filter,
+    back: Filter,
 }
 
 fn line(count: usize, sigma: f64, stride: usize) -> Line {
@@ -38,18 +48,43 @@ fn transposed(line: &Line, count: usize) -> Line {
     back
 }
 
-/// Along rows.
-fn across(line: &Line, input: &[f32], output: &mut [f32]) {
-    for (out, (first, weights)) in output.iter_mut().zip(line) {
-        *out = weights.iter().zip(&input[*first..]).map(|(weight, value)| weight * value).sum();
+/// output = Σ weights·lines.
+#[inline(always)]
+fn mix<'a>(weights: &[f32], lines: impl Iterator<Item = &'a [f32]>, output: &mut [f32]) {
+    output.fill(0.0);
+    for (weight, line) in weights.iter().zip(lines) {
+        output.iter_mut().zip(line).for_each(|(sum, value)| *sum += weight * value);
     }
 }
 
-/// One row of the same along columns.
-fn down((first, weights): &(usize, Vec<f32>), input: &[f32], output: &mut [f32]) {
-    output.fill(0.0);
-    for (weight, row) in weights.iter().zip(input.chunks(output.len()).skip(*first)) {
-        output.iter_mut().zip(row).for_each(|(sum, value)| *sum += weight * value);
+impl Filter {
+    fn new(lines: [Line; 2]) -> Self {
+        let (across, middle) = (&lines[0], lines[0].len() / 2);
+        let is_even = |&at: &usize| {
+            across[at].0 + middle == across[middle].0 + at && across[at].1 == across[middle].1
+        };
+        let even = middle - (0..middle).rev().take_while(is_even).count()
+            ..middle + (middle..across.len()).take_while(is_even).count();
+        Self { lines, even }
+    }
+
+    fn apply(&self, input: &Array2<f32>, output: &mut Array2<f32>) {
+        let (Self { lines: [across, down], even }, width) = (self, input.ncols());
+        let rows = values_mut(output).par_chunks_mut(across.len()).zip(down);
+        rows.for_each_with(vec![0.0; width], |wide, (row, (first, weights))| {
+            pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || {
+                    mix(weights, values(input).chunks(width).skip(*first), wide);
+                    let (first, weights) = &across[even.start];
+                    mix(weights, (*first..width).map(|at| &wide[at..]), &mut row[even.clone()]);
+                    for at in (0..even.start).chain(even.end..row.len()) {
+                        let (first, weights) = &across[at];
+                        row[at] = weights.iter().zip(&wide[*first..]).map(|(a, b)| a * b).sum();
+                    }
+                },
+            );
+        });
     }
 }
 
@@ -68,29 +103,53 @@ impl Smoothing {
     /// For images of `[width, height]`. `sigma` is in their pixels.
     pub(super) fn new(size: [usize; 2], sigma: [f64; 2], stride: [usize; 2]) -> Self {
         let forward = [0, 1].map(|i| line(size[i], sigma[i], stride[i]));
-        Self { back: [0, 1].map(|i| transposed(&forward[i], size[i])), forward }
+        let back = Filter::new([0, 1].map(|i| transposed(&forward[i], size[i])));
+        Self { back, forward: Filter::new(forward) }
     }
 
     pub(super) fn size(&self) -> [usize; 2] {
-        self.forward.each_ref().map(Vec::len)
+        self.forward.lines.each_ref().map(Vec::len)
+    }
+
+    /// An image of that size.
+    pub(super) fn zeros(&self) -> Array2<f32> {
+        let [width, height] = self.size();
+        Array2::zeros((height, width))
     }
 
     pub(super) fn apply(&self, image: &Array2<f32>) -> Array2<f32> {
-        let [width, height] = self.size();
-        let mut smooth = Array2::zeros((height, width));
-        let rows = values_mut(&mut smooth).par_chunks_mut(width).zip(&self.forward[1]);
-        rows.for_each_with(vec![0.0; image.ncols()], |wide, (row, weights)| {
-            down(weights, values(image), wide);
-            across(&self.forward[0], wide, row);
-        });
+        let mut smooth = self.zeros();
+        self.apply_into(image, &mut smooth);
         smooth
     }
 
+    pub(super) fn apply_into(&self, image: &Array2<f32>, smooth: &mut Array2<f32>) {
+        self.forward.apply(image, smooth);
+    }
+
     pub(super) fn transpose(&self, smooth: &Array2<f32>, image: &mut Array2<f32>) {
-        let (width, mut wide) = (image.ncols(), vec![0.0; image.ncols() * smooth.nrows()]);
-        let rows = wide.par_chunks_mut(width).zip(values(smooth).par_chunks(smooth.ncols()));
-        rows.for_each(|(wide, row)| across(&self.back[0], row, wide));
-        let rows = values_mut(image).par_chunks_mut(width).zip(&self.back[1]);
-        rows.for_each(|(row, weights)| down(weights, &wide, row));
+        self.back.apply(smooth, image);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_keeps_an_even_image_and_has_its_transpose() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (sigma, stride) in [([1.3, 0.8], [1, 1]), ([2.5, 3.0], [2, 3]), ([0.0, 9.0], [1, 2])] {
+            let smoothing = Smoothing::new([37, 21], sigma, stride);
+            assert!(
+                smoothing.apply(&Array2::ones((21, 37))).iter().all(|it| (it - 1.0).abs() < 1e-5)
+            );
+            let image = Array2::from_shape_fn((21, 37), |_| random.f32() - 0.5);
+            let (smooth, mut back) =
+                (smoothing.zeros().mapv(|_| random.f32() - 0.5), image.clone());
+            smoothing.transpose(&smooth, &mut back);
+            let [there, here] = [(smoothing.apply(&image) * smooth).sum(), (back * image).sum()];
+            assert!((there - here).abs() < 1e-4, "{there}, {here}");
+        }
     }
 }

@@ -2,10 +2,12 @@
 
 use std::f32::consts::TAU;
 
+use ndarray::Array2;
+
 use super::known::Known;
 use super::light::{Light, Window};
 use super::locate::{Found, Locator, Maps, SCALES};
-use super::passes::mapped;
+use super::passes::update;
 use super::pictures::Pictures;
 use super::place::Place;
 use super::unknowns::{PLACE, Unknowns, Z, ZERO};
@@ -29,17 +31,22 @@ fn blotches(known: &Known, unknowns: &Unknowns, further: f64, sign: f64) -> Resu
     values[ZERO].fill(0.0);
     values[Z] = further;
     light.set(unknowns, &values);
-    let images = known.frames.iter().enumerate().map(|(index, frame)| {
-        let step = sign as f32 * TAU / f32::from(frame.fold(0, |top, &level| level.max(top)));
+    let draw = |index: usize, image: &mut Array2<f32>| {
+        let step = sign as f32 * TAU
+            / f32::from(known.frames[index].fold(0, |top, &level| level.max(top)));
         light
             .strokes
             .iter_mut()
             .enumerate()
             .for_each(|(level, phase)| *phase = step * level as f32);
-        light.show(index).map(|()| mapped(&light.intensity, |it| it.min(6.0)))
-    });
+        light.show(index).map(|()| update(image, &light.intensity, |_, it| it.min(6.0)))
+    };
     let step = units.per_grain.map(f64::recip);
-    Maps::new(images, (units.size, [0, 1].map(|i| window.first[i] * step[i]), step), units.blotch)
+    Maps::new(
+        (known.frames.len(), draw),
+        (units.size, [0, 1].map(|i| window.first[i] * step[i]), step),
+        units.blotch,
+    )
 }
 
 /// The place whose terms for scale and rotation are 0. Where the scale is near `nominal`, it has that.
