@@ -21,11 +21,17 @@ use rig::Rig;
 
 const HD: [usize; 2] = [1920, 1080];
 
-fn fit(name: &str, rig: &Rig) -> Result<Bench> {
+fn fit(name: &str, rig: &Rig, device: Device) -> Result<Bench> {
     let patterns = rig.patterns();
     let (pictures, start) = (rig.photograph(patterns.frames()), Instant::now());
-    let found =
-        Calibration::fit(&patterns, &pictures, rig.camera_pitch, &Bench::new(), &Monitor::new())?;
+    let found = Calibration::fit(
+        &patterns,
+        &pictures,
+        rig.camera_pitch,
+        &Bench::new(),
+        device,
+        &Monitor::new(),
+    )?;
     let note = format!("correlation {:.4}", found.findings()[0].correlation());
     harness::report(name, start.elapsed().as_secs_f64(), found.error(), 0.15, &note);
     let sheet = format!("{}/{}.png", env!("CARGO_TARGET_TMPDIR"), name.replace(' ', "-"));
@@ -51,7 +57,7 @@ fn camera(
 }
 
 fn traps(name: &str, rig: &Rig, device: Device) -> Result<()> {
-    let found = fit(name, rig)?;
+    let found = fit(name, rig, device)?;
     let place = |at: u8| [f64::from(at % 8) * 2e-4 + 4e-4, f64::from(at / 8) * 2e-4 - 1.6e-3, 0.0];
     let (spots, optics) = (Spots::new((0..64).map(place).collect())?, rig.optics());
     let options = |bench: &Bench| spots::Options::new().device(device).bench(bench.clone());
@@ -78,7 +84,7 @@ fn traps(name: &str, rig: &Rig, device: Device) -> Result<()> {
 }
 
 fn photograph(name: &str, rig: &Rig, picture: &Picture, device: Device) -> Result<()> {
-    let (found, optics, Plane::At(z)) = (fit(name, rig)?, rig.optics(), rig.plane) else {
+    let (found, optics, Plane::At(z)) = (fit(name, rig, device)?, rig.optics(), rig.plane) else {
         unreachable!("it is at a distance")
     };
     for region in [[1200, 800], [1620, 1080]] {

@@ -1,5 +1,6 @@
-// Element-wise maps and sums: the twins of polar.rs, multiply.rs, residual.rs, squares.rs,
-// moments.rs, vectors.rs and quantize/limit.rs in src/backend, which say what each does. Phases are in radians.
+// Element-wise maps and sums: the twins of polar.rs, multiply.rs, products.rs, residual.rs,
+// squares.rs, moments.rs, vectors.rs and quantize/limit.rs in src/backend, which say what each does.
+// Phases are in radians.
 //
 // A map has one work-item a pixel, and its launch is padded to whole groups. A sum has a fixed
 // number of groups, which stride over the data and leave one share each, so it repeats bit for bit.
@@ -72,6 +73,28 @@ MAP_KERNEL sum_residuals(uint2 shape, global const float2 *fields, global const 
         float2 terms = gap * (float2)(gap, a);
         mine.s0123 += (float4)(weight * terms, fmin(weight, 1.0f) * terms);
     }
+    leave_share(mine, found, shares);
+}
+
+// `shape` is the size of the factors, and of the output. `layout` is the input's width, and whether to
+// add. `rule` is the bias, and then the sign of the factors' imaginary parts, or 0 if there are none.
+MAP_KERNEL multiply_planes(global const float2 *input, global const float2 *factors, uint4 shape, uint2 layout,
+                           float4 rule, global float2 *output) {
+    OWN_PIXEL(shape.z * shape.w)
+    uint col = i % shape.z, row = i / shape.z;
+    float2 u = 0.0f;
+    if (col < shape.x && row < shape.y) {
+        u = input[row * layout.x + col] + rule.xy;
+        if (rule.z != 0.0f) u = multiply(u, factors[row * shape.x + col] * (float2)(1.0f, rule.z));
+        if (layout.y) u += output[i];
+    }
+    output[i] = u;
+}
+
+MAP_KERNEL sum_values(uint count, global const float2 *values, global float16 *shares) {
+    local float16 found[GROUP];
+    float16 mine = 0.0f;
+    EACH_PIXEL(count) mine.s01 += values[i];
     leave_share(mine, found, shares);
 }
 

@@ -40,6 +40,37 @@ void blur_to_halves(global const float2 *source, int2 size, float4 across, float
     }
 }
 
+// Which of the four shares a half pixel is, as in share_of_half. It is none of them within its own pixel.
+float4 one_share(int step) {
+    int out = step > 0 ? step - 1 : -step;
+    return (float4)(out == 1, out == 2, out == 3, out == 4);
+}
+
+// From the derivatives by the blur in `halves`, those by the shares: along x, and then along y.
+MAP_KERNEL sum_by_shares(global const float2 *source, int2 size, float4 across, float4 down,
+                         global const float2 *halves, global float16 *shares) {
+    local float16 found[GROUP];
+    float16 mine = 0.0f;
+    EACH_PIXEL(size.x * size.y) {
+        const int col = i % size.x, row = i / size.x;
+        for (int y = -2; y <= 2; y++) {
+            global const float2 *line = source + mirrored(row + y, size.y) * size.x;
+            for (int x = -2; x <= 2; x++) {
+                int at = mirrored(col + x, size.x);
+                // A share is taken from the pixel's own.
+                float2 gain = line[at].x - (float2)(line[col].x, source[row * size.x + at].x);
+                for (int side = 0; side < 4; side++) {
+                    int2 step = (int2)(side % 2 - 2 * x, side / 2 - 2 * y);
+                    float2 part = gain * halves[(size_t)side * size.x * size.y + i].x;
+                    mine.s0123 += part.x * share_of_half(down, step.y) * one_share(step.x);
+                    mine.s4567 += part.y * share_of_half(across, step.x) * one_share(step.y);
+                }
+            }
+        }
+    }
+    leave_share(mine, found, shares);
+}
+
 // The blur's transpose, of the real parts.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void gather_halves(global const float2 *halves, int2 size, float4 across, float4 down, global float2 *out, ulong start) {

@@ -93,16 +93,18 @@ under_oclgrind() {
     local test=$1 failed=0 log=$scratch/oclgrind.log
     shift
     # A filter matches anywhere in a test's name.
-    local filter=("$test::")
+    local filter=("$test::") target=(--test kernels)
+    # A whole calibration is too long to simulate, so a unit test runs its kernels.
+    [[ $test == calibrate ]] && target=(--lib) filter=(light::tests::both_back_ends)
     [[ $test == kernel ]] && filter+=(--skip every_kernel::)
     : >"$log"
     # It cannot be called from two threads at once.
-    HOLO_GEN_REQUIRE_OPENCL=1 cargo test "${everything[@]}" --test kernels \
+    HOLO_GEN_REQUIRE_OPENCL=1 cargo test "${everything[@]}" "${target[@]}" \
         --config "target.'cfg(all())'.runner='oclgrind --data-races --uniform-writes --log $log $*'" \
         -- --test-threads=1 --nocapture "${filter[@]}" || failed=1
     if [[ -s $log ]]; then
         head -n 60 "$log" >&2
-        echo "Oclgrind reported faults in tests/kernels/$test.rs" >&2
+        echo "Oclgrind reported faults in the tests of $test" >&2
         return 1
     fi
     return $failed
@@ -110,7 +112,8 @@ under_oclgrind() {
 
 step_oclgrind() {
     local output=$scratch/every_kernel.txt unused
-    under_oclgrind every_kernel --inst-counts >"$output" || { grep -A3 panicked "$output"; return 1; }
+    { under_oclgrind every_kernel --inst-counts && under_oclgrind calibrate --inst-counts; } >"$output" ||
+        { grep -A3 panicked "$output"; return 1; }
     grep '^test result' "$output"
     unused=$(comm -23 <(grep -oP 'built-in kernel: \K\w+' "$output" | sort -u) \
         <(grep -oP "Instructions executed for kernel '\K\w+" "$output" | sort -u))

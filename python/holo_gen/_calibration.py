@@ -77,6 +77,7 @@ def calibrate(
     focal_length: _options.Quantity | None = None,
     check: bool = False,
     keep: _options.Path | None = None,
+    device: str = "auto",
     progress: _options.Progress | None = None,
 ) -> Calibration:
     """Shows a dozen patterns, fits the bench to their pictures, and writes the panel file `output`.
@@ -95,12 +96,13 @@ def calibrate(
         raise TypeError("camera_pitch: give the distance between the camera's pixels")
     if not check and (Path(output).suffix.lower() != ".toml" or not Path(output).parent.is_dir()):
         raise ValueError(f"output: `{output}` must end in .toml, in a folder that exists")
-    stand = {"z": z, "far_field": far_field, "focal_length": focal_length}
+    stand = {"z": z, "far_field": far_field, "focal_length": focal_length, "device": device}
     with tempfile.TemporaryDirectory() as scratch:
         places = _pictures(Path(keep or scratch), camera, panel, stand)
         sheet = Path(scratch, "sheet.png")
         files: dict[str, Any] = {"check": output, "output": sheet} if check else {"output": output}
-        facts = run("calibrate", progress=progress, camera_pitch=pitch, **{**places, **files})
+        settings = {**places, **files, "camera_pitch": pitch, "device": device}
+        facts = run("calibrate", progress=progress, **settings)
         data = Path(facts["outputs"][0 if check else 1]).read_bytes()
     return Calibration(Panel(Path(output).absolute()), facts["error"], facts, data)
 

@@ -1,5 +1,7 @@
 //! Memory on either back end.
 
+use rayon::prelude::*;
+
 use super::{Backend, host_zeros};
 use crate::Result;
 use crate::engine::{self, Element};
@@ -9,6 +11,17 @@ use crate::engine::{self, Element};
 pub(crate) enum Buffer<T: Element> {
     Host(Vec<T>),
     Device(engine::Buffer<T>),
+}
+
+/// On all cores, if there is enough to share.
+fn copy<T: Element>(from: &[T], to: &mut [T]) {
+    const SHARE: usize = 1 << 17;
+    if to.len() < 2 * SHARE {
+        return to.copy_from_slice(from);
+    }
+    to.par_chunks_mut(SHARE)
+        .zip(from.par_chunks(SHARE))
+        .for_each(|(to, from)| to.copy_from_slice(from));
 }
 
 impl<T: Element> Buffer<T> {
@@ -42,7 +55,7 @@ impl<T: Element> Buffer<T> {
 
     pub(crate) fn write(&mut self, offset: usize, values: &[T]) -> Result<()> {
         match self {
-            Self::Host(data) => data[offset..][..values.len()].copy_from_slice(values),
+            Self::Host(data) => copy(values, &mut data[offset..][..values.len()]),
             Self::Device(data) => data.write(offset, values)?,
         }
         Ok(())
@@ -50,7 +63,7 @@ impl<T: Element> Buffer<T> {
 
     pub(crate) fn read(&self, offset: usize, values: &mut [T]) -> Result<()> {
         match self {
-            Self::Host(data) => values.copy_from_slice(&data[offset..][..values.len()]),
+            Self::Host(data) => copy(&data[offset..][..values.len()], values),
             Self::Device(data) => data.read(offset, values)?,
         }
         Ok(())

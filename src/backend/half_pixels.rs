@@ -8,7 +8,7 @@ use std::f64::consts::FRAC_PI_2;
 use num_complex::Complex32;
 use rayon::prelude::*;
 
-use super::maps::{dot, map_kernel, submit};
+use super::maps::{Sums, dot, map_kernel, submit};
 use super::phase::polar;
 use super::{Backend, Buffer};
 use crate::Result;
@@ -31,6 +31,15 @@ pub(crate) struct HalfPixels {
     blur: Option<Kernel<'static>>,
     gather: Option<Kernel<'static>>,
     merge: Option<Kernel<'static>>,
+    by_shares: ByShares,
+}
+
+/// The derivatives by the shares.
+#[derive(Debug)]
+enum ByShares {
+    /// The host finds them on its way back.
+    Found([[f64; 4]; 2]),
+    Summed(Sums),
 }
 
 /// An index along a line that is mirrored at both its ends.
@@ -100,6 +109,12 @@ impl HalfPixels {
             blur: map_kernel(backend, "blur_to_halves", pixels)?,
             gather: map_kernel(backend, "gather_halves", pixels)?,
             merge: map_kernel(backend, "merge_halves", pixels)?,
+            by_shares: match backend {
+                Backend::Cpu => ByShares::Found(Default::default()),
+                Backend::OpenCl(_) => {
+                    ByShares::Summed(Sums::new(backend, "sum_by_shares", pixels)?)
+                }
+            },
         })
     }
 
@@ -109,23 +124,23 @@ impl HalfPixels {
 
     /// Queues planes = exp(i·gain·blur(Re source)).
     pub(crate) fn blur(&mut self, source: &Buffer<Complex32>, by: (Shares, f32)) -> Result<()> {
-        self.pass(source, by, false).map(drop)
+        self.pass(source, by, false)
     }
 
     /// Queues its vector-Jacobian product, from the planes to the real part of the plane at `start`.
-    /// On the host it also returns the product with the derivative by each share.
     pub(crate) fn blur_adjoint(
         &mut self,
         source: &Buffer<Complex32>,
         (shares, gain): (Shares, f32),
         (out, start): (&mut Buffer<Complex32>, usize),
-    ) -> Result<Option<[[f64; 4]; 2]>> {
-        let (slopes, pixels) = (self.pass(source, (shares, gain), true)?, self.pixels());
+    ) -> Result<()> {
+        self.pass(source, (shares, gain), true)?;
+        let pixels = self.pixels();
         let ([width, height], size) = (self.size, self.size.map(|it| it as i32));
         if let Some(kernel) = &mut self.gather {
             let arguments =
                 (self.planes.device(), size, shares[0], shares[1], out.device(), start as u64);
-            return submit(kernel, arguments, start + pixels, &[out.len()]).map(|()| None);
+            return submit(kernel, arguments, start + pixels, &[out.len()]);
         }
         // The pass has left each side along y in the first of its planes, gathered along x.
         let (planes, taps) = (self.planes.host(), taps(shares[1]));
@@ -139,7 +154,28 @@ impl HalfPixels {
                 values.iter_mut().zip(line).for_each(|(sum, value)| *sum += value * tap);
             }
         });
-        Ok(slopes)
+        Ok(())
+    }
+
+    /// Waits for the last adjoint's product with the derivative by each share.
+    pub(crate) fn by_shares(
+        &mut self,
+        source: &Buffer<Complex32>,
+        shares: Shares,
+    ) -> Result<[[f64; 4]; 2]> {
+        let (pixels, size, planes) = (self.pixels(), self.size.map(|it| it as i32), &self.planes);
+        let sums = match &mut self.by_shares {
+            ByShares::Found(found) => return Ok(*found),
+            ByShares::Summed(sums) => sums.take(
+                |kernel, parts| {
+                    let arguments =
+                        (source.device(), size, shares[0], shares[1], planes.device(), parts);
+                    submit(kernel, arguments, pixels, &[source.len()])
+                },
+                |_, _| unreachable!("they are on a device"),
+            )?,
+        };
+        Ok(from_fn(|axis| from_fn(|i| sums[4 * axis + i])))
     }
 
     fn pass(
@@ -147,13 +183,13 @@ impl HalfPixels {
         source: &Buffer<Complex32>,
         (shares, gain): (Shares, f32),
         is_back: bool,
-    ) -> Result<Option<[[f64; 4]; 2]>> {
+    ) -> Result<()> {
         let (pixels, [width, height]) = (self.pixels(), self.size);
         if let Some(kernel) = &mut self.blur {
             let (size, back) = (self.size.map(|it| it as i32), u32::from(is_back));
             let arguments =
                 (source.device(), size, shares[0], shares[1], gain, back, self.planes.device());
-            return submit(kernel, arguments, pixels, &[source.len()]).map(|()| None);
+            return submit(kernel, arguments, pixels, &[source.len()]);
         }
         let (source, line) = (source.host(), |margin| vec![0.0; width + 2 * margin]);
         let lines = Lines {
@@ -179,7 +215,9 @@ impl HalfPixels {
         };
         let rows: Vec<Shares> =
             (a, b, c, d).into_par_iter().enumerate().map_with(lines, of_row).collect();
-        Ok(Some(from_fn(|axis| from_fn(|i| rows.iter().map(|it| f64::from(it[axis][i])).sum()))))
+        let total = |axis: usize, i: usize| rows.iter().map(|it| f64::from(it[axis][i])).sum();
+        self.by_shares = ByShares::Found(from_fn(|axis| from_fn(|i| total(axis, i))));
+        Ok(())
     }
 
     /// Queues the merging of the planes' spectra into that at `start` or, on the way back, its

@@ -22,6 +22,7 @@ pub(crate) mod phase;
 pub(crate) mod phase_table;
 pub(crate) mod pointwise;
 pub(crate) mod polar;
+pub(crate) mod products;
 pub(crate) mod profiles;
 pub(crate) mod quantize;
 pub(crate) mod raster;

@@ -72,11 +72,11 @@ impl EllipseMask {
 }
 
 impl SquaredModulus {
-    pub(crate) fn new(backend: &Backend, optics: &Optics) -> Result<Self> {
-        Ok(Self { kernel: map_kernel(backend, "square_modulus", optics.samples())? })
+    pub(crate) fn new(backend: &Backend, samples: usize) -> Result<Self> {
+        Ok(Self { kernel: map_kernel(backend, "square_modulus", samples)? })
     }
 
-    /// Queues the replacing of `intensity` by the field's. Both have the planned optics.
+    /// Queues the replacing of `intensity` by the field's. Both have the planned samples.
     pub(crate) fn apply(
         &mut self,
         field: &Buffer<Complex32>,

@@ -34,6 +34,7 @@ impl Shot {
             pictures,
             self.rig.camera_pitch,
             &Bench::new(),
+            Device::Cpu,
             &Monitor::new(),
         )
     }
@@ -235,9 +236,15 @@ fn an_iris_a_falling_phase_and_a_relays_scale_need_no_telling() {
         seed: 5,
         ..near_rig()
     });
-    let found =
-        Calibration::fit(&shot.patterns, &shot.pictures, 4.4e-6, &Bench::new(), &Monitor::new())
-            .unwrap();
+    let found = Calibration::fit(
+        &shot.patterns,
+        &shot.pictures,
+        4.4e-6,
+        &Bench::new(),
+        Device::Cpu,
+        &Monitor::new(),
+    )
+    .unwrap();
     let (response, camera) =
         (found.findings()[0].response(), found.bench().known_camera().unwrap());
     assert!(
@@ -261,6 +268,26 @@ fn an_iris_a_falling_phase_and_a_relays_scale_need_no_telling() {
 }
 
 #[test]
+fn an_iris_that_is_off_centre_leaves_the_picture_on_the_axis_on_every_device() {
+    let Shot { rig, patterns, pictures } =
+        Shot::of(Rig { iris: Some([0.03, -0.02, 0.4]), ..near_rig() });
+    for device in devices() {
+        let found = Calibration::fit(
+            &patterns,
+            &pictures,
+            rig.camera_pitch,
+            &Bench::new(),
+            device,
+            &Monitor::new(),
+        );
+        let bench = found.unwrap().bench().clone();
+        let (field, _) = optimized(&rig, &bench, &place(0.012).device(device));
+        let seen = rig.psnr(levels(&field, &bench).view(), wanted().view(), [0.0; 2]);
+        assert!(seen > 28.0, "{seen}");
+    }
+}
+
+#[test]
 fn a_check_tells_a_bench_that_has_changed_from_a_camera_that_has_moved() {
     let (Shot { rig, patterns, .. }, found) = far();
     let check = |rig: Rig| {
@@ -269,6 +296,7 @@ fn a_check_tells_a_bench_that_has_changed_from_a_camera_that_has_moved() {
             &rig.photograph(patterns.frames()),
             rig.camera_pitch,
             found.bench(),
+            Device::Cpu,
             &Monitor::new(),
         )
         .unwrap()

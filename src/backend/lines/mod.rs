@@ -26,6 +26,9 @@ pub(crate) struct Lines {
     runner: Box<dyn Runner>,
 }
 
+/// [`Lines::new`] or [`Lines::brief`].
+pub(crate) type MakeLines = fn(&Backend, Along, usize, usize) -> Result<Lines>;
+
 impl Lines {
     /// Whether `backend` can transform this length. All can do a [`fast_length`].
     pub(crate) fn can_do(backend: &Backend, length: usize) -> bool {
@@ -39,15 +42,27 @@ impl Lines {
         length: usize,
         lines: usize,
     ) -> Result<Self> {
+        if let Backend::OpenCl(engine) = backend
+            && let Some(runner) = fixed::Runner::new(engine, along, length, lines)?
+            && let Some(fixed) =
+                (Self { along, length, runner: Box::new(runner) }).if_sound(engine)?
+        {
+            return Ok(fixed);
+        }
+        Self::brief(backend, along, length, lines)
+    }
+
+    /// The same for a length that is used too briefly to pay for building kernels of its own.
+    pub(crate) fn brief(
+        backend: &Backend,
+        along: Along,
+        length: usize,
+        lines: usize,
+    ) -> Result<Self> {
         let with = |runner: Box<dyn Runner>| Self { along, length, runner };
         let Backend::OpenCl(engine) = backend else {
             return Ok(with(Box::new(cpu::Runner::new(along, length, lines))));
         };
-        if let Some(runner) = fixed::Runner::new(engine, along, length, lines)?
-            && let Some(fixed) = with(Box::new(runner)).if_sound(engine)?
-        {
-            return Ok(fixed);
-        }
         with(Box::new(general::Runner::new(engine, along, length, lines)?)).sound(engine)
     }
 

@@ -4,15 +4,16 @@ use std::f64::consts::TAU;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::fit::{self, Fitted};
+use super::fit::{self, Fitted, Task};
 use super::patterns::Patterns;
 use super::pictures::{Pictures, refusal};
 use super::plane::Plane;
 use super::unknowns::{FILL, IRIS, Z, crosstalk, zero_order};
+use crate::backend::Backend;
 use crate::panel::{Beam, Iris, Panel};
 use crate::solving::Progress;
 use crate::values::require;
-use crate::{Bench, Camera, Monitor, Optics, Result};
+use crate::{Bench, Camera, Device, Monitor, Optics, Result};
 
 /// What one wavelength's pictures say of the bench.
 #[derive(Debug, Clone, PartialEq)]
@@ -86,12 +87,15 @@ impl Calibration {
         pictures: &[Array2<f32>],
         camera_pitch: f64,
         known: &Bench,
+        device: Device,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let all = fit_each(patterns, (pictures, camera_pitch), (known, false), monitor)?;
-        let findings = all.iter().map(|it| finding(&it.0)).collect::<Vec<_>>();
-        let bench = bench(patterns, &all, &findings, (known, camera_pitch))?;
-        bench.check(&patterns.optics).map(|()| Self { bench, findings })
+        let backend = &Backend::open(device)?;
+        Self::of(
+            &Task { backend, patterns, pitch: camera_pitch, bench: known, is_check: false },
+            pictures,
+            monitor,
+        )
     }
 
     /// Tells how well a bench predicts new pictures, as it is. Only the camera is found again, and the
@@ -101,18 +105,33 @@ impl Calibration {
         pictures: &[Array2<f32>],
         camera_pitch: f64,
         bench: &Bench,
+        device: Device,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let all = fit_each(patterns, (pictures, camera_pitch), (bench, true), monitor)?;
+        let backend = &Backend::open(device)?;
+        Self::of(
+            &Task { backend, patterns, pitch: camera_pitch, bench, is_check: true },
+            pictures,
+            monitor,
+        )
+    }
+
+    pub(crate) fn of(task: &Task, pictures: &[Array2<f32>], monitor: &Monitor) -> Result<Self> {
+        let Task { backend, patterns, pitch, bench, is_check } = *task;
+        let all = backend.finish_after(fit_each(task, pictures, monitor))?;
+        let mut findings = Vec::from_iter(all.iter().map(|it| finding(&it.0)));
+        if !is_check {
+            let bench = found_bench(patterns, &all, &findings, (bench, pitch))?;
+            return bench.check(&patterns.optics).map(|()| Self { bench, findings });
+        }
         let stretch = if let Plane::FarField(nominal) = patterns.plane {
             bench.focal_length / nominal
         } else {
             1.0
         };
-        let mut findings = Vec::from_iter(all.iter().map(|it| finding(&it.0)));
+        let wavefronts = bench.encoding().panel.wavefront;
         for (channel, finding) in findings.iter_mut().enumerate() {
-            if let Some(map) = crate::panel::of_channel(&bench.encoding().panel.wavefront, channel)
-            {
+            if let Some(map) = crate::panel::of_channel(&wavefronts, channel) {
                 (finding.wavefront, finding.aberration) =
                     (map.clone(), aberration(map, &finding.beam));
             }
@@ -139,18 +158,14 @@ impl Calibration {
 /// A channel's fit, with its camera's black level and any saturation.
 type Channel = (Fitted, f64, Option<f64>);
 
-fn fit_each(
-    patterns: &Patterns,
-    (pictures, pitch): (&[Array2<f32>], f64),
-    (bench, check): (&Bench, bool),
-    monitor: &Monitor,
-) -> Result<Vec<Channel>> {
+fn fit_each(task: &Task, pictures: &[Array2<f32>], monitor: &Monitor) -> Result<Vec<Channel>> {
+    let Task { patterns, pitch, bench, is_check, .. } = *task;
     patterns.plane.check(&patterns.optics, bench)?;
     require((1e-8..=1e-3).contains(&pitch), "camera pitch", || {
         format!("{pitch} m is not between 10 nm and 1 mm")
     })?;
     let (bits, needed) = (bench.encoding().bits(), patterns.frames().len());
-    require(!check || bits == patterns.bits, "bits", || {
+    require(!is_check || bits == patterns.bits, "bits", || {
         format!("the bench has {bits}, and the patterns {}", patterns.bits)
     })?;
     if pictures.len() != needed {
@@ -170,8 +185,7 @@ fn fit_each(
     }
     let mut progress = Progress::new(monitor, sets.len() * fit::STEPS);
     let fit = |(channel, pictures): (usize, &Pictures)| {
-        let fitted =
-            fit::fit((patterns, channel), (pictures, pitch), (bench, check), &mut progress)?;
+        let fitted = fit::fit(task, channel, pictures, &mut progress)?;
         let offset =
             fitted.held_out.iter().map(|it| it.offset).sum::<f32>() / fitted.held_out.len() as f32;
         Ok((
@@ -248,7 +262,7 @@ fn iris(all: &[Channel], optics: &Optics) -> Result<Option<Iris>> {
     (radius > 0.0).then(|| Iris::new(2.0 * radius, [x, -y])).transpose()
 }
 
-fn bench(
+fn found_bench(
     patterns: &Patterns,
     all: &[Channel],
     findings: &[Finding],
@@ -298,8 +312,9 @@ fn bench(
             bench.focus_offsets =
                 each().map(|it| rounded(1e-3 * it.unknowns.values[Z], 8)).collect();
             bench.iris = iris(all, &patterns.optics)?;
-            // The view follows the iris's axis, which the fit may have moved.
-            let sines = bench.iris.map_or([0.0; 2], |it| it.tilt().map(f64::sin));
+            // The view follows an iris beside the axis, which the fit may have moved.
+            let followed = bench.iris.filter(Iris::stops_zero_order);
+            let sines = followed.map_or([0.0; 2], |it| it.tilt().map(f64::sin));
             camera(all, 1.0, |Fitted { known, unknowns, .. }| {
                 [0, 1].map(|i| {
                     (z + 1e-3 * unknowns.values[Z])

@@ -54,23 +54,20 @@ impl<'a> Stage<'a> {
         mut gradient: Option<&mut [f64]>,
     ) -> Result<Vec<Agreement>> {
         let (Self { light, observer, .. }, mut all) = (self, Vec::new());
-        // Within the pool, its threads stay awake between the many short passes.
-        rayon::scope(|_| {
-            light.set(unknowns, values);
-            observer.set(values);
-            for &picture in pictures {
-                light.show(picture)?;
-                all.push(observer.compare(picture, &mut light.intensity, gradient.as_deref_mut()));
-                if gradient.is_some() {
-                    light.take_back(picture)?;
-                }
+        light.set(unknowns, values)?;
+        observer.set(values);
+        for &picture in pictures {
+            light.show(picture)?;
+            all.push(observer.compare(picture, &mut light.intensity, gradient.as_deref_mut()));
+            if gradient.is_some() {
+                light.take_back(picture)?;
             }
-            if let Some(gradient) = gradient {
-                light.add_gradient(unknowns, values, gradient);
-                observer.add_gradient(gradient);
-            }
-            Ok(all)
-        })
+        }
+        if let Some(gradient) = gradient {
+            light.add_gradient(unknowns, values, gradient)?;
+            observer.add_gradient(gradient);
+        }
+        Ok(all)
     }
 
     /// Gives one unknown the best of some values.

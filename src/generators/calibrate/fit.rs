@@ -13,6 +13,7 @@ use super::patterns::{Patterns, flipped};
 use super::pictures::{Pictures, median, refusal};
 use super::survey::{DISTANCE, survey};
 use super::unknowns::{BLUR, FILL, IRIS, RESPONSE, SHARES, Unknowns, Z, ZERO, crosstalk};
+use crate::backend::Backend;
 use crate::backend::phase::{half_turns, polar};
 use crate::panel::{Crosstalk, Panel, of_channel};
 use crate::solving::Progress;
@@ -54,6 +55,19 @@ const OPEN: f64 = 0.66;
 /// The side, in the camera's pixels, of the detail that is shown beside what was expected.
 const DETAIL: usize = 192;
 
+/// What a fit is given, besides the pictures.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Task<'a> {
+    pub backend: &'a Backend,
+    pub patterns: &'a Patterns,
+    /// The camera's, in metres.
+    pub pitch: f64,
+    /// What is known.
+    pub bench: &'a Bench,
+    /// Whether that is all of the bench, so that only the camera is free.
+    pub is_check: bool,
+}
+
 /// What a fit has found.
 #[derive(Debug)]
 pub(super) struct Fitted {
@@ -66,13 +80,9 @@ pub(super) struct Fitted {
     pub detail: [Array2<f32>; 2],
 }
 
-/// What the fit starts from. To `check` a bench it is all of that, and only the camera is free.
-fn start(
-    patterns: &Patterns,
-    channel: usize,
-    bench: &Bench,
-    check: bool,
-) -> Result<(Known, Unknowns)> {
+/// What the fit starts from.
+fn start(task: &Task, channel: usize) -> Result<(Known, Unknowns)> {
+    let Task { patterns, bench, is_check: check, .. } = *task;
     let (units, grid) = (patterns.plane.units(&patterns.optics, channel), patterns.optics.grid());
     let (encoding, mut unknowns) = (bench.encoding(), Unknowns::new(&units, patterns.bits));
     let own = |maps: &[Array2<f32>]| Vec::from_iter(of_channel(maps, channel).cloned());
@@ -90,6 +100,7 @@ fn start(
         .curvature(&Optics::new(grid, &[units.wavelength])?, true)?
         .unwrap_or_else(|| vec![0; grid.pixels()]);
     let mut known = Known {
+        backend: task.backend.clone(),
         units,
         grid,
         frames: patterns.frames()[channel * Patterns::COUNT..][..Patterns::COUNT]
@@ -102,8 +113,9 @@ fn start(
         axis: [0.0; 2],
     };
     if let Some(iris) = bench.iris.filter(|_| !units.is_far) {
-        known.axis = iris.axis(&patterns.optics, channel);
-        let sines = [known.axis[0] * units.sines[0], known.axis[1] * units.sines[1], iris.radius()];
+        let center = iris.axis(&patterns.optics, channel);
+        known.axis = if iris.stops_zero_order() { center } else { [0.0; 2] };
+        let sines = [center[0] * units.sines[0], center[1] * units.sines[1], iris.radius()];
         unknowns.expect(IRIS.start, &sines.map(|sine| sine / units.sines[0]));
     }
     if !check {
@@ -131,15 +143,19 @@ fn start(
     Ok((known, unknowns))
 }
 
-/// Fits one channel, whose camera has pixels of `pitch` metres.
+/// Fits one channel.
 pub(super) fn fit(
-    (patterns, channel): (&Patterns, usize),
-    (pictures, pitch): (&Pictures, f64),
-    (bench, check): (&Bench, bool),
+    task: &Task,
+    channel: usize,
+    pictures: &Pictures,
     progress: &mut Progress,
 ) -> Result<Fitted> {
-    let (known, mut unknowns) = start(patterns, channel, bench, check)?;
-    let (units, sign) = (known.units, if bench.encoding().panel.inverted { -1.0 } else { 1.0 });
+    let Task { bench, pitch, is_check: check, .. } = *task;
+    let (known, mut unknowns) = start(task, channel)?;
+    let (units, sign) = (
+        known.units,
+        if bench.encoder.as_ref().is_some_and(|it| it.panel.inverted) { -1.0 } else { 1.0 },
+    );
     let (place, sign) =
         survey((&known, &mut unknowns), (pictures, pitch), (sign, !check), progress)?;
 

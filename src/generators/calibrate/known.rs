@@ -5,10 +5,13 @@ use num_complex::Complex32;
 
 use super::plane::Units;
 use crate::Grid;
+use crate::backend::Backend;
 
 /// The unknowns add to it.
 #[derive(Debug)]
 pub(super) struct Known {
+    /// Where its light is computed.
+    pub backend: Backend,
     pub units: Units,
     pub grid: Grid,
     /// Each pattern's levels, as a hologram is indexed.

@@ -4,7 +4,7 @@
 //! levels → response → crosstalk → + zero order → × beam, wavefront → envelope, iris, distance → window
 //! ```
 //!
-//! A gradient g of a complex value u is such that the loss changes by Re(ḡ·δu).
+//! The back end has the light. The host turns the unknowns into planes, and planes into their gradient.
 
 use std::f32::consts::FRAC_1_PI;
 
@@ -13,37 +13,22 @@ use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
 
 use super::known::Known;
-use super::passes::{self, RUN, each, values, values_mut};
-use super::transfer::Transfer;
+use super::passes::{RUN, each, values, values_mut};
 use super::unknowns::{RESPONSE, SHARES, Unknowns, ZERO, shares, zero_order};
+use super::way::{Way, Window};
 use crate::Result;
 use crate::backend::lines::narrow;
 use crate::backend::phase::polar;
-use crate::backend::{Backend, Buffer};
-use crate::fft::{Direction, Io, Transform, Zoom, smooth_length};
+use crate::backend::products::{Product, Products, Total};
+use crate::backend::{Buffer, host_zeros};
+use crate::fft::Io;
 use crate::light_path::operator::{At, Blur, Operator};
-
-/// Samples of the plane, in units.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Window {
-    pub size: [usize; 2],
-    pub first: [f64; 2],
-    pub step: f64,
-}
-
-/// The way over a distance.
-#[derive(Debug)]
-struct Spread {
-    fft: Transform,
-    /// The panel's light on a wider plane, and then its gradient.
-    padded: Buffer<Complex32>,
-}
 
 /// The sums that the patterns' gradients add to.
 #[derive(Debug)]
 struct Sums {
-    /// By the beam's logarithm and by the wavefront.
-    maps: [Array2<f32>; 2],
+    /// The conjugate of that by the logarithm of the beam with its wavefront.
+    beam: Buffer<Complex32>,
     strokes: Vec<f64>,
     zero: Complex64,
     shares: [f64; 8],
@@ -52,19 +37,22 @@ struct Sums {
 #[derive(Debug)]
 pub(super) struct Light<'a> {
     known: &'a Known,
-    blur: Blur,
-    spread: Option<Spread>,
-    zoom: Zoom,
     pub strokes: Vec<f32>,
-    /// The zero order, unless even the modulated light is to have none.
-    zero: Option<Complex32>,
-    beam: Vec<Complex32>,
-    transfer: Transfer<'a>,
-    /// The light that leaves the panel, the spectrum behind the transfer function, and the window's.
-    /// In the far field the spectrum is the window's, and has the panel's gradient in its place.
-    panel: Buffer<Complex32>,
-    spectrum: Buffer<Complex32>,
-    field: Buffer<Complex32>,
+    blur: Blur,
+    /// The zero order. Without one, even the modulated light is to have none, and this takes its mean off.
+    zero: Complex32,
+    has_zero_order: bool,
+    beam: Buffer<Complex32>,
+    way: Way<'a>,
+    /// What the last pattern multiplies light by, before the zero order, and the gradient by that.
+    wave: Buffer<Complex32>,
+    by_wave: Buffer<Complex32>,
+    /// On the panel, from it into the way, and back.
+    products: [Products; 3],
+    total: Total,
+    /// The host's room for a plane of the panel, and for the maps of the beam and the wavefront.
+    plane: Vec<Complex32>,
+    maps: [Array2<f32>; 2],
     /// The last pattern's, with a mean of about 1, or the gradient by it.
     pub intensity: Array2<f32>,
     sums: Sums,
@@ -78,59 +66,26 @@ impl<'a> Light<'a> {
         furthest: f64,
         has_zero_order: bool,
     ) -> Result<Self> {
-        let (Known { units, grid, .. }, host) = (known, &Backend::HOST);
-        let (size, samples) = (units.size, window.size[0] * window.size[1]);
-        let origin = grid.origin().map(|it| it as f64);
-        let (spread, zoom, frequencies);
-        if units.is_far {
-            let at = |i: usize, sample: usize| {
-                (window.first[i] + sample as f64 * window.step) / size[i] as f64
-            };
-            frequencies =
-                [0, 1].map(|i| Vec::from_iter((0..window.size[i]).map(|sample| at(i, sample))));
-            let (first, step) =
-                ([0, 1].map(|i| -at(i, 0)), size.map(|side| -window.step / side as f64));
-            (spread, zoom) = (None, Zoom::new(host, (size, origin), window.size, (first, step))?);
-        } else {
-            let period = [0, 1].map(|i| {
-                let ends = [window.first[i], window.first[i] + window.size[i] as f64 * window.step];
-                let span = ends[1].max(origin[i]) - ends[0].min(-origin[i]);
-                let drift = 1.1 * (0.5 + known.axis[i].abs()) * units.drift(furthest)[i].abs();
-                2 * smooth_length(((span + drift) / 2.0) as usize + 8)
-            });
-            frequencies = period
-                .map(|side| Vec::from_iter((0..side).map(|at| at as f64 / side as f64 - 0.5)));
-            let (first, step) = (
-                [0, 1].map(|i| (window.first[i] + origin[i]) / period[i] as f64),
-                period.map(|it| window.step / it as f64),
-            );
-            zoom = Zoom::new(
-                host,
-                (period, period.map(|it| it as f64 / 2.0)),
-                window.size,
-                (first, step),
-            )?;
-            spread = Some(Spread {
-                fft: Transform::new(host, period)?,
-                padded: Buffer::zeros(host, period[0] * period[1])?,
-            });
-        }
-        let bins = frequencies[0].len() * frequencies[1].len();
+        let (Known { grid, backend, .. }, way) = (known, Way::new(known, window, furthest)?);
+        let (size, plane) = (grid.size(), || Buffer::zeros(backend, grid.pixels()));
+        let products = |from, to| Products::new(backend, from, to);
         Ok(Self {
             known,
-            blur: Blur::new(host, *grid, vec![Default::default()])?,
-            spectrum: Buffer::zeros(host, if units.is_far { grid.pixels() } else { bins })?,
-            spread,
-            zoom,
             strokes: Vec::new(),
-            zero: has_zero_order.then_some(Complex32::ZERO),
-            beam: known.beam.clone(),
-            transfer: Transfer::new(known, frequencies),
-            panel: Buffer::zeros(host, grid.pixels())?,
-            field: Buffer::zeros(host, samples)?,
+            blur: Blur::new(backend, *grid, vec![Default::default()])?,
+            zero: Complex32::ZERO,
+            has_zero_order,
+            beam: plane()?,
+            wave: plane()?,
+            by_wave: plane()?,
+            products: [products(size, size)?, products(size, way.size)?, products(way.size, size)?],
+            way,
+            total: Total::new(backend, grid.pixels())?,
+            plane: host_zeros(grid.pixels())?,
+            maps: [(); 2].map(|()| Array2::zeros((size[1], size[0]))),
             intensity: Array2::zeros((window.size[1], window.size[0])),
             sums: Sums {
-                maps: [(); 2].map(|()| Array2::zeros((size[1], size[0]))),
+                beam: plane()?,
                 strokes: vec![0.0; known.levels],
                 zero: Complex64::ZERO,
                 shares: [0.0; 8],
@@ -139,215 +94,94 @@ impl<'a> Light<'a> {
     }
 
     /// Takes these values of the unknowns.
-    pub(super) fn set(&mut self, unknowns: &Unknowns, values: &[f64]) {
-        let known = self.known;
-        self.strokes = unknowns.strokes(values).map(|it| it as f32).collect();
-        self.zero = self.zero.map(|_| narrow(zero_order(values)));
-        self.transfer.set(values);
-        self.blur.channels[0] = (shares(values), 1.0);
-        let (maps, width) =
-            ([&unknowns.beam, &unknowns.wavefront].map(|it| it.map(values)), known.grid.width());
-        let [amplitudes, phases] = maps.each_ref().map(|map| passes::values(map).par_chunks(width));
-        // A chequerboard puts the spectrum's middle in the middle.
-        let chequer = f32::from(self.spread.is_some());
+    pub(super) fn set(&mut self, unknowns: &Unknowns, own: &[f64]) -> Result<()> {
+        let (known, width) = (self.known, self.known.grid.width());
+        self.strokes = unknowns.strokes(own).map(|it| it as f32).collect();
+        self.zero = narrow(zero_order(own));
+        self.blur.channels[0] = (shares(own), 1.0);
+        for (surface, map) in [&unknowns.beam, &unknowns.wavefront].into_iter().zip(&mut self.maps)
+        {
+            surface.map_into(own, map);
+        }
+        let [amplitudes, phases] = self.maps.each_ref().map(|map| values(map).par_chunks(width));
+        let chequer = f32::from(!known.units.is_far);
         let rows =
-            (self.beam.par_chunks_mut(width), known.beam.par_chunks(width), amplitudes, phases)
-                .into_par_iter();
+            (self.plane.par_chunks_mut(width), known.beam.par_chunks(width), amplitudes, phases);
         each(
-            rows.enumerate(),
+            rows.into_par_iter().enumerate(),
             #[inline(always)]
             |(row, (beam, known, amplitudes, phases))| {
                 for (col, (beam, known)) in beam.iter_mut().zip(known).enumerate() {
-                    *beam = known
-                        * polar(
-                            amplitudes[col].min(20.0).exp(),
-                            phases[col] * FRAC_1_PI + chequer * ((row + col) % 2) as f32,
-                        );
+                    let angle = phases[col] * FRAC_1_PI + chequer * ((row + col) % 2) as f32;
+                    *beam = known * polar(amplitudes[col].min(20.0).exp(), angle);
                 }
             },
         );
+        self.beam.write(0, &self.plane)?;
+        self.way.set(own)
     }
 
-    /// The scale of the window's transform.
-    fn scale(&self) -> f64 {
-        if self.spread.is_some() {
-            1.0 / self.transfer.factors.len() as f64
-        } else {
-            (self.beam.len() as f64).powf(-0.5)
-        }
+    fn levels(&self, pattern: usize) -> &'a [u16] {
+        self.known.frames[pattern].as_slice().expect("the layout is standard")
     }
 
     /// Makes the intensity a pattern's.
     pub(super) fn show(&mut self, pattern: usize) -> Result<()> {
-        let (width, scale, bins) = (self.known.grid.width(), self.scale(), self.transfer.width());
-        let Self {
-            known,
-            blur,
-            spread,
-            zoom,
-            strokes,
-            zero,
-            beam,
-            transfer,
-            panel,
-            spectrum,
-            field,
-            ..
-        } = self;
-        let levels = known.frames[pattern].as_slice().expect("the layout is standard");
+        let (levels, Self { strokes, plane, wave, .. }) = (self.levels(pattern), &mut *self);
         each(
-            panel.host_values().par_chunks_mut(width).zip(levels.par_chunks(width)),
+            plane.par_chunks_mut(RUN).zip(levels.par_chunks(RUN)),
             #[inline(always)]
-            |(row, levels)| {
-                row.iter_mut()
-                    .zip(levels)
-                    .for_each(|(u, &level)| *u = strokes[usize::from(level)].into());
+            |(run, levels)| {
+                run.iter_mut().zip(levels).for_each(|(u, &at)| *u = strokes[usize::from(at)].into())
             },
         );
-        blur.forward(At::channel(0), Io::InPlace(panel, 0))?;
-        let zero = zero.unwrap_or_else(|| -narrow(total(panel.host_values()) / beam.len() as f64));
-        each(
-            panel.host_values().par_chunks_mut(width).zip(beam.par_chunks(width)),
-            #[inline(always)]
-            |(row, beam)| {
-                row.iter_mut().zip(beam).for_each(|(u, beam)| *u = (*u + zero) * beam);
-            },
-        );
-        if let Some(Spread { fft, .. }) = spread {
-            let light = &*panel.host_values();
-            spectrum.host_values().par_chunks_mut(bins).enumerate().for_each(|(row, wide)| {
-                let own = light.get(row * width..(row + 1) * width).unwrap_or_default();
-                wide[..own.len()].copy_from_slice(own);
-                wide[own.len()..].fill(Complex32::ZERO);
-            });
-            fft.apply(Direction::Forward, 1, 1.0, Io::InPlace(spectrum, 0))?;
-            multiply(spectrum.host_values(), &transfer.factors);
-            zoom.apply(Direction::Forward, scale, spectrum, field)?;
-        } else {
-            zoom.apply(Direction::Forward, scale, panel, field)?;
-            multiply(field.host_values(), &transfer.factors);
+        wave.write(0, plane)?;
+        self.blur.forward(At::channel(0), Io::InPlace(&mut self.wave, 0))?;
+        if !self.has_zero_order {
+            self.zero = -narrow(self.total.of(&self.wave)? / levels.len() as f64);
         }
-        let rows = values_mut(&mut self.intensity)
-            .par_chunks_mut(RUN)
-            .zip(self.field.host_values().par_chunks(RUN));
-        each(
-            rows,
-            #[inline(always)]
-            |(row, field)| row.iter_mut().zip(field).for_each(|(it, u)| *it = u.norm_sqr()),
-        );
-        Ok(())
+        let lit = Product { bias: self.zero, ..Product::with(&self.beam) };
+        self.products[1].apply(lit, Io::Apart(&self.wave, 0, self.way.entrance(), 0))?;
+        self.way.forward(&mut self.intensity)
     }
 
     /// Takes the gradient that stands in the intensity's place back to the sums.
     pub(super) fn take_back(&mut self, pattern: usize) -> Result<()> {
-        let has_zero_order = self.zero.is_some();
-        let (width, scale, bins) = (self.known.grid.width(), self.scale(), self.transfer.width());
+        let levels = self.levels(pattern);
         let Self {
-            known,
             blur,
-            spread,
-            zoom,
             beam,
-            transfer,
-            panel,
-            spectrum,
-            field,
-            intensity,
+            way,
+            wave,
+            by_wave,
+            products: [on_panel, _, inwards],
+            plane,
             sums,
             ..
         } = self;
-        let by_intensity = values(intensity).par_chunks(RUN);
-        let (by_transfer, transfer) =
-            (transfer.sums.par_chunks_mut(RUN), transfer.factors.par_chunks(RUN));
-        let (back, stride) = if let Some(Spread { fft, padded, .. }) = spread {
-            each(
-                field.host_values().par_chunks_mut(RUN).zip(by_intensity),
-                #[inline(always)]
-                |(field, slopes)| {
-                    field.iter_mut().zip(slopes).for_each(|(u, slope)| *u *= 2.0 * slope);
-                },
-            );
-            zoom.apply(Direction::Adjoint, scale, field, padded)?;
-            let all = (
-                padded.host_values().par_chunks_mut(RUN),
-                spectrum.host_values().par_chunks(RUN),
-                transfer,
-                by_transfer,
-            );
-            each(
-                all.into_par_iter(),
-                #[inline(always)]
-                |(back, light, transfer, sums)| {
-                    for ((g, u), (transfer, sum)) in
-                        back.iter_mut().zip(light).zip(transfer.iter().zip(sums))
-                    {
-                        (*sum, *g) = (*sum + *g * u.conj(), *g * transfer.conj());
-                    }
-                },
-            );
-            fft.apply(Direction::Adjoint, 1, 1.0, Io::InPlace(padded, 0))?;
-            (padded, bins)
-        } else {
-            let all =
-                (field.host_values().par_chunks_mut(RUN), by_intensity, transfer, by_transfer);
-            each(
-                all.into_par_iter(),
-                #[inline(always)]
-                |(field, slopes, transfer, sums)| {
-                    for ((u, slope), (transfer, sum)) in
-                        field.iter_mut().zip(slopes).zip(transfer.iter().zip(sums))
-                    {
-                        sum.re += 2.0 * slope * u.norm_sqr();
-                        *u *= transfer.conj() * (2.0 * slope);
-                    }
-                },
-            );
-            zoom.apply(Direction::Adjoint, scale, field, spectrum)?;
-            (spectrum, width)
-        };
-        let [amplitudes, phases] =
-            sums.maps.each_mut().map(|map| values_mut(map).par_chunks_mut(width));
-        let rows = (
-            panel.host_values().par_chunks_mut(width),
-            back.host_values().par_chunks(stride),
-            beam.par_chunks(width),
-            amplitudes,
-            phases,
-        );
-        each(
-            rows.into_par_iter(),
-            #[inline(always)]
-            |(light, back, beam, amplitudes, phases)| {
-                for ((u, g), (beam, (amplitude, phase))) in light
-                    .iter_mut()
-                    .zip(back)
-                    .zip(beam.iter().zip(amplitudes.iter_mut().zip(phases)))
-                {
-                    let product = g * u.conj();
-                    (*amplitude, *phase, *u) =
-                        (*amplitude + product.re, *phase + product.im, g * beam.conj());
-                }
-            },
-        );
-        let total = total(panel.host_values());
-        if has_zero_order {
+        let back = way.back(&self.intensity)?;
+        inwards.apply(Product::with_conjugate(beam), Io::Apart(back, 0, by_wave, 0))?;
+        let add = Product { bias: self.zero, adds: true, ..Product::with_conjugate(by_wave) };
+        on_panel.apply(add, Io::Apart(wave, 0, &mut sums.beam, 0))?;
+        let total = self.total.of(by_wave)?;
+        if self.has_zero_order {
             sums.zero += total;
         } else {
-            let mean = narrow(total / beam.len() as f64);
-            panel.host_values().par_iter_mut().with_min_len(RUN).for_each(|g| *g -= mean);
+            let bias = -narrow(total / levels.len() as f64);
+            on_panel.apply(Product { bias, ..Product::ONE }, Io::InPlace(by_wave, 0))?;
         }
-        blur.adjoint(At::channel(0), panel, 0)?;
+        blur.adjoint(At::channel(0), by_wave, 0)?;
         sums.shares
             .iter_mut()
-            .zip(blur.slopes.iter().flatten().flatten())
-            .for_each(|(sum, slope)| *sum += slope);
-        let levels = known.frames[pattern].as_slice().expect("the layout is standard");
+            .zip(blur.by_shares()?.as_flattened())
+            .for_each(|(sum, more)| *sum += more);
+        by_wave.read(0, plane)?;
         let of_run = |(levels, slopes): (&[u16], &[Complex32])| {
-            let mut sums = vec![0.0; known.levels];
-            levels.iter().zip(slopes).for_each(|(&at, g)| sums[usize::from(at)] += f64::from(g.re));
-            sums
+            let mut own = vec![0.0; sums.strokes.len()];
+            levels.iter().zip(slopes).for_each(|(&at, g)| own[usize::from(at)] += f64::from(g.re));
+            own
         };
-        let runs = levels.par_chunks(16 * RUN).zip(panel.host_values().par_chunks(16 * RUN));
+        let runs = levels.par_chunks(16 * RUN).zip(plane.par_chunks(16 * RUN));
         for run in runs.map(of_run).collect::<Vec<_>>() {
             sums.strokes.iter_mut().zip(run).for_each(|(sum, more)| *sum += more);
         }
@@ -358,44 +192,29 @@ impl<'a> Light<'a> {
     pub(super) fn add_gradient(
         &mut self,
         unknowns: &Unknowns,
-        values: &[f64],
+        own: &[f64],
         gradient: &mut [f64],
-    ) {
-        let Self { sums, transfer, .. } = self;
-        transfer.add_gradient(values, gradient);
-        for (surface, map) in [&unknowns.beam, &unknowns.wavefront].into_iter().zip(&mut sums.maps)
-        {
+    ) -> Result<()> {
+        let Self { sums, plane, maps, way, .. } = self;
+        sums.beam.read(0, plane)?;
+        sums.beam.fill_zero()?;
+        let [amplitudes, phases] = maps.each_mut().map(|map| values_mut(map).par_iter_mut());
+        let all = (amplitudes, phases, plane.par_iter()).into_par_iter().with_min_len(RUN);
+        all.for_each(|(amplitude, phase, sum)| (*amplitude, *phase) = (sum.re, -sum.im));
+        for (surface, map) in [&unknowns.beam, &unknowns.wavefront].into_iter().zip(maps) {
             surface.add_gradient(map, gradient);
-            values_mut(map).par_chunks_mut(RUN).for_each(|run| run.fill(0.0));
         }
-        for (modes, sum) in unknowns.response.iter().zip(&mut sums.strokes) {
-            gradient[RESPONSE]
-                .iter_mut()
-                .zip(modes)
-                .for_each(|(total, mode)| *total += mode * *sum);
-            *sum = 0.0;
+        for (modes, sum) in
+            unknowns.response.iter().zip(sums.strokes.iter_mut().map(std::mem::take))
+        {
+            gradient[RESPONSE].iter_mut().zip(modes).for_each(|(total, mode)| *total += mode * sum);
         }
         let (zero, shares) = (std::mem::take(&mut sums.zero), std::mem::take(&mut sums.shares));
         for (first, part) in [(ZERO.start, &[zero.re, zero.im][..]), (SHARES.start, &shares)] {
             gradient[first..].iter_mut().zip(part).for_each(|(sum, more)| *sum += more);
         }
+        way.add_gradient(own, gradient)
     }
-}
-
-fn multiply(values: &mut [Complex32], factors: &[Complex32]) {
-    each(
-        values.par_chunks_mut(RUN).zip(factors.par_chunks(RUN)),
-        #[inline(always)]
-        |(values, factors)| {
-            values.iter_mut().zip(factors).for_each(|(u, factor)| *u *= factor);
-        },
-    );
-}
-
-/// A sum that repeats bit for bit.
-fn total(values: &[Complex32]) -> Complex64 {
-    let runs: Vec<Complex32> = values.par_chunks(RUN).map(|run| run.iter().sum()).collect();
-    runs.iter().map(|it| Complex64::new(it.re.into(), it.im.into())).sum()
 }
 
 #[cfg(test)]
@@ -403,50 +222,84 @@ mod tests {
     use super::super::plane::Plane;
     use super::super::unknowns::{FILL, IRIS, Z};
     use super::*;
+    use crate::backend::Backend;
+    use crate::light_path::operator::tests::backends;
     use crate::{Grid, Optics};
+
+    const CASES: [(Plane, bool); 3] =
+        [(Plane::At(1e-3), true), (Plane::FarField(0.1), true), (Plane::FarField(0.1), false)];
+
+    /// Gives `check` some unknowns, the gradient of a weighted sum of a pattern's intensity by those, and that sum.
+    fn with_gradient<T>(
+        backend: &Backend,
+        (plane, has_zero_order): (Plane, bool),
+        check: impl FnOnce(&[f64], Vec<f64>, &mut dyn FnMut(&[f64]) -> f64) -> T,
+    ) -> T {
+        let (grid, mut random) =
+            (Grid::new([20, 15], [8e-6, 7e-6]).unwrap(), fastrand::Rng::with_seed(2));
+        let units = plane.units(&Optics::new(grid, &[5e-7]).unwrap(), 0);
+        let known = Known {
+            backend: backend.clone(),
+            units,
+            grid,
+            frames: vec![Array2::from_shape_fn((15, 20), |_| random.u16(..256))],
+            levels: 256,
+            beam: vec![Complex32::ONE; grid.pixels()],
+            z: plane.z(),
+            axis: [0.0; 2],
+        };
+        let (unknowns, window) =
+            (Unknowns::new(&units, 8), Window { size: [24, 18], first: [-6.2, -4.3], step: 0.5 });
+        let mut values = Vec::from_iter(unknowns.values.iter().map(|_| 0.1 * random.f64()));
+        (values[FILL], values[RESPONSE.start]) = (0.8, 2.0);
+        values[IRIS.end - 1] = if units.is_far { -1.0 } else { 0.4 };
+        let weights = Array2::from_shape_fn((18, 24), |_| random.f32() - 0.5);
+        let mut light = Light::new(&known, window, 1.2e-3, has_zero_order).unwrap();
+        let loss = |light: &mut Light, values: &[f64]| {
+            light.set(&unknowns, values).and_then(|()| light.show(0)).unwrap();
+            light.intensity.iter().zip(&weights).map(|(a, b)| f64::from(a * b)).sum::<f64>()
+        };
+        let mut gradient = vec![0.0; values.len()];
+        loss(&mut light, &values);
+        light.intensity.assign(&weights);
+        light
+            .take_back(0)
+            .and_then(|()| light.add_gradient(&unknowns, &values, &mut gradient))
+            .unwrap();
+        check(&values, gradient, &mut |values| loss(&mut light, values))
+    }
 
     #[test]
     fn its_gradient_is_that_of_finite_differences() {
-        let (grid, mut random) =
-            (Grid::new([40, 30], [8e-6, 7e-6]).unwrap(), fastrand::Rng::with_seed(2));
-        for (plane, has_zero_order) in
-            [(Plane::At(2e-3), true), (Plane::FarField(0.1), true), (Plane::FarField(0.1), false)]
-        {
-            let units = plane.units(&Optics::new(grid, &[5e-7]).unwrap(), 0);
-            let frames = vec![Array2::from_shape_fn((30, 40), |_| random.u16(..256))];
-            let beam = vec![Complex32::ONE; grid.pixels()];
-            let known =
-                Known { units, grid, frames, levels: 256, beam, z: plane.z(), axis: [0.0; 2] };
-            let (unknowns, window) = (
-                Unknowns::new(&units, 8),
-                Window { size: [36, 28], first: [-9.2, -7.3], step: 0.5 },
-            );
-            let mut values = Vec::from_iter(unknowns.values.iter().map(|_| 0.1 * random.f64()));
-            (values[FILL], values[RESPONSE.start], values[IRIS.end - 1]) =
-                (0.8, 2.0, if units.is_far { 0.0 } else { 0.4 });
-            let weights = Array2::from_shape_fn((28, 36), |_| random.f32() - 0.5);
-            let mut light = Light::new(&known, window, 3e-3, has_zero_order).unwrap();
-            let loss = |light: &mut Light, values: &[f64]| {
-                light.set(&unknowns, values);
-                light.show(0).unwrap();
-                light.intensity.iter().zip(&weights).map(|(a, b)| f64::from(a * b)).sum::<f64>()
-            };
-            let mut gradient = vec![0.0; values.len()];
-            loss(&mut light, &values);
-            light.intensity.assign(&weights);
-            light.take_back(0).unwrap();
-            light.add_gradient(&unknowns, &values, &mut gradient);
-            let is_idle = |index: &usize| units.is_far && IRIS.contains(index);
-            for index in (Z..values.len()).filter(|index| !is_idle(index)) {
-                let step = if IRIS.contains(&index) { 1e-4 } else { 2e-3 };
-                let [above, below] = [step, -step].map(|step| {
-                    let mut moved = values.clone();
-                    moved[index] += step;
-                    loss(&mut light, &moved)
-                });
-                let (found, wanted) = (gradient[index], (above - below) / (2.0 * step));
-                let slack = 3e-5 / step + 0.02 * wanted.abs();
-                assert!((found - wanted).abs() < slack, "{plane:?}, {index}: {found}, {wanted}");
+        for case in CASES {
+            with_gradient(&Backend::HOST, case, |values, gradient, loss| {
+                for (index, found) in gradient.into_iter().enumerate().skip(Z) {
+                    let step = if IRIS.contains(&index) { 1e-4 } else { 2e-3 };
+                    let [above, below] = [step, -step].map(|step| {
+                        let mut moved = values.to_vec();
+                        moved[index] += step;
+                        loss(&moved)
+                    });
+                    let wanted = (above - below) / (2.0 * step);
+                    let slack = 2e-5 / step + 0.02 * wanted.abs();
+                    assert!((found - wanted).abs() < slack, "{case:?}, {index}: {found}, {wanted}");
+                }
+            });
+        }
+    }
+
+    #[test]
+    fn both_back_ends_give_the_same_gradient() {
+        for backend in backends() {
+            for case in CASES {
+                let [found, wanted] =
+                    [&backend, &Backend::HOST].map(|it| with_gradient(it, case, |_, all, _| all));
+                for (index, (found, wanted)) in found.into_iter().zip(wanted).enumerate() {
+                    assert!(
+                        (found - wanted).abs() < 1e-3 * (1.0 + wanted.abs()),
+                        "{case:?}, {index}: {found}, {wanted}"
+                    );
+                }
             }
         }
     }

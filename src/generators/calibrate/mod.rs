@@ -25,8 +25,11 @@ mod survey;
 mod texture;
 mod transfer;
 mod unknowns;
+mod way;
 
 pub use calibration::{Calibration, Finding};
+#[cfg(feature = "files")]
+pub(crate) use fit::Task;
 pub use live::{Refined, even_spots, measure_spots, refine_picture, spots_at};
 pub use patterns::Patterns;
 #[cfg(feature = "files")]

@@ -8,7 +8,6 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::agreement::{self, Agreement, Seen};
-use super::light::Window;
 use super::passes::RUN;
 use super::pictures::{Pictures, refusal};
 use super::place::Place;
@@ -17,6 +16,7 @@ use super::sampler::{MARGIN, Sampler};
 use super::smooth::Smoothing;
 use super::texture::Texture;
 use super::unknowns::{BLUR, PLACE};
+use super::way::Window;
 use crate::Result;
 use crate::values::random;
 

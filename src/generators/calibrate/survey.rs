@@ -5,12 +5,13 @@ use std::f32::consts::TAU;
 use ndarray::Array2;
 
 use super::known::Known;
-use super::light::{Light, Window};
+use super::light::Light;
 use super::locate::{Found, Locator, Maps, SCALES};
 use super::passes::update;
 use super::pictures::Pictures;
 use super::place::Place;
 use super::unknowns::{PLACE, Unknowns, Z, ZERO};
+use super::way::Window;
 use crate::Result;
 use crate::solving::Progress;
 
@@ -30,7 +31,7 @@ fn blotches(known: &Known, unknowns: &Unknowns, further: f64, sign: f64) -> Resu
     let mut light = Light::new(known, window, known.z + 1e-3 * further, !units.is_far)?;
     values[ZERO].fill(0.0);
     values[Z] = further;
-    light.set(unknowns, &values);
+    light.set(unknowns, &values)?;
     let draw = |index: usize, image: &mut Array2<f32>| {
         let step = sign as f32 * TAU
             / f32::from(known.frames[index].fold(0, |top, &level| level.max(top)));

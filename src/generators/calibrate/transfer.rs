@@ -68,9 +68,8 @@ pub(super) struct Transfer<'a> {
     frequencies: [Vec<f64>; 2],
     /// At each frequency, the turns that a millimetre adds. The far field has none.
     turns: Option<Vec<f32>>,
-    pub factors: Vec<Complex32>,
-    /// The gradient by their logarithms, which the patterns add to.
-    pub sums: Vec<Complex32>,
+    /// Room for a value at each: the factors, or the gradient by their logarithms.
+    pub plane: Vec<Complex32>,
 }
 
 impl<'a> Transfer<'a> {
@@ -86,30 +85,23 @@ impl<'a> Transfer<'a> {
             let path = (1.0 - x * x - y * y).sqrt() - 1.0 + x * axis[0] + y * axis[1];
             (1e-3 / units.wavelength * path) as f32
         };
-        let zeros = || rayon::iter::repeat_n(Complex32::ZERO, bins).collect();
         Self {
             known,
             turns: (!units.is_far).then(|| (0..bins).into_par_iter().map(turns).collect()),
-            factors: zeros(),
-            sums: zeros(),
+            plane: rayon::iter::repeat_n(Complex32::ZERO, bins).collect(),
             frequencies,
         }
     }
 
-    /// The frequencies in a row.
-    pub(super) fn width(&self) -> usize {
-        self.frequencies[0].len()
-    }
-
-    /// Takes these values of the unknowns.
-    pub(super) fn set(&mut self, values: &[f64]) {
+    /// The factors for these values of the unknowns.
+    pub(super) fn factors(&mut self, values: &[f64]) -> &[Complex32] {
         let dimmed = |&at: &f64| [at as f32, envelope(values[FILL], at)[0].exp() as f32];
         let [across, down] =
             self.frequencies.each_ref().map(|all| Vec::from_iter(all.iter().map(dimmed)));
         let (hole, turns) = (Hole::of(self.known, values), self.turns.as_ref());
         let distance = (2.0 * (1e3 * self.known.z + values[Z])) as f32;
         each(
-            self.factors.par_chunks_mut(across.len()).zip(&down).enumerate(),
+            self.plane.par_chunks_mut(across.len()).zip(&down).enumerate(),
             #[inline(always)]
             |(row, (factors, &[y, from_y]))| {
                 for (col, (factor, &[x, from_x])) in factors.iter_mut().zip(&across).enumerate() {
@@ -119,16 +111,17 @@ impl<'a> Transfer<'a> {
                 }
             },
         );
+        &self.plane
     }
 
-    /// Adds the gradient that the sums hold, and empties them.
-    pub(super) fn add_gradient(&mut self, values: &[f64], gradient: &mut [f64]) {
-        let Self { known, frequencies: [across, down], turns, sums, .. } = self;
+    /// Adds the gradient by the unknowns, from that which the plane holds.
+    pub(super) fn add_gradient(&self, values: &[f64], gradient: &mut [f64]) {
+        let Self { known, frequencies: [across, down], turns, plane } = self;
         let (hole, turns) = (Hole::of(known, values), turns.as_ref());
         let by_fill = Vec::from_iter(across.iter().map(|&at| envelope(values[FILL], at)[1] as f32));
-        let of_row = |(row, (sums, &y)): (usize, (&mut [Complex32], &f64))| {
+        let of_row = |(row, (sums, &y)): (usize, (&[Complex32], &f64))| {
             let (mut totals, from_y) = ([0f32; 5], envelope(values[FILL], y)[1] as f32);
-            for (col, sum) in sums.iter_mut().map(std::mem::take).enumerate() {
+            for (col, sum) in sums.iter().enumerate() {
                 totals[0] += sum.re * (by_fill[col] + from_y);
                 totals[1] +=
                     turns.map_or(0.0, |it| TAU as f32 * sum.im * it[row * across.len() + col]);
@@ -146,7 +139,7 @@ impl<'a> Transfer<'a> {
             totals
         };
         let rows: Vec<_> =
-            sums.par_chunks_mut(across.len()).zip(&*down).enumerate().map(of_row).collect();
+            plane.par_chunks(across.len()).zip(down).enumerate().map(of_row).collect();
         for (i, index) in [FILL, Z].into_iter().chain(IRIS).enumerate() {
             gradient[index] += rows.iter().map(|it| f64::from(it[i])).sum::<f64>();
         }

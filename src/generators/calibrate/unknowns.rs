@@ -6,7 +6,7 @@ use ndarray::Array2;
 use num_complex::Complex64;
 use rayon::prelude::*;
 
-use super::passes::{values, values_mut};
+use super::passes::{each, values, values_mut};
 use super::plane::Units;
 use crate::Result;
 use crate::backend::half_pixels::Shares;
@@ -105,21 +105,30 @@ impl Surface {
     }
 
     pub(super) fn map(&self, unknowns: &[f64]) -> Array2<f32> {
-        let width = self.across[0].len();
-        let mut map = Array2::zeros((self.down.len(), width));
-        values_mut(&mut map).par_chunks_mut(width).zip(&self.down).for_each(|(row, down)| {
-            let mut sums = vec![0.0; self.across.len()];
-            self.modes
-                .iter()
-                .zip(&unknowns[self.range.clone()])
-                .for_each(|(&[i, j], size)| sums[i] += size * down[j]);
-            for (&sum, across) in sums.iter().zip(&self.across) {
-                row.iter_mut()
-                    .zip(across)
-                    .for_each(|(value, across)| *value += sum as f32 * across);
-            }
-        });
+        let mut map = Array2::zeros((self.down.len(), self.across[0].len()));
+        self.map_into(unknowns, &mut map);
         map
+    }
+
+    pub(super) fn map_into(&self, unknowns: &[f64], map: &mut Array2<f32>) {
+        let rows = values_mut(map).par_chunks_mut(self.across[0].len()).zip(&self.down);
+        each(
+            rows,
+            #[inline(always)]
+            |(row, down)| {
+                row.fill(0.0);
+                let mut sums = vec![0.0; self.across.len()];
+                self.modes
+                    .iter()
+                    .zip(&unknowns[self.range.clone()])
+                    .for_each(|(&[i, j], size)| sums[i] += size * down[j]);
+                for (&sum, across) in sums.iter().zip(&self.across) {
+                    row.iter_mut()
+                        .zip(across)
+                        .for_each(|(value, across)| *value += sum as f32 * across);
+                }
+            },
+        );
     }
 
     /// Adds the gradient by the coefficients, given that by the map.

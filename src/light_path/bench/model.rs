@@ -11,7 +11,7 @@ use crate::backend::{Backend, Buffer};
 use crate::light_path::operator::{
     ByChannel, Chain, FanOut, FarField, Multiply, Propagation, RowSpectra,
 };
-use crate::panel::{Crosstalk, Envelope, Passband, Relay, Shape, Steering, of_channel};
+use crate::panel::{Crosstalk, Envelope, Iris, Passband, Relay, Shape, Steering, of_channel};
 use crate::propagate::Lens;
 use crate::values::{Tolerance, require};
 use crate::{Error, Grid, Optics, Result};
@@ -59,9 +59,15 @@ pub(crate) fn half_bin_tilt(grid: Grid, [x, y]: [usize; 2], bin: f64) -> Carrier
 }
 
 impl Bench {
-    /// The plane wave along the iris's axis, with which the optics after it are lined up.
+    /// The iris, if the optics after it are lined up with its axis. On a calibrated bench, one that passes
+    /// the zero order is merely off centre.
+    fn followed_iris(&self) -> Option<Iris> {
+        self.iris.filter(|iris| self.camera.is_none() || iris.stops_zero_order())
+    }
+
+    /// The plane wave along that axis.
     pub(crate) fn axis(&self, optics: &Optics, channel: usize) -> Carrier {
-        self.iris.map_or([0; 3], |iris| iris.carrier(optics, channel))
+        self.followed_iris().map_or([0; 3], |iris| iris.carrier(optics, channel))
     }
 
     /// Where the encoder's carrier and corrections send a channel's light.
@@ -89,7 +95,7 @@ impl Bench {
     /// The beam, and the turn to that axis.
     pub(crate) fn illumination(&self, backend: &Backend, optics: &Optics) -> Result<Chain> {
         let mut chain = Chain::default();
-        if self.beam.is_flat() && self.iris.is_none() {
+        if self.beam.is_flat() && self.followed_iris().is_none() {
             return Ok(chain);
         }
         let turn = |channel| vec![self.axis(optics, channel).map(u32::wrapping_neg)];
@@ -107,8 +113,9 @@ impl Bench {
         let mut all = self.encoding().passbands(optics);
         for (channel, passbands) in all.iter_mut().enumerate() {
             passbands.extend(self.envelope(optics, channel));
-            if let Some(iris) = self.iris {
-                *passbands = iris.passbands(optics, channel, passbands);
+            match self.followed_iris() {
+                Some(iris) => *passbands = iris.passbands(optics, channel, passbands),
+                None => passbands.extend(self.iris.map(|iris| iris.hole(optics, channel))),
             }
         }
         all

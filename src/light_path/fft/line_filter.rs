@@ -7,7 +7,7 @@ use super::direction::Direction;
 use super::order::{frequency_at, lag, line_spectrum};
 use super::{Along, Io};
 use crate::Result;
-use crate::backend::lines::{Kind, Lines, Pass, Transfer, fast_length, narrow};
+use crate::backend::lines::{Kind, Lines, MakeLines, Pass, Transfer, fast_length, narrow};
 use crate::backend::{Backend, Buffer};
 
 /// `out[j] = after(j)·Σ response(j − i)·before(i)·in[i]` along every row or column, in one pass.
@@ -36,7 +36,17 @@ impl LineFilter {
         count: usize,
         samples: [usize; 2],
     ) -> Result<Self> {
-        let lines = Lines::new(backend, along, fast_length(samples[0].max(samples[1])), count)?;
+        Self::with(Lines::new, backend, along, count, samples)
+    }
+
+    pub(super) fn with(
+        make: MakeLines,
+        backend: &Backend,
+        along: Along,
+        count: usize,
+        samples: [usize; 2],
+    ) -> Result<Self> {
+        let lines = make(backend, along, fast_length(samples[0].max(samples[1])), count)?;
         Ok(Self { backend: backend.clone(), lines, count, samples, shares: Vec::new() })
     }
 

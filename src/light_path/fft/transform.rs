@@ -11,7 +11,7 @@ use num_complex::Complex64;
 use super::direction::Direction;
 use super::{Along, Io, LineFilter, Taps};
 use crate::Result;
-use crate::backend::lines::{Kind, Lines, Pass};
+use crate::backend::lines::{Kind, Lines, MakeLines, Pass};
 use crate::backend::{Backend, Buffer};
 
 /// The unscaled DFT of planes of one size. Its adjoint is the unscaled inverse.
@@ -33,10 +33,19 @@ enum Side {
 }
 
 impl Transform {
-    pub(crate) fn new(backend: &Backend, [width, height]: [usize; 2]) -> Result<Self> {
+    pub(crate) fn new(backend: &Backend, size: [usize; 2]) -> Result<Self> {
+        Self::with(Lines::new, backend, size)
+    }
+
+    /// One of [brief](Lines::brief) lines.
+    pub(crate) fn brief(backend: &Backend, size: [usize; 2]) -> Result<Self> {
+        Self::with(Lines::brief, backend, size)
+    }
+
+    fn with(make: MakeLines, backend: &Backend, [width, height]: [usize; 2]) -> Result<Self> {
         Ok(Self {
-            rows: Side::new(backend, Along::Rows, width, height)?,
-            columns: Side::new(backend, Along::Columns, height, width)?,
+            rows: Side::new(make, backend, Along::Rows, width, height)?,
+            columns: Side::new(make, backend, Along::Columns, height, width)?,
         })
     }
 
@@ -55,12 +64,18 @@ impl Transform {
 }
 
 impl Side {
-    fn new(backend: &Backend, along: Along, length: usize, count: usize) -> Result<Self> {
+    fn new(
+        make: MakeLines,
+        backend: &Backend,
+        along: Along,
+        length: usize,
+        count: usize,
+    ) -> Result<Self> {
         if Lines::can_do(backend, length) {
-            return Ok(Self::Direct { lines: Lines::new(backend, along, length, count)?, count });
+            return Ok(Self::Direct { lines: make(backend, along, length, count)?, count });
         }
         let chirp = |n: usize| Complex64::cis(-PI * (n * n % (2 * length)) as f64 / length as f64);
-        let filter = LineFilter::new(backend, along, count, [length; 2])?;
+        let filter = LineFilter::with(make, backend, along, count, [length; 2])?;
         let taps = filter.taps(chirp, |lag| chirp(lag.unsigned_abs()).conj(), chirp)?;
         Ok(Self::Chirp(filter, taps))
     }

@@ -9,9 +9,11 @@ use super::direction::Direction;
 use super::line_filter::{LineFilter, Taps};
 use super::{Along, Io};
 use crate::Result;
+use crate::backend::lines::Lines;
 use crate::backend::{Backend, Buffer};
 
-/// Along each axis, `out[j] = Σ in[i]·exp(2πi·(i − origin)·(first + j·step))`.
+/// Along each axis, `out[j] = Σ in[i]·exp(2πi·(i − origin)·(first + j·step))`. No kernels are built
+/// for its sizes.
 #[derive(Debug)]
 pub(crate) struct Zoom {
     /// Along rows, and along columns.
@@ -27,7 +29,8 @@ impl Zoom {
         (first, step): ([f64; 2], [f64; 2]),
     ) -> Result<Self> {
         let side = |i: usize, along, count| -> Result<_> {
-            let filter = LineFilter::new(backend, along, count, [input[i], output[i]])?;
+            let filter =
+                LineFilter::with(Lines::brief, backend, along, count, [input[i], output[i]])?;
             let (chirp, wave) =
                 (|at: f64| step[i] * at * at / 2.0, |turns: f64| Complex64::cis(TAU * turns));
             let taps = filter.taps(

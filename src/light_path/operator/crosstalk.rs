@@ -26,8 +26,6 @@ pub(crate) struct Blur {
     copier: Multiplier,
     /// The last input for each place in the output, since subframes pass before any returns.
     inputs: Vec<(usize, Buffer<Complex32>)>,
-    /// On the host, the last adjoint's product with the derivative by each share.
-    pub slopes: Option<[[f64; 4]; 2]>,
 }
 
 impl Blur {
@@ -40,8 +38,13 @@ impl Blur {
             fft: Transform::new(backend, grid.size())?,
             copier: Multiplier::new(backend, grid.size())?,
             inputs: Vec::new(),
-            slopes: None,
         })
+    }
+
+    /// Waits for the last adjoint's product with the derivative by each share, for a stage that has
+    /// one channel and one place.
+    pub(crate) fn by_shares(&mut self) -> Result<[[f64; 4]; 2]> {
+        self.halves.by_shares(&self.inputs[0].1, self.channels[0].0)
     }
 
     fn place(&self, start: usize) -> Option<usize> {
@@ -71,8 +74,7 @@ impl Operator for Blur {
         self.halves.merge((light, start), true)?;
         self.fft.apply(Direction::Adjoint, 4, 1.0, Io::InPlace(&mut self.halves.planes, 0))?;
         let kept = &self.inputs[self.place(start).expect("the light has passed")].1;
-        self.slopes = self.halves.blur_adjoint(kept, self.channels[at.channel], (light, start))?;
-        Ok(())
+        self.halves.blur_adjoint(kept, self.channels[at.channel], (light, start))
     }
 }
 
@@ -117,7 +119,7 @@ mod tests {
             stage.adjoint(At::channel(0), &mut back, 0).unwrap();
             let found = dot(&back.into_vec().unwrap(), &step);
             assert!((found - by_input).abs() < 3e-3, "{size:?}: {found} is not {by_input}");
-            for (found, wanted) in stage.slopes.iter().flatten().flatten().zip(by_shares) {
+            for (found, wanted) in stage.by_shares().unwrap().iter().flatten().zip(by_shares) {
                 assert!((found - wanted).abs() < 1e-2, "{size:?}: {found} is not {wanted}");
             }
         }

@@ -107,10 +107,15 @@ impl Iris {
         channel: usize,
         filters: &[Passband],
     ) -> Vec<Passband> {
+        let (all, axis) = (filters.iter().copied(), self.axis(optics, channel));
+        all.chain([self.hole(optics, channel)]).map(|it| it.seen_along(axis)).collect()
+    }
+
+    /// Its own passband, about the panel's axis.
+    pub(crate) fn hole(&self, optics: &Optics, channel: usize) -> Passband {
         let turns = self.radius() / optics.wavelengths()[channel];
         let shape = Shape::Hole(optics.grid().pitch().map(|pitch| turns * pitch));
-        let filters = filters.iter().map(|filter| filter.seen_along(self.axis(optics, channel)));
-        filters.chain([Passband { center: [0.0; 2], shape }]).collect()
+        Passband { center: self.axis(optics, channel), shape }
     }
 
     /// The frequency of its axis, in turns per column and per row. Rows run against y.

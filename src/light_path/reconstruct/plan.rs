@@ -102,7 +102,7 @@ impl Plan {
             light: None,
             optics: optics.clone(),
             field: propagator.field()?,
-            detector: SquaredModulus::new(&backend, propagator.output())?,
+            detector: SquaredModulus::new(&backend, propagator.output().samples())?,
             intensity: Buffer::zeros(&backend, propagator.output().samples())?,
             balance: vec![1.0; optics.channels()],
             backend,

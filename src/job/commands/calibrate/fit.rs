@@ -7,11 +7,12 @@ use serde_json::json;
 
 use super::super::command::Command;
 use super::folder::Folder;
-use crate::calibrate::{Calibration, Plane};
+use crate::calibrate::{Calibration, Plane, Task};
 use crate::io::{self, Batch, Claims, PictureFormat};
 use crate::job::bench;
 use crate::job::journal::{Journal, Stage};
-use crate::job::resolve::{Merged, Reporting};
+use crate::job::resolve::{Hardware, Merged, Reporting};
+use crate::job::run::start;
 use crate::job::settings::{File, Group, Input, Output, Pitch, settings, show_length, show_number};
 use crate::panel::of_channel;
 use crate::values::require;
@@ -26,7 +27,7 @@ The camera may be turned, mirrored and off the axis, and may see only a part of 
 Examples:
   holo-gen calibrate patterns pictures --camera-pitch 3.45um -o bench.toml
   holo-gen calibrate patterns today --camera-pitch 3.45um --check bench.toml",
-    groups: &[Subject::SETTINGS, Reporting::SETTINGS],
+    groups: &[Subject::SETTINGS, Hardware::SETTINGS, Reporting::SETTINGS],
     run,
 };
 
@@ -99,15 +100,11 @@ fn run(merged: &Merged, journal: &mut Journal) -> Result<()> {
     let checked = check.map(|File(path)| read_checked(&path, &mut folder, journal)).transpose()?;
     claims.spare(&folder.files)?;
 
+    let (patterns, bench) = (&folder.patterns, checked.as_ref().unwrap_or(&folder.bench));
+    let backend = &start(merged.read::<Hardware>()?.device, patterns.optics(), journal)?.backend;
     journal.enter(Stage::Compute)?;
-    let calibration = match &checked {
-        Some(bench) => {
-            Calibration::check(&folder.patterns, &counts, pitch, bench, journal.monitor())
-        }
-        None => {
-            Calibration::fit(&folder.patterns, &counts, pitch, &folder.bench, journal.monitor())
-        }
-    };
+    let task = Task { backend, patterns, pitch, bench, is_check: checked.is_some() };
+    let calibration = Calibration::of(&task, &counts, journal.monitor());
     let calibration = calibration.map_err(|error| match error {
         Error::Invalid { name, reason } if name == "pictures" => {
             Error::format(&pictures, None, reason)
