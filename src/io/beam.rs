@@ -17,12 +17,24 @@ use crate::panel::Beam;
 /// What is transparent is dark.
 pub fn read_beam(path: impl AsRef<Path>) -> Result<Beam> {
     let path = path.as_ref();
-    Beam::measured(read_counts(path)?.view()).map_err(|error| error.in_file(path))
+    let beam = counts(read_numbers(path)?).and_then(|it| Beam::measured(it.view()));
+    beam.map_err(|error| error.in_file(path))
 }
 
-/// The intensities in any such picture.
+/// The counts of one laser's light in any such picture. Of a colour camera's they are those of the
+/// brightest channel as they stand, so that they stay linear and their saturation shows.
 pub(crate) fn read_counts(path: &Path) -> Result<Array2<f64>> {
-    counts(read_numbers(path)?).map_err(|error| error.in_file(path))
+    let mut image = read_numbers(path)?;
+    if image.colors == Colors::Rgb {
+        let mut sums = [0.0; 3];
+        image.each_pixel(|pixel| sums.iter_mut().zip(pixel).for_each(|(sum, count)| *sum += count));
+        let lit = (0..3).max_by(|&a, &b| sums[a].total_cmp(&sums[b])).expect("there are three");
+        image.revise(|pixel| {
+            let count = pixel[lit];
+            pixel[..3].fill(count);
+        });
+    }
+    counts(image).map_err(|error| error.in_file(path))
 }
 
 fn counts(mut image: Raster) -> Result<Array2<f64>> {

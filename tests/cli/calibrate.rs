@@ -10,7 +10,7 @@ use super::Bench;
 use crate::rig::Rig;
 
 const PATTERNS: &str = "patterns --size 160x128 --far-field --focal-length 20mm --device cpu -o p";
-const CALIBRATE: &str = "calibrate p c --camera-pitch 5.5um";
+const CALIBRATE: &str = "calibrate p c --camera-pitch 5.5um --device cpu";
 
 fn rig(wavelength: f64) -> Rig {
     Rig::new([160, 128], wavelength, Plane::FarField(0.02), [200, 170], 5.5e-6)
@@ -178,4 +178,57 @@ fn only_a_field_that_was_searched_for_is_shown_through_the_crosstalk() {
         seen()
     };
     assert_eq!(direct(image), direct(&image.replace("--crosstalk 0.4", "")));
+}
+
+#[test]
+fn a_field_for_a_panel_with_crosstalk_is_encoded_as_the_jobs_own_image() {
+    let (bench, card) = (Bench::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/data/card.png"));
+    bench.write("card.png", std::fs::read(card).unwrap());
+    bench.write("two.csv", "x,y\n1e-3,1e-3\n-2e-3,1e-3\n");
+    let panel = "size = '96x64'\nwavelength = '520nm'\ncrosstalk = 0.4\ntwo-pi-level = 200\nzero-order = 0.03\n";
+    bench.write("panel.toml", panel);
+    for job in ["image card.png --region 48x32 --z 8mm --optimize lbfgs", "spots two.csv"] {
+        let job = format!("{job} --slm panel.toml --device cpu");
+        bench.run(&format!("{job} -o own.png"));
+        bench.run(&format!("{job} -o field.npz"));
+        bench.run("encode field.npz --slm panel.toml --device cpu -o later.png");
+        assert_eq!(bench.levels("later.png", 0), bench.levels("own.png", 0), "{job}");
+    }
+    let whole = "image card.png --slm panel.toml --z 2mm --device cpu -o a.png";
+    assert!(bench.run(whole)[1].contains("give a smaller --region"));
+}
+
+#[test]
+fn a_frame_records_that_its_iris_is_merely_off_centre() {
+    let (bench, card) = (Bench::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/data/card.png"));
+    bench.write("card.png", std::fs::read(card).unwrap());
+    let camera = "camera-size = '100x100'\ncamera-place = [1e5, 0, 50, 0, -1e5, 50]\n";
+    bench.write(
+        "panel.toml",
+        format!("size = '96x64'\nwavelength = '520nm'\niris = '3deg,0.2deg,0deg'\n{camera}"),
+    );
+    let psnr = |line: &str| bench.json(line)["psnr"].as_f64().unwrap();
+    let printed =
+        psnr("image card.png --slm panel.toml --region 48x32 --z 8mm --device cpu -o a.png");
+    let seen = psnr("reconstruct a.png --compare card.png --device cpu");
+    assert!(printed > 25.0 && (seen - printed).abs() < 0.3, "{printed}, {seen}");
+}
+
+#[test]
+fn a_colour_cameras_lit_channel_is_taken_and_a_wrong_pitch_is_warned_of() {
+    let (bench, rig) = (Bench::new(), rig(810e-9));
+    bench.run(&format!("{PATTERNS} --wavelength 810nm"));
+    let name = |number: usize| format!("pattern-{number:02}.png");
+    let frames =
+        Vec::from_iter((1..=Patterns::COUNT).map(|it| bench.levels(&format!("p/{}", name(it)), 0)));
+    std::fs::create_dir(bench.path("c")).unwrap();
+    for (picture, number) in rig.photograph(&frames).iter().zip(1..) {
+        let counts =
+            picture.iter().flat_map(|count| [1.0, 0.3, 0.1].map(|it| (it * count / 256.0) as u8));
+        let image = image::RgbImage::from_raw(200, 170, counts.collect()).unwrap();
+        image.save(bench.path(&format!("c/{}", name(number)))).unwrap();
+    }
+    let facts = bench.json("calibrate p c --camera-pitch 4.4um --device cpu");
+    assert!(facts["error"].as_f64().unwrap() < 0.08, "{facts}");
+    assert!(facts["warnings"].to_string().contains("far from the 20mm expected"), "{facts}");
 }

@@ -288,6 +288,20 @@ fn an_iris_that_is_off_centre_leaves_the_picture_on_the_axis_on_every_device() {
 }
 
 #[test]
+fn a_narrow_beam_and_a_round_stop_are_found() {
+    for (waist, stop) in [(0.35, f64::MAX), (0.9, 58.0), (0.55, 48.0)] {
+        let shot = Shot::of(Rig { waist, stop, ..far_rig() });
+        let (found, beam) = (shot.fit(&shot.pictures).unwrap(), shot.rig.beam());
+        let light = Array2::from_shape_fn((128, 160), |(row, col)| {
+            beam([col as f64 - 80.0, row as f64 - 64.0])[0].powi(2) as f32
+        });
+        let own = found.findings()[0].beam();
+        let miss = (&own / own.sum() - &light / light.sum()).abs().sum();
+        assert!(found.error() < 0.08 && miss < 0.08, "{waist}: {}, {miss}", found.error());
+    }
+}
+
+#[test]
 fn a_check_tells_a_bench_that_has_changed_from_a_camera_that_has_moved() {
     let (Shot { rig, patterns, .. }, found) = far();
     let check = |rig: Rig| {

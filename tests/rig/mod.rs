@@ -39,6 +39,8 @@ pub(crate) struct Rig {
     pub aberration: f64,
     /// The beam's 1/e² radius over the panel's half diagonal.
     pub waist: f64,
+    /// The radius in pixels of a round stop on the panel, which is a little off centre.
+    pub stop: f64,
     /// The factor on the ripples.
     pub ripple: f64,
     /// Any iris: its centre along columns and rows and its radius, in turns a pixel.
@@ -131,6 +133,7 @@ impl Rig {
             zero_order: 0.03,
             aberration: 1.5,
             waist: 0.9,
+            stop: f64::MAX,
             ripple: 1.0,
             iris: None,
             camera,
@@ -192,11 +195,13 @@ impl Rig {
         let level = move |at: [f64; 2]| raw(at) - piston - tilt[0] * at[0] - tilt[1] * at[1];
         let (size, waist, ripple) =
             (self.aberration / mean(&|at| level(at).powi(2)).sqrt(), self.waist, self.ripple);
+        let stop = self.stop;
         move |pixel| {
+            let open = f64::from((pixel[0] - 4.0).hypot(pixel[1] + 3.0) < stop);
             let at @ [x, y] = pixel.map(|it| it / radius);
             let amplitude = (-((x - 0.05).powi(2) + (y + 0.03).powi(2)) / (waist * waist)).exp();
             [
-                amplitude * (1.0 + 0.015 * ripple * (23.0 * y - 41.0 * x).sin()),
+                open * amplitude * (1.0 + 0.015 * ripple * (23.0 * y - 41.0 * x).sin()),
                 size * level(at) + 0.02 * ripple * (47.0 * x + 19.0 * y).sin(),
             ]
         }

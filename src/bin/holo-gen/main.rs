@@ -29,6 +29,13 @@ enum Failure {
 }
 
 fn main() -> ExitCode {
+    // The LAZ decoder panics on some damage, which the reader turns into an error.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|it| it.file().contains("laz-")) {
+            report(panic);
+        }
+    }));
     let matches = command().get_matches();
     let (name, flags) = matches.subcommand().expect("a subcommand is required");
     let result = match name {

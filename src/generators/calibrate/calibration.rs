@@ -13,7 +13,10 @@ use crate::backend::Backend;
 use crate::panel::{Beam, Iris, Panel};
 use crate::solving::Progress;
 use crate::values::require;
-use crate::{Bench, Camera, Device, Monitor, Optics, Result};
+use crate::{Bench, Camera, Device, Error, Monitor, Optics, Result};
+
+/// A camera that sees fewer each way is the likeliest cause of a failure.
+const SPECKLES: f64 = 60.0;
 
 /// What one wavelength's pictures say of the bench.
 #[derive(Debug, Clone, PartialEq)]
@@ -185,7 +188,17 @@ fn fit_each(task: &Task, pictures: &[Array2<f32>], monitor: &Monitor) -> Result<
     }
     let mut progress = Progress::new(monitor, sets.len() * fit::STEPS);
     let fit = |(channel, pictures): (usize, &Pictures)| {
-        let fitted = fit::fit(task, channel, pictures, &mut progress)?;
+        let grain = patterns.plane.units(&patterns.optics, channel).grain;
+        let speckles = pictures.size()[0].min(pictures.size()[1]) as f64 * pitch / grain;
+        let fitted = match fit::fit(task, channel, pictures, &mut progress) {
+            Err(Error::Invalid { name, reason }) if name == "pictures" && speckles < SPECKLES => {
+                return Err(refusal(format!(
+                    "the camera is only {speckles:.0} speckles across, and needs {SPECKLES}; use a shorter lens or \
+                     more of the sensor. Else {reason}"
+                )));
+            }
+            fitted => fitted?,
+        };
         let offset =
             fitted.held_out.iter().map(|it| it.offset).sum::<f32>() / fitted.held_out.len() as f32;
         Ok((

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 use super::known::Known;
 use super::observer::Observer;
+use super::passes::values_mut;
 use super::place::Place;
 use super::plane::Units;
 use super::transfer::envelope;
@@ -27,6 +28,8 @@ use crate::values::random;
 use crate::{Grid, Result};
 
 const PAIRS: usize = 6000;
+/// No ray is drawn where the beam has less than this share of its largest amplitude.
+const DARK: f64 = 0.01;
 /// The side of the patch of a pattern on which the pixels' own unknowns are tried.
 const PATCH: usize = 96;
 /// The blur, in grains, that the finest pictures are taken to have.
@@ -53,7 +56,7 @@ fn pair(
     known: &Known,
     unknowns: &Unknowns,
     observer: &Observer,
-    amplitudes: &ndarray::Array2<f32>,
+    (amplitudes, brightest): (&ndarray::Array2<f32>, f64),
     seed: u64,
 ) -> Option<Pair> {
     let (Known { units, .. }, values) = (known, &unknowns.values);
@@ -81,7 +84,7 @@ fn pair(
     let mut pair = Pair {
         weight: 1.0,
         phase: vec![0.0; unknowns.wavefront.range.end],
-        amplitude: vec![0.0; unknowns.beam.range.len()],
+        amplitude: vec![0.0; unknowns.beam.range().len()],
     };
     for (ray, sign) in [(first, 1.0), (second, -1.0)] {
         let place = [0, 1].map(|i| match units.is_far {
@@ -98,10 +101,10 @@ fn pair(
             return None;
         }
         let pixel = place.map(|it| it as usize);
-        let amplitude = f64::from(
-            amplitudes[[pixel[1], pixel[0]]].exp()
-                * known.beam[pixel[1] * units.size[0] + pixel[0]].norm(),
-        );
+        let amplitude = f64::from(amplitudes[[pixel[1], pixel[0]]]);
+        if amplitude < DARK * brightest {
+            return None;
+        }
         pair.weight *= amplitude.powi(if units.is_far { 2 } else { 1 });
         let slope = [0, 1]
             .map(|i| TAU * ray[i] * units.per_grain[i] * if units.is_far { -sign } else { sign });
@@ -117,7 +120,7 @@ fn pair(
             .for_each(|(sum, mode)| *sum += sign * mode);
         pair.amplitude
             .iter_mut()
-            .zip(unknowns.beam.modes_at(pixel))
+            .zip(unknowns.beam.slopes_at(values, pixel))
             .for_each(|(sum, mode)| *sum += mode);
     }
     Some(pair)
@@ -206,14 +209,21 @@ pub(super) fn estimate(
     unknowns: &Unknowns,
     observer: &Observer,
 ) -> Result<DMatrix<f64>> {
-    let (count, amplitudes) = (unknowns.values.len(), unknowns.beam.map(&unknowns.values));
-    let draw = |seed| pair(known, unknowns, observer, &amplitudes, seed);
-    let pairs = Vec::from_iter((1..200 * PAIRS as u64).filter_map(draw).take(PAIRS));
+    let (count, mut amplitudes) = (unknowns.values.len(), unknowns.beam.map(&unknowns.values));
+    let both = values_mut(&mut amplitudes).par_iter_mut().zip(&known.beam);
+    both.for_each(|(it, known)| *it = it.min(20.0).exp() * known.norm_sqr().sqrt());
+    let brightest = f64::from(amplitudes.fold(0.0, |most, &it| it.max(most)));
+    let draw = |seed| pair(known, unknowns, observer, (&amplitudes, brightest), seed);
+    // In batches, whose order does not depend on the threads.
+    let batch = |first: usize| -> Vec<_> {
+        (first..first + PAIRS).into_par_iter().filter_map(|seed| draw(seed as u64)).collect()
+    };
+    let pairs = Vec::from_iter((1..200 * PAIRS).step_by(PAIRS).flat_map(batch).take(PAIRS));
     let total = pairs.iter().map(|it| it.weight).sum::<f64>();
     // Each picture has a gain of its own.
     let mean =
         |index: usize| pairs.iter().map(|it| it.weight * it.amplitude[index]).sum::<f64>() / total;
-    let means = Vec::from_iter((0..unknowns.beam.range.len()).map(mean));
+    let means = Vec::from_iter((0..unknowns.beam.range().len()).map(mean));
     let (phases, amplitudes): (Vec<_>, Vec<_>) = pairs
         .into_iter()
         .map(|it| {
@@ -226,7 +236,7 @@ pub(super) fn estimate(
 
     let mut matrix = DMatrix::zeros(count, count);
     add_products(&mut matrix, 0, &phases);
-    add_products(&mut matrix, unknowns.beam.range.start, &amplitudes);
+    add_products(&mut matrix, unknowns.beam.range().start, &amplitudes);
     add_products(&mut matrix, FILL, &pixels(known, unknowns, observer)?);
     // The differences of a speckle whose spectrum is a triangle, along one axis.
     let differences = |step: usize| {
@@ -239,8 +249,9 @@ pub(super) fn estimate(
     }
     IRIS.for_each(|index| matrix[(index, index)] = 300.0);
     for index in 0..count {
-        let degree =
-            [&unknowns.wavefront, &unknowns.beam].into_iter().find_map(|it| it.degree(index));
+        let degree = [&unknowns.wavefront, &unknowns.beam.surface]
+            .into_iter()
+            .find_map(|it| it.degree(index));
         matrix[(index, index)] *= 1.0 + RIDGES[usize::from(degree > Some(4))];
     }
     Ok(matrix)

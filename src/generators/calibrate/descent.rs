@@ -70,6 +70,26 @@ impl<'a> Stage<'a> {
         Ok(all)
     }
 
+    /// The best of some choices, each of some unknowns with their values, and its mean loss.
+    pub(super) fn best<'c>(
+        &mut self,
+        unknowns: &Unknowns,
+        choices: &'c [Vec<(usize, f64)>],
+        pictures: &[usize],
+        progress: &mut Progress,
+    ) -> Result<(&'c [(usize, f64)], f64)> {
+        let mut best = (&[][..], f64::MAX);
+        for choice in choices {
+            let mut values = unknowns.values.clone();
+            choice.iter().for_each(|&(index, value)| values[index] = value);
+            let all = self.compare((unknowns, &values), pictures, None)?;
+            let loss = all.iter().map(|it| it.loss).sum::<f64>() / all.len() as f64;
+            best = if loss < best.1 { (choice, loss) } else { best };
+            progress.skip(0)?;
+        }
+        Ok(best)
+    }
+
     /// Gives one unknown the best of some values.
     pub(super) fn scan(
         &mut self,
@@ -78,15 +98,9 @@ impl<'a> Stage<'a> {
         pictures: &[usize],
         progress: &mut Progress,
     ) -> Result<()> {
-        let (mut values, mut best) = (unknowns.values.clone(), (f64::MAX, 0.0));
-        for &value in tried {
-            values[index] = value;
-            let loss =
-                self.compare((unknowns, &values), pictures, None)?.iter().map(|it| it.loss).sum();
-            best = if loss < best.0 { (loss, value) } else { best };
-            progress.skip(0)?;
-        }
-        unknowns.expect(index, &[best.1]);
+        let choices = Vec::from_iter(tried.iter().map(|&value| vec![(index, value)]));
+        let (best, _) = self.best(unknowns, &choices, pictures, progress)?;
+        unknowns.expect_each(best);
         Ok(())
     }
 
@@ -102,7 +116,7 @@ impl<'a> Stage<'a> {
         let Observer { sigma, has_zero_order, .. } = self.observer;
         let is_idle = |index| {
             (sigma.is_some() && (BLUR.contains(index) || *index == FILL))
-                || (sigma > Some(COARSE) && unknowns.beam.range.contains(index))
+                || (sigma > Some(COARSE) && unknowns.beam.range().contains(index))
                 || (!has_zero_order && ZERO.contains(index))
         };
         let free = Vec::from_iter(

@@ -38,8 +38,11 @@ const SPECKLE: Round = Round { detail: Detail::Speckle, pictures: 3, steps: 45 }
 /// For the zero order alone, in the far field.
 const GLARE: Round = Round { detail: Detail::All, pictures: 4, steps: 6 };
 const LAST: Round = Round { detail: Detail::All, pictures: HELD_OUT[0], steps: 30 };
+/// It is taken again with a new curvature, while a picture has less than this correlation.
+const LAST_ROUNDS: usize = 2;
+const SETTLED: f64 = 0.99;
 pub(super) const STEPS: usize =
-    TEXTURES[0].steps + TEXTURES[1].steps + SPECKLE.steps + GLARE.steps + LAST.steps;
+    TEXTURES[0].steps + TEXTURES[1].steps + SPECKLE.steps + GLARE.steps + LAST_ROUNDS * LAST.steps;
 const EVERY: [usize; Patterns::COUNT] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11];
 /// The camera must see so many of a texture's σ each way.
 const ACROSS: f64 = 28.0;
@@ -48,6 +51,8 @@ const SLACK: f64 = 1.02;
 /// The least correlation of the pictures' fine texture with a bench that is still rough, and then of the
 /// held-out pictures' texture and pixels with the last.
 const TRUSTED: [f64; 2] = [0.35, 0.75];
+/// The factor on the correlation by which a stop must beat the best Gaussian beam.
+const CLEARLY: f64 = 1.005;
 /// Below this, the pixels are taken for points.
 const LEAST_FILL: f64 = 0.3;
 /// An iris with this radius in turns a pixel leaves only the band's very corners dark.
@@ -186,6 +191,9 @@ pub(super) fn fit(
     }
     descend(&mut now, &mut unknowns, TEXTURES[0], progress)?;
     now = stage(&unknowns, TEXTURES[1], SLACK)?;
+    if !check {
+        guess_beam(&mut now, &mut unknowns, progress)?;
+    }
     descend(&mut now, &mut unknowns, TEXTURES[1], progress)?;
     if !check {
         check_texture(&now.compare((&unknowns, &unknowns.values), &EVERY, None)?, pictures)?;
@@ -213,9 +221,15 @@ pub(super) fn fit(
     } else {
         progress.skip(GLARE.steps)?;
     }
-    if check {
-        progress.skip(LAST.steps)?;
-    } else {
+    for round in 0..LAST_ROUNDS {
+        let is_rough = |now: &mut Stage, unknowns: &Unknowns| {
+            now.compare((unknowns, &unknowns.values), &[0], None)
+                .map(|it| it[0].correlation < SETTLED)
+        };
+        if check || (round > 0 && !is_rough(&mut now, &unknowns)?) {
+            progress.skip((LAST_ROUNDS - round) * LAST.steps)?;
+            break;
+        }
         bound(&mut unknowns);
         descend(&mut now, &mut unknowns, LAST, progress)?;
     }
@@ -250,7 +264,7 @@ fn bound(unknowns: &mut Unknowns) {
     }
 }
 
-/// Tries distances and ranges of phase, of which a descent could not find its way between the far ones.
+/// Tries distances, ranges of phase and beams, of which a descent could not find its way between the far ones.
 fn guess(
     stage: &mut Stage,
     (known, unknowns): (&Known, &mut Unknowns),
@@ -270,7 +284,25 @@ fn guess(
         stage.scan(unknowns, (Z, &tried), &[1], progress)?;
     }
     let ranges = [0.6, 0.85, 1.1, 1.35, 1.6, 1.9, 2.2, 2.6].map(|turns| slope(TAU * turns));
-    stage.scan(unknowns, (RESPONSE.start, &ranges), &[0, 3], progress)
+    stage.scan(unknowns, (RESPONSE.start, &ranges), &[0, 3], progress)?;
+    let beams = unknowns.beam.gaussians();
+    let (best, _) = stage.best(unknowns, &beams, &[0], progress)?;
+    unknowns.expect_each(best);
+    Ok(())
+}
+
+/// Tries Gaussian beams, and those in round stops. It keeps a stop only if that is clearly better.
+fn guess_beam(stage: &mut Stage, unknowns: &mut Unknowns, progress: &mut Progress) -> Result<()> {
+    let [open, stopped] = [unknowns.beam.gaussians(), unknowns.beam.stopped()];
+    let (open, loss) = stage.best(unknowns, &open, &[0], progress)?;
+    let (stopped, stopped_loss) = stage.best(unknowns, &stopped, &[0], progress)?;
+    // A texture's loss is 1 less its correlation.
+    let has_stop = 1.0 - stopped_loss > CLEARLY * (1.0 - loss);
+    unknowns.expect_each(if has_stop { stopped } else { open });
+    if has_stop {
+        unknowns.spreads[unknowns.beam.stop.clone()].copy_from_slice(&[0.2, 0.2, 0.2, 3.0]);
+    }
+    Ok(())
 }
 
 fn unexplained(correlation: f64, what: &str) -> crate::Error {

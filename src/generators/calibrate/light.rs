@@ -21,7 +21,7 @@ use crate::backend::lines::narrow;
 use crate::backend::phase::polar;
 use crate::backend::products::{Product, Products, Total};
 use crate::backend::{Buffer, host_zeros};
-use crate::fft::Io;
+use crate::fft::{Io, Transform};
 use crate::light_path::operator::{At, Blur, Operator};
 
 /// The sums that the patterns' gradients add to.
@@ -72,7 +72,12 @@ impl<'a> Light<'a> {
         Ok(Self {
             known,
             strokes: Vec::new(),
-            blur: Blur::new(backend, *grid, vec![Default::default()])?,
+            blur: Blur::with(
+                Transform::brief(backend, size)?,
+                backend,
+                *grid,
+                vec![Default::default()],
+            )?,
             zero: Complex32::ZERO,
             has_zero_order,
             beam: plane()?,
@@ -99,10 +104,8 @@ impl<'a> Light<'a> {
         self.strokes = unknowns.strokes(own).map(|it| it as f32).collect();
         self.zero = narrow(zero_order(own));
         self.blur.channels[0] = (shares(own), 1.0);
-        for (surface, map) in [&unknowns.beam, &unknowns.wavefront].into_iter().zip(&mut self.maps)
-        {
-            surface.map_into(own, map);
-        }
+        unknowns.beam.map_into(own, &mut self.maps[0]);
+        unknowns.wavefront.map_into(own, &mut self.maps[1]);
         let [amplitudes, phases] = self.maps.each_ref().map(|map| values(map).par_chunks(width));
         let chequer = f32::from(!known.units.is_far);
         let rows =
@@ -117,8 +120,24 @@ impl<'a> Light<'a> {
                 }
             },
         );
-        self.beam.write(0, &self.plane)?;
+        self.expose()?;
         self.way.set(own)
+    }
+
+    /// Makes the plane the beam, with the scale at which the intensity's mean is about 1 where there is
+    /// light. No loss depends on that scale, so the gradient leaves it out.
+    fn expose(&mut self) -> Result<()> {
+        let moments = |run: &[Complex32]| {
+            let powers = run.iter().map(|u| f64::from(u.norm_sqr()));
+            powers.fold([0.0; 2], |[first, second], it| [first + it, second + it * it])
+        };
+        let runs: Vec<_> = self.plane.par_chunks(RUN).map(moments).collect();
+        let [first, second] = [0, 1].map(|i| runs.iter().map(|it| it[i]).sum::<f64>());
+        let mean =
+            if self.known.units.is_far { first / self.plane.len() as f64 } else { second / first };
+        let scale = mean.powf(-0.5) as f32;
+        self.plane.par_iter_mut().with_min_len(RUN).for_each(|u| *u *= scale);
+        self.beam.write(0, &self.plane)
     }
 
     fn levels(&self, pattern: usize) -> &'a [u16] {
@@ -201,9 +220,8 @@ impl<'a> Light<'a> {
         let [amplitudes, phases] = maps.each_mut().map(|map| values_mut(map).par_iter_mut());
         let all = (amplitudes, phases, plane.par_iter()).into_par_iter().with_min_len(RUN);
         all.for_each(|(amplitude, phase, sum)| (*amplitude, *phase) = (sum.re, -sum.im));
-        for (surface, map) in [&unknowns.beam, &unknowns.wavefront].into_iter().zip(maps) {
-            surface.add_gradient(map, gradient);
-        }
+        unknowns.beam.add_gradient(own, &maps[0], gradient);
+        unknowns.wavefront.add_gradient(&maps[1], gradient);
         for (modes, sum) in
             unknowns.response.iter().zip(sums.strokes.iter_mut().map(std::mem::take))
         {
@@ -226,10 +244,11 @@ mod tests {
     use crate::light_path::operator::tests::backends;
     use crate::{Grid, Optics};
 
+    const SAMPLES: f64 = 24.0 * 18.0;
     const CASES: [(Plane, bool); 3] =
         [(Plane::At(1e-3), true), (Plane::FarField(0.1), true), (Plane::FarField(0.1), false)];
 
-    /// Gives `check` some unknowns, the gradient of a weighted sum of a pattern's intensity by those, and that sum.
+    /// Gives `check` some unknowns, the gradient of a weighted mean over a pattern's light by those, and that mean.
     fn with_gradient<T>(
         backend: &Backend,
         (plane, has_zero_order): (Plane, bool),
@@ -252,21 +271,28 @@ mod tests {
             (Unknowns::new(&units, 8), Window { size: [24, 18], first: [-6.2, -4.3], step: 0.5 });
         let mut values = Vec::from_iter(unknowns.values.iter().map(|_| 0.1 * random.f64()));
         (values[FILL], values[RESPONSE.start]) = (0.8, 2.0);
+        (values[unknowns.beam.radius()], values[unknowns.beam.radius() + 1]) = (1.0, 1.0);
         values[IRIS.end - 1] = if units.is_far { -1.0 } else { 0.4 };
         let weights = Array2::from_shape_fn((18, 24), |_| random.f32() - 0.5);
         let mut light = Light::new(&known, window, 1.2e-3, has_zero_order).unwrap();
         let loss = |light: &mut Light, values: &[f64]| {
             light.set(&unknowns, values).and_then(|()| light.show(0)).unwrap();
-            light.intensity.iter().zip(&weights).map(|(a, b)| f64::from(a * b)).sum::<f64>()
+            let [both, all] = [Some(&weights), None].map(|weights| {
+                let terms = light.intensity.indexed_iter();
+                terms
+                    .map(|(at, it)| f64::from(it * weights.map_or(1.0, |all| all[at])))
+                    .sum::<f64>()
+            });
+            [SAMPLES * both / all, all]
         };
         let mut gradient = vec![0.0; values.len()];
-        loss(&mut light, &values);
-        light.intensity.assign(&weights);
+        let [mean, all] = loss(&mut light, &values).map(|it| (it / SAMPLES) as f32);
+        light.intensity = (&weights - mean) / all;
         light
             .take_back(0)
             .and_then(|()| light.add_gradient(&unknowns, &values, &mut gradient))
             .unwrap();
-        check(&values, gradient, &mut |values| loss(&mut light, values))
+        check(&values, gradient, &mut |values| loss(&mut light, values)[0])
     }
 
     #[test]

@@ -4,6 +4,7 @@
 //! tries every shift. Each picture counts by how it differs from the mean of all, so nothing that stays
 //! the same can mislead: not the zero order, the beam or the field's edge.
 
+use std::collections::BTreeSet;
 use std::f64::consts::TAU;
 
 use ndarray::{Array2, Zip};
@@ -234,9 +235,15 @@ impl Pair<'_> {
         let (samples, count) = (self.samples(&found.place, f64::MAX), self.seen.each.len());
         let of =
             |picture, pattern| self.correlation(found, &samples, [[picture, pattern]].into_iter());
-        let best = |picture| (0..count).map(|pattern| of(picture, pattern)).fold(0.0, f64::max);
-        (0..count).map(best).sum::<f64>() / count as f64
-            > (0.6 * self.chance(&found.place, f64::MAX)).max(2.0 * FAINTEST)
+        let best = |picture| {
+            let all = (0..count).map(|pattern| (pattern, of(picture, pattern)));
+            all.max_by(|a, b| a.1.total_cmp(&b.1)).expect("there are patterns")
+        };
+        let (patterns, correlations): (BTreeSet<_>, Vec<_>) = (0..count).map(best).unzip();
+        // By chance, a third of them would be most like the same pattern as another.
+        6 * patterns.len() >= 5 * count
+            && correlations.iter().sum::<f64>() / count as f64
+                > (0.6 * self.chance(&found.place, f64::MAX)).max(2.0 * FAINTEST)
     }
 
     /// The correlation of one map that chance would not give, within a radius.

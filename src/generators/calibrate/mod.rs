@@ -5,6 +5,7 @@
 //! every optimiser, and [`even_spots`] and [`refine_picture`] mend what it lacks with a live camera.
 
 mod agreement;
+mod beam;
 mod calibration;
 mod curvature;
 mod descent;

@@ -6,6 +6,7 @@ use ndarray::Array2;
 use num_complex::Complex64;
 use rayon::prelude::*;
 
+use super::beam::Beam;
 use super::passes::{each, values, values_mut};
 use super::plane::Units;
 use crate::Result;
@@ -14,7 +15,6 @@ use crate::panel::Crosstalk;
 
 /// The polynomials' degrees: along the panel's longer side, and over the grey levels.
 const WAVEFRONT_DEGREE: usize = 28;
-const BEAM_DEGREE: usize = 20;
 const RESPONSE_DEGREE: usize = 18;
 
 /// The camera's [terms](super::place::Place::terms).
@@ -75,7 +75,7 @@ pub(super) struct Surface {
 }
 
 impl Surface {
-    fn new(size: [usize; 2], degrees: Range<usize>, first: usize) -> Self {
+    pub(super) fn new(size: [usize; 2], degrees: Range<usize>, first: usize) -> Self {
         let longest = size[0].max(size[1]);
         let most =
             size.map(|side| (degrees.end * side / longest).max(degrees.end / 2).min(side / 10));
@@ -97,6 +97,11 @@ impl Surface {
     /// That of an unknown, if it is one of the surface's.
     pub(super) fn degree(&self, index: usize) -> Option<usize> {
         self.modes.get(index.checked_sub(self.range.start)?).map(|[i, j]| i + j)
+    }
+
+    /// The unknown that has these degrees in x and in y, if there is one.
+    pub(super) fn index(&self, mode: [usize; 2]) -> Option<usize> {
+        self.modes.iter().position(|&it| it == mode).map(|at| self.range.start + at)
     }
 
     /// Each mode's value on a pixel.
@@ -158,8 +163,7 @@ pub(super) struct Unknowns {
     pub spreads: Vec<f64>,
     /// In radians. It has no tilt, which no picture could tell from a shift of the camera.
     pub wavefront: Surface,
-    /// The logarithm of the amplitude.
-    pub beam: Surface,
+    pub beam: Beam,
     /// For each grey level, the response's polynomials.
     pub response: Vec<Vec<f64>>,
     /// For each grey level, the radians that those add to.
@@ -169,8 +173,9 @@ pub(super) struct Unknowns {
 impl Unknowns {
     pub(super) fn new(units: &Units, bits: u32) -> Self {
         let wavefront = Surface::new(units.size, 2..WAVEFRONT_DEGREE, RESPONSE.end);
-        let beam = Surface::new(units.size, 1..BEAM_DEGREE, wavefront.range.end);
-        let mut spreads = vec![1.0; beam.range.end];
+        let beam = Beam::new(units, wavefront.range.end);
+        let mut spreads = vec![1.0; beam.stop.end];
+        spreads[beam.stop.clone()].fill(0.0);
         spreads[PLACE].fill(30.0);
         // At a distance, a distortion could not be told from a wavefront.
         spreads[6..PLACE.end].fill(if units.is_far { 1.0 } else { 0.0 });
@@ -183,7 +188,7 @@ impl Unknowns {
             .iter_mut()
             .zip(1..)
             .for_each(|(it, degree)| *it = 3.0 / f64::from(degree).powi(2));
-        for (surface, size) in [(&wavefront, 12.0), (&beam, 3.0)] {
+        for (surface, size) in [(&wavefront, 12.0), (&beam.surface, 3.0)] {
             let spread = |&[i, j]: &[usize; 2]| size / (1.0 + (i + j) as f64).powf(2.3);
             spreads.splice(surface.range.clone(), surface.modes.iter().map(spread));
         }
@@ -207,6 +212,11 @@ impl Unknowns {
         for all in [&mut self.values, &mut self.means] {
             all[first..][..values.len()].copy_from_slice(values);
         }
+    }
+
+    /// The same for each of some, by its index.
+    pub(super) fn expect_each(&mut self, each: &[(usize, f64)]) {
+        each.iter().for_each(|&(index, value)| self.expect(index, &[value]));
     }
 
     /// Each grey level's phase in radians.

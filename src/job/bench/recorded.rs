@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value as Json};
 
-use super::groups::{Encoder, PARTS};
+use super::groups::{Encoder, PARTS, Sensor};
 use super::resolve::Resolved;
 use crate::io::{Record, trail};
 use crate::job::journal::Journal;
@@ -75,7 +75,7 @@ pub(in crate::job) fn of_channel(record: &Record, channel: usize) -> Record {
             *list = Vec::from_iter(crate::panel::of_channel(list, channel).cloned());
         }
     }
-    for name in ["levels", "crosstalk"] {
+    for name in ["levels", "crosstalk", "camera-place"] {
         if let Some(Json::String(rows)) = record.job.get_mut(name) {
             *rows = rows.split('/').nth(channel).unwrap_or(rows).into();
         }
@@ -83,14 +83,15 @@ pub(in crate::job) fn of_channel(record: &Record, channel: usize) -> Record {
     record
 }
 
-/// Gives `layers` the [`PARTS`] that the record of `input` has.
+/// Gives `layers` the [`PARTS`] and any camera that the record of `input` has.
 pub(in crate::job) fn inherit(
     layers: &mut Layers,
     recorded: &Map<String, Json>,
     input: &Path,
 ) -> Result<()> {
     let recorded = trail::resolved(recorded, input);
-    PARTS.iter().try_for_each(|settings| layers.inherit(settings, &recorded, input))
+    let mut all = PARTS.into_iter().chain([Sensor::SETTINGS]);
+    all.try_for_each(|settings| layers.inherit(settings, &recorded, input))
 }
 
 /// Gives `layers` the encoder that the record of `image` has.

@@ -54,6 +54,10 @@ pub(in crate::job) fn resolve(
             && !layers.origins(Encoder::setting("encoding")).any(|it| *it == Origin::Record);
         resolved
             .add_iris(iris.unwrap_or(if needs_iris { Cone::Auto } else { Cone::None }), optics)?;
+        // A camera tells that the optics do not follow an iris which is merely off centre.
+        if resolved.bench.iris.is_some() && resolved.bench.camera.is_some() {
+            resolved.record.extend(Sensor::read(layers)?.to_record());
+        }
         if let Some(Depths(offsets)) = offsets {
             let scales = Eyepiece::read(layers)?.scales();
             let metres = offsets.into_iter().map(|it| scales.length("focus-offset", it));
@@ -161,7 +165,7 @@ fn camera(layers: &Layers, optics: &Optics) -> Result<Option<Camera>> {
             "wavelength",
             || {
                 format!(
-                    "the panel file is a calibration at {}; calibrate for this light",
+                    "the panel file is a calibration at {}; use just those, or calibrate for this light",
                     show_list(&own, show_length)
                 )
             },

@@ -80,6 +80,7 @@ impl SpotArrays {
         // The waves separate exactly, which meets any tolerance.
         let Numerics { seed, .. } = merged.take(journal)?;
         let uses = Uses { light: true, lens: true, ..Uses::default() };
+        let showing = merged.showing_of_search(showing)?;
         let bench = merged.bench_for(optics, showing, uses, journal)?;
         let options = Options::new()
             .bench(showing.modelled(&bench))

@@ -134,7 +134,8 @@ impl Delivery {
         if showing.has_levels {
             check_depth(&files, &encoder, showing.bits, split || optics.channels() == 1)?;
         } else if !showing.has_preview {
-            for label in Encoder::asked_for(&merged.layers) {
+            let is_idle = !merged.showing_of_search(showing)?.has_levels;
+            for label in Encoder::asked_for(&merged.layers).into_iter().filter(|_| is_idle) {
                 let fix = "add one, as in -o fringes.png";
                 journal.warn(format!("{label} only affects fringe images; {fix}"));
             }

@@ -85,6 +85,17 @@ impl Merged {
         }
     }
 
+    /// How a hologram that is searched for will be shown. With crosstalk, even a field is right only as
+    /// its own panel's levels.
+    pub(crate) fn showing_of_search(&self, showing: Showing) -> Result<Showing> {
+        let is_blurred = self.read::<Encoder>()?.crosstalk.0.is_some();
+        Ok(if is_blurred {
+            Showing { has_levels: true, records_encoder: true, ..showing }
+        } else {
+            showing
+        })
+    }
+
     /// The bench of a generator that `uses` so much of it, which goes into the record.
     pub(crate) fn bench_for(
         &self,

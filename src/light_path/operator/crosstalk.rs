@@ -30,12 +30,22 @@ pub(crate) struct Blur {
 
 impl Blur {
     pub(crate) fn new(backend: &Backend, grid: Grid, channels: Vec<(Shares, f32)>) -> Result<Self> {
+        Self::with(Transform::new(backend, grid.size())?, backend, grid, channels)
+    }
+
+    /// With this transform of the grid.
+    pub(crate) fn with(
+        fft: Transform,
+        backend: &Backend,
+        grid: Grid,
+        channels: Vec<(Shares, f32)>,
+    ) -> Result<Self> {
         Ok(Self {
             backend: backend.clone(),
             pixels: grid.pixels(),
             channels,
             halves: HalfPixels::new(backend, grid.size())?,
-            fft: Transform::new(backend, grid.size())?,
+            fft,
             copier: Multiplier::new(backend, grid.size())?,
             inputs: Vec::new(),
         })

@@ -32,7 +32,9 @@ Examples:
 };
 
 /// Below this correlation, holograms for the bench will be visibly short of what is printed for them.
-const GOOD: f64 = 0.97;
+const GOOD: f64 = 0.985;
+/// The share by which a lens may well differ from its focal length.
+const LENS: f64 = 0.1;
 
 settings! {
     /// What to fit, and where to.
@@ -173,12 +175,12 @@ fn tell(
         ));
         if checked.is_none() {
             journal.note(format!(
-                "the wavefront has {:.2}rad rms, the grey levels span {range:.2}π, the crosstalk is {:.2} x {:.2} pixels, and the zero order {}",
+                "  the wavefront has {:.2}rad rms, the grey levels span {range:.2}π, the crosstalk is {:.2} x {:.2} pixels, and the zero order {}",
                 finding.aberration, sigma[0], sigma[1], percent(zero_order)
             ));
         }
         journal.note(format!(
-            "the camera is {}turned by {degrees:.2}deg, with the axis at column {:.1}, row {:.1}",
+            "  the camera is {}turned by {degrees:.2}deg, with the axis at column {:.1}, row {:.1}",
             if is_mirrored { "mirrored and " } else { "" },
             axis[0],
             axis[1]
@@ -194,13 +196,13 @@ fn tell(
                 .fold(0.0, f64::max)
         });
         moved.iter().for_each(|moved| {
-            journal.note(format!("the light has moved on it by up to {moved:.1} pixels"))
+            journal.note(format!("  the light has moved on it by up to {moved:.1} pixels"))
         });
         if finding.correlation < GOOD {
             journal.warn(match checked {
                 Some(_) => "this panel file no longer describes the bench well; calibrate again",
-                None if matches!(folder.patterns.plane(), Plane::At(_)) && bench.iris.is_none() => {
-                    "the bench is only roughly known: the pictures are noisy, or the panel's higher orders reach the camera; stop those with an iris in a relay"
+                None if matches!(folder.patterns.plane(), Plane::At(_)) => {
+                    "the bench is only roughly known: the pictures are noisy, a reflection or the panel's higher orders reach the camera, or it has other flaws that the model lacks; close an iris in a relay, and see the sheet"
                 }
                 None => "the bench is only roughly known: the pictures are noisy, or it has flaws that the model lacks; see the sheet",
             });
@@ -227,6 +229,15 @@ fn tell(
             show_length(length)
         ));
         bench::tell_of_iris(journal, bench, false);
+        if let Plane::FarField(nominal) = folder.patterns.plane()
+            && (length / nominal - 1.0).abs() > LENS
+        {
+            journal.warn(format!(
+                "that is far from the {} expected; if the lens is right, the --camera-pitch or the wavelength is \
+                 wrong, and places will be off by that factor",
+                show_length(nominal)
+            ));
+        }
     }
     journal.fact(key, length);
     journal.fact("fill_factor", bench.fill_factor);

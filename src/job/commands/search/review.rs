@@ -10,6 +10,7 @@ use crate::{DeviceField, Phase, Result};
 
 /// In dB. A picture below this gets advice, if there is any to give.
 const POOR: f64 = 25.0;
+const POOR_THROUGH_CROSSTALK: f64 = 30.0;
 
 /// Replaces each field by one of a plan's subframes, with a command's advice if they are poor. It starts
 /// from what they hold if it is to `refine` that. Returns their quality, and any eyebox.
@@ -52,10 +53,18 @@ pub(crate) fn advise(plan: &Plan, quality: &Report, journal: &mut Journal) {
 
 /// What would mend a poor picture, if that is known.
 fn mend(plan: &Plan, quality: &Report) -> Option<String> {
+    let (optics, place, options) = plan.options();
+    let is_flat = plan.planes().len() == 1 && quality.worst_psnr().is_none() && !place.far_field;
+    if options.bench.swings() && is_flat && quality.psnr() < POOR_THROUGH_CROSSTALK {
+        return Some(
+            "through crosstalk, the waste light has too little room; give a smaller --region or a longer \
+             --z, or put an iris in a relay"
+                .into(),
+        );
+    }
     if quality.psnr() >= POOR || quality.psnr().is_nan() {
         return None;
     }
-    let (optics, place, options) = plan.options();
     if options.eyebox.is_some() {
         return (options.subframes < 8).then(|| {
             "few holograms cannot fill an eyebox evenly; give --subframes 8 or more".into()

@@ -100,6 +100,7 @@ impl Search {
     ) -> Result<Bench> {
         let uses =
             Uses { bits: None, light: search.is_some(), iris: search.is_some(), lens: is_far };
+        let showing = if search.is_some() { merged.showing_of_search(showing)? } else { showing };
         let bench = merged.bench_for(optics, showing, uses, journal)?;
         match search {
             Some(search) => {
