@@ -88,6 +88,7 @@ class Encoder(TypedDict, total=False):
     flatness: Calibration | None
     flatness_level: Quantities | None
     wavefront: Calibration | None
+    zero_order_phase: Calibration | None
     crosstalk: Quantities | None
     grating: Quantities | None
     lens: Quantity | None

@@ -27,6 +27,7 @@ _ARRAYS = {
     "beam": "An array is the intensity, stretched over the panel",
     "flatness": "An array is radians, as [row, col] or [channel, row, col]",
     "wavefront": "An array is radians, as [row, col] or [channel, row, col]",
+    "zero_order_phase": "An array is radians, as [row, col] or [channel, row, col]",
     "lut": "An array is the grey levels, or a row of them for each wavelength",
 }
 

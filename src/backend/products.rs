@@ -24,6 +24,9 @@ impl<'a> Product<'a> {
     pub(crate) const ONE: Self =
         Self { bias: Complex32::ZERO, factors: None, conjugate: false, adds: false };
 
+    /// The input, added to the output.
+    pub(crate) const ADD: Self = Self { adds: true, ..Self::ONE };
+
     pub(crate) fn with(factors: &'a Buffer<Complex32>) -> Self {
         Self { factors: Some(factors), ..Self::ONE }
     }

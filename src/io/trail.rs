@@ -16,7 +16,7 @@ use super::record::Record;
 use super::text::{self, file_checksum};
 
 /// The settings whose files `reconstruct` needs.
-const NEEDED: [&str; 4] = ["lut", "flatness", "wavefront", "beam"];
+const NEEDED: [&str; 5] = ["lut", "flatness", "wavefront", "zero-order-phase", "beam"];
 /// The settings whose slashes part rows of numbers.
 const WITH_ROWS: [&str; 3] = ["levels", "electrodes", "crosstalk"];
 /// Those of every system, since a record may come from another.

@@ -186,6 +186,9 @@ fn a_field_for_a_panel_with_crosstalk_is_encoded_as_the_jobs_own_image() {
     bench.write("card.png", std::fs::read(card).unwrap());
     bench.write("two.csv", "x,y\n1e-3,1e-3\n-2e-3,1e-3\n");
     let panel = "size = '96x64'\nwavelength = '520nm'\ncrosstalk = 0.4\ntwo-pi-level = 200\nzero-order = 0.03\n";
+    let own = Array2::from_shape_fn((64, 96), |(row, col)| (row * col) as f32 / 900.0);
+    ndarray_npy::write_npy(bench.path("own.npy"), &own).unwrap();
+    let panel = format!("{panel}zero-order-phase = 'own.npy'\n");
     bench.write("panel.toml", panel);
     for job in ["image card.png --region 48x32 --z 8mm --optimize lbfgs", "spots two.csv"] {
         let job = format!("{job} --slm panel.toml --device cpu");
@@ -194,6 +197,12 @@ fn a_field_for_a_panel_with_crosstalk_is_encoded_as_the_jobs_own_image() {
         bench.run("encode field.npz --slm panel.toml --device cpu -o later.png");
         assert_eq!(bench.levels("later.png", 0), bench.levels("own.png", 0), "{job}");
     }
+    let psnr = |line: &str| bench.json(line)["psnr"].as_f64().unwrap();
+    let printed =
+        psnr("image card.png --slm panel.toml --region 48x32 --z 8mm --device cpu -o a.png");
+    let seen = "reconstruct a.png --compare card.png --device cpu";
+    assert!((psnr(seen) - printed).abs() < 0.3, "{printed}");
+    assert!(psnr(&format!("{seen} --zero-order-phase none")) < printed - 5.0, "{printed}");
     let whole = "image card.png --slm panel.toml --z 2mm --device cpu -o a.png";
     assert!(bench.run(whole)[1].contains("give a smaller --region"));
 }

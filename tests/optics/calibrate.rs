@@ -288,6 +288,17 @@ fn an_iris_that_is_off_centre_leaves_the_picture_on_the_axis_on_every_device() {
 }
 
 #[test]
+fn a_zero_order_with_a_wavefront_of_its_own_is_found_and_allowed_for() {
+    let shot = Shot::of(Rig { is_reflected: true, ..near_rig() });
+    let (rig, bench) = (&shot.rig, shot.fit(&shot.pictures).unwrap().bench().clone());
+    for device in devices() {
+        let (field, _) = optimized(rig, &bench, &place(0.012).device(device));
+        let seen = rig.psnr(levels(&field, &bench).view(), wanted().view(), [0.0; 2]);
+        assert!(seen > 30.0, "{seen}");
+    }
+}
+
+#[test]
 fn a_narrow_beam_and_a_round_stop_are_found() {
     for (waist, stop) in [(0.35, f64::MAX), (0.9, 58.0), (0.55, 48.0)] {
         let shot = Shot::of(Rig { waist, stop, ..far_rig() });

@@ -35,6 +35,8 @@ pub(crate) struct Rig {
     pub crosstalk: [f64; 2],
     pub fill_factor: f64,
     pub zero_order: f64,
+    /// Whether that is a plane wave with a slight tilt, and has none of the aberration.
+    pub is_reflected: bool,
     /// Radians rms.
     pub aberration: f64,
     /// The beam's 1/e² radius over the panel's half diagonal.
@@ -131,6 +133,7 @@ impl Rig {
             crosstalk: [0.4, 0.35],
             fill_factor: 0.93,
             zero_order: 0.03,
+            is_reflected: false,
             aberration: 1.5,
             waist: 0.9,
             stop: f64::MAX,
@@ -252,8 +255,11 @@ impl Rig {
                     * open(row)
                     * open(col)
                     * (1.0 - 0.002 * self.ripple * f64::from(phase.abs()));
+                let own =
+                    f64::from(self.is_reflected) * (1.5 * x / self.size[0] as f64 - aberration);
                 (
-                    (Complex32::from_polar(size as f32, phase) + plain)
+                    (Complex32::from_polar(size as f32, phase)
+                        + plain * Complex32::cis(own as f32))
                         * Complex32::from_polar(amplitude as f32, aberration as f32),
                     amplitude,
                 )

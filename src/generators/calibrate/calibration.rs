@@ -284,6 +284,13 @@ fn found_bench(
     let each = || all.iter().map(|it| &it.0);
     let mean = |of: &dyn Fn(&Fitted) -> f64| each().map(of).sum::<f64>() / all.len() as f64;
     let blurs = each().map(|it| crosstalk(&it.unknowns.values)).collect::<Result<Vec<_>>>()?;
+    let reflection = |Fitted { unknowns, known, .. }: &Fitted| {
+        let mut map = Array2::zeros((known.grid.height(), known.grid.width()));
+        unknowns.reflection_into(&unknowns.values, &mut map);
+        map
+    };
+    let has_reflection = each().any(|it| it.unknowns.reflection_base.is_some());
+    let reflections = each().filter(|_| has_reflection).map(reflection).collect();
     let encoding = known.encoder.clone().unwrap_or_default().adjust_panel(|old| {
         // The phases are written as the sign will take them, and a flatness map keeps its meaning.
         let sign = if old.inverted { -1.0 } else { 1.0 };
@@ -301,6 +308,7 @@ fn found_bench(
         .level_phases_by_channel(phases.collect())
         .wavefront(findings.iter().map(|it| it.wavefront.clone()).collect())
         .crosstalk(&blurs)
+        .zero_order_phase(reflections)
     });
     let beams = findings
         .iter()

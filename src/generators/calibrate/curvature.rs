@@ -18,7 +18,7 @@ use super::passes::values_mut;
 use super::place::Place;
 use super::plane::Units;
 use super::transfer::envelope;
-use super::unknowns::{BLUR, FILL, IRIS, PLACE, RESPONSE, Unknowns, Z, shares, zero_order};
+use super::unknowns::{BLUR, FILL, IRIS, PLACE, RESPONSE, Unknowns, Z, ZERO, shares, zero_order};
 use crate::backend::lines::narrow;
 use crate::backend::phase::half_turns;
 use crate::backend::{Backend, Buffer};
@@ -247,6 +247,10 @@ pub(super) fn estimate(
     for first in BLUR.step_by(2) {
         add_products(&mut matrix, first, &Vec::from_iter((0..16).map(differences)));
     }
+    // A phase turns the zero order by its own amplitude, which is taken to be no less than a usual one.
+    let turning =
+        zero_order(&unknowns.values).norm_sqr().max(0.03) * matrix[(ZERO.start, ZERO.start)];
+    unknowns.reflection.range.clone().for_each(|index| matrix[(index, index)] = turning);
     IRIS.for_each(|index| matrix[(index, index)] = 300.0);
     for index in 0..count {
         let degree = [&unknowns.wavefront, &unknowns.beam.surface]

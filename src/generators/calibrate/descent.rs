@@ -104,20 +104,22 @@ impl<'a> Stage<'a> {
         Ok(())
     }
 
-    /// Improves the unknowns that are free, for up to so many steps.
+    /// Improves the unknowns that are free, for up to so many steps. Returns the loss.
     pub(super) fn descend(
         &mut self,
         unknowns: &mut Unknowns,
         pictures: &[usize],
         steps: usize,
         progress: &mut Progress,
-    ) -> Result<()> {
+    ) -> Result<f64> {
         // Texture says little of the envelope or the camera's blur, and coarse texture of the beam.
         let Observer { sigma, has_zero_order, .. } = self.observer;
+        let has_reflection = has_zero_order && unknowns.reflection_base.is_some();
         let is_idle = |index| {
             (sigma.is_some() && (BLUR.contains(index) || *index == FILL))
                 || (sigma > Some(COARSE) && unknowns.beam.range().contains(index))
                 || (!has_zero_order && ZERO.contains(index))
+                || (!has_reflection && unknowns.reflection.range.contains(index))
         };
         let free = Vec::from_iter(
             (0..unknowns.values.len()).filter(|&index| unknowns.spreads[index] > 0.0),
@@ -151,9 +153,9 @@ impl<'a> Stage<'a> {
             steps,
             progress,
         )?;
-        let values = problem.values();
+        let (values, loss) = (problem.values(), problem.losses.last().copied());
         unknowns.values = values;
-        Ok(())
+        Ok(loss.unwrap_or(f64::MAX))
     }
 }
 

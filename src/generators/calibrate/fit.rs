@@ -35,14 +35,22 @@ const TEXTURES: [Round; 2] = [
     Round { detail: Detail::Texture(1.2), pictures: 3, steps: 20 },
 ];
 const SPECKLE: Round = Round { detail: Detail::Speckle, pictures: 3, steps: 45 };
-/// For the zero order alone, in the far field.
-const GLARE: Round = Round { detail: Detail::All, pictures: 4, steps: 6 };
+/// For the zero order alone. It is taken for each of so many wavefronts.
+const GLARE: Round = Round { detail: Detail::All, pictures: 2, steps: 8 };
+const GLARES: usize = 4;
+/// A loss that leaves no room for a zero order with a wavefront of its own, and the share of a larger one
+/// that such a wavefront must bring it below.
+const EXPLAINED: f64 = 1e-3;
+const FAR_BETTER: f64 = 0.8;
 const LAST: Round = Round { detail: Detail::All, pictures: HELD_OUT[0], steps: 30 };
 /// It is taken again with a new curvature, while a picture has less than this correlation.
 const LAST_ROUNDS: usize = 2;
 const SETTLED: f64 = 0.99;
-pub(super) const STEPS: usize =
-    TEXTURES[0].steps + TEXTURES[1].steps + SPECKLE.steps + GLARE.steps + LAST_ROUNDS * LAST.steps;
+pub(super) const STEPS: usize = TEXTURES[0].steps
+    + TEXTURES[1].steps
+    + SPECKLE.steps
+    + GLARES * GLARE.steps
+    + LAST_ROUNDS * LAST.steps;
 const EVERY: [usize; Patterns::COUNT] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11];
 /// The camera must see so many of a texture's σ each way.
 const ACROSS: f64 = 28.0;
@@ -143,6 +151,8 @@ fn start(task: &Task, channel: usize) -> Result<(Known, Unknowns)> {
     of_channel(&panel.crosstalk, channel)
         .iter()
         .for_each(|it| unknowns.expect(SHARES.start, it.shares().as_flattened()));
+    unknowns.reflection_base =
+        of_channel(&panel.zero_order_phase, channel).map(|it| it.as_standard_layout().into_owned());
     unknowns.spreads[Z] = 0.0;
     unknowns.spreads[BLUR.end..].fill(0.0);
     Ok((known, unknowns))
@@ -182,7 +192,7 @@ pub(super) fn fit(
     };
     let descend =
         |stage: &mut Stage, unknowns: &mut Unknowns, round: Round, progress: &mut Progress| {
-            stage.descend(unknowns, &EVERY[..round.pictures], round.steps, progress)
+            stage.descend(unknowns, &EVERY[..round.pictures], round.steps, progress).map(drop)
         };
 
     let mut now = stage(&unknowns, TEXTURES[0], 1.0 + 2.0 * DISTANCE)?;
@@ -212,14 +222,10 @@ pub(super) fn fit(
     if units.is_far {
         now = stage(&unknowns, GLARE, SLACK)?;
     }
-    if units.is_far && !check {
-        let spreads = unknowns.spreads.clone();
-        unknowns.spreads.fill(0.0);
-        unknowns.spreads[ZERO].copy_from_slice(&spreads[ZERO]);
-        descend(&mut now, &mut unknowns, GLARE, progress)?;
-        unknowns.spreads = spreads;
+    if check {
+        progress.skip(GLARES * GLARE.steps)?;
     } else {
-        progress.skip(GLARE.steps)?;
+        find_zero_order(&mut now, (&known, &mut unknowns), progress)?;
     }
     for round in 0..LAST_ROUNDS {
         let is_rough = |now: &mut Stage, unknowns: &Unknowns| {
@@ -248,6 +254,34 @@ pub(super) fn fit(
     }
     drop(now);
     Ok(Fitted { known, unknowns, camera, held_out, detail })
+}
+
+/// Fits the zero order alone: with the modulated light's wavefront, and then with others of its own. It
+/// keeps one of those only if that is far better.
+fn find_zero_order(
+    stage: &mut Stage,
+    (known, unknowns): (&Known, &mut Unknowns),
+    progress: &mut Progress,
+) -> Result<()> {
+    let (spreads, pictures) = (unknowns.spreads.clone(), &EVERY[..GLARE.pictures]);
+    let is_its = |index: &usize| ZERO.contains(index) || unknowns.reflection.range.contains(index);
+    unknowns.spreads =
+        (0..spreads.len()).map(|at| if is_its(&at) { spreads[at] } else { 0.0 }).collect();
+    let loss = stage.descend(unknowns, pictures, GLARE.steps, progress)?;
+    let (start, mut left) = (unknowns.values.clone(), GLARES - 1);
+    let mut best = (FAR_BETTER * loss, start.clone(), None);
+    if loss > EXPLAINED {
+        for base in unknowns.reflection_bases(known) {
+            (unknowns.values, unknowns.reflection_base) = (start.clone(), Some(base));
+            let loss = stage.descend(unknowns, pictures, GLARE.steps, progress)?;
+            if loss < best.0 {
+                best = (loss, unknowns.values.clone(), unknowns.reflection_base.take());
+            }
+            left -= 1;
+        }
+    }
+    (unknowns.values, unknowns.reflection_base, unknowns.spreads) = (best.1, best.2, spreads);
+    progress.skip(left * GLARE.steps)
 }
 
 /// Holds an iris that is as good as open, and a fill factor that no panel has, where they make sense.

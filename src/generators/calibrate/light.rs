@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 use super::known::Known;
 use super::passes::{RUN, each, values, values_mut};
+use super::reflection::Reflection;
 use super::unknowns::{RESPONSE, SHARES, Unknowns, ZERO, shares, zero_order};
 use super::way::{Way, Window};
 use crate::Result;
@@ -23,6 +24,7 @@ use crate::backend::products::{Product, Products, Total};
 use crate::backend::{Buffer, host_zeros};
 use crate::fft::{Io, Transform};
 use crate::light_path::operator::{At, Blur, Operator};
+use crate::values::host::made;
 
 /// The sums that the patterns' gradients add to.
 #[derive(Debug)]
@@ -42,6 +44,8 @@ pub(super) struct Light<'a> {
     /// The zero order. Without one, even the modulated light is to have none, and this takes its mean off.
     zero: Complex32,
     has_zero_order: bool,
+    /// In place of that, if it has a wavefront of its own.
+    reflection: Option<Reflection>,
     beam: Buffer<Complex32>,
     way: Way<'a>,
     /// What the last pattern multiplies light by, before the zero order, and the gradient by that.
@@ -80,6 +84,7 @@ impl<'a> Light<'a> {
             )?,
             zero: Complex32::ZERO,
             has_zero_order,
+            reflection: None,
             beam: plane()?,
             wave: plane()?,
             by_wave: plane()?,
@@ -103,6 +108,16 @@ impl<'a> Light<'a> {
         let (known, width) = (self.known, self.known.grid.width());
         self.strokes = unknowns.strokes(own).map(|it| it as f32).collect();
         self.zero = narrow(zero_order(own));
+        if self.has_zero_order && unknowns.reflection_base.is_some() {
+            made(&mut self.reflection, || Reflection::new(known))?.set(
+                unknowns,
+                own,
+                &mut self.plane,
+            )?;
+            self.zero = Complex32::ZERO;
+        } else {
+            self.reflection = None;
+        }
         self.blur.channels[0] = (shares(own), 1.0);
         unknowns.beam.map_into(own, &mut self.maps[0]);
         unknowns.wavefront.map_into(own, &mut self.maps[1]);
@@ -159,6 +174,9 @@ impl<'a> Light<'a> {
         if !self.has_zero_order {
             self.zero = -narrow(self.total.of(&self.wave)? / levels.len() as f64);
         }
+        if let Some(Reflection { light, .. }) = &self.reflection {
+            self.products[0].apply(Product::ADD, Io::Apart(light, 0, &mut self.wave, 0))?;
+        }
         let lit = Product { bias: self.zero, ..Product::with(&self.beam) };
         self.products[1].apply(lit, Io::Apart(&self.wave, 0, self.way.entrance(), 0))?;
         self.way.forward(&mut self.intensity)
@@ -182,11 +200,12 @@ impl<'a> Light<'a> {
         inwards.apply(Product::with_conjugate(beam), Io::Apart(back, 0, by_wave, 0))?;
         let add = Product { bias: self.zero, adds: true, ..Product::with_conjugate(by_wave) };
         on_panel.apply(add, Io::Apart(wave, 0, &mut sums.beam, 0))?;
-        let total = self.total.of(by_wave)?;
-        if self.has_zero_order {
-            sums.zero += total;
+        if let Some(reflection) = &mut self.reflection {
+            on_panel.apply(Product::ADD, Io::Apart(by_wave, 0, &mut reflection.sums, 0))?;
+        } else if self.has_zero_order {
+            sums.zero += self.total.of(by_wave)?;
         } else {
-            let bias = -narrow(total / levels.len() as f64);
+            let bias = -narrow(self.total.of(by_wave)? / levels.len() as f64);
             on_panel.apply(Product { bias, ..Product::ONE }, Io::InPlace(by_wave, 0))?;
         }
         blur.adjoint(At::channel(0), by_wave, 0)?;
@@ -214,7 +233,10 @@ impl<'a> Light<'a> {
         own: &[f64],
         gradient: &mut [f64],
     ) -> Result<()> {
-        let Self { sums, plane, maps, way, .. } = self;
+        let Self { sums, plane, maps, way, reflection, .. } = self;
+        reflection
+            .iter_mut()
+            .try_for_each(|it| it.add_gradient((unknowns, own), plane, gradient))?;
         sums.beam.read(0, plane)?;
         sums.beam.fill_zero()?;
         let [amplitudes, phases] = maps.each_mut().map(|map| values_mut(map).par_iter_mut());
@@ -267,8 +289,10 @@ mod tests {
             z: plane.z(),
             axis: [0.0; 2],
         };
-        let (unknowns, window) =
+        let (mut unknowns, window) =
             (Unknowns::new(&units, 8), Window { size: [24, 18], first: [-6.2, -4.3], step: 0.5 });
+        unknowns.reflection_base =
+            (!units.is_far).then(|| Array2::from_shape_fn((15, 20), |_| random.f32()));
         let mut values = Vec::from_iter(unknowns.values.iter().map(|_| 0.1 * random.f64()));
         (values[FILL], values[RESPONSE.start]) = (0.8, 2.0);
         (values[unknowns.beam.radius()], values[unknowns.beam.radius() + 1]) = (1.0, 1.0);

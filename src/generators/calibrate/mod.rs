@@ -20,6 +20,7 @@ mod patterns;
 mod pictures;
 mod place;
 mod plane;
+mod reflection;
 mod sampler;
 mod smooth;
 mod survey;

@@ -15,6 +15,7 @@ use crate::panel::Crosstalk;
 
 /// The polynomials' degrees: along the panel's longer side, and over the grey levels.
 const WAVEFRONT_DEGREE: usize = 28;
+const REFLECTION_DEGREE: usize = 8;
 const RESPONSE_DEGREE: usize = 18;
 
 /// The camera's [terms](super::place::Place::terms).
@@ -164,6 +165,9 @@ pub(super) struct Unknowns {
     /// In radians. It has no tilt, which no picture could tell from a shift of the camera.
     pub wavefront: Surface,
     pub beam: Beam,
+    /// The radians by which the zero order's wavefront differs: these on top of a base, unless it has none.
+    pub reflection: Surface,
+    pub reflection_base: Option<Array2<f32>>,
     /// For each grey level, the response's polynomials.
     pub response: Vec<Vec<f64>>,
     /// For each grey level, the radians that those add to.
@@ -174,7 +178,8 @@ impl Unknowns {
     pub(super) fn new(units: &Units, bits: u32) -> Self {
         let wavefront = Surface::new(units.size, 2..WAVEFRONT_DEGREE, RESPONSE.end);
         let beam = Beam::new(units, wavefront.range.end);
-        let mut spreads = vec![1.0; beam.stop.end];
+        let reflection = Surface::new(units.size, 1..REFLECTION_DEGREE, beam.stop.end);
+        let mut spreads = vec![1.0; reflection.range.end];
         spreads[beam.stop.clone()].fill(0.0);
         spreads[PLACE].fill(30.0);
         // At a distance, a distortion could not be told from a wavefront.
@@ -188,7 +193,7 @@ impl Unknowns {
             .iter_mut()
             .zip(1..)
             .for_each(|(it, degree)| *it = 3.0 / f64::from(degree).powi(2));
-        for (surface, size) in [(&wavefront, 12.0), (&beam.surface, 3.0)] {
+        for (surface, size) in [(&wavefront, 12.0), (&beam.surface, 3.0), (&reflection, 6.0)] {
             let spread = |&[i, j]: &[usize; 2]| size / (1.0 + (i + j) as f64).powf(2.3);
             spreads.splice(surface.range.clone(), surface.modes.iter().map(spread));
         }
@@ -202,6 +207,8 @@ impl Unknowns {
             spreads,
             wavefront,
             beam,
+            reflection,
+            reflection_base: None,
             response,
             known_strokes: vec![0.0; 1 << bits],
         }

@@ -1,11 +1,11 @@
 //! A panel's look-up tables, flatness maps and wavefronts, from files or from arrays.
 
-use ndarray::Array2;
+use ndarray::{Array2, Ix3};
 use serde_json::{Map, Value as Json, json};
 
 use super::groups::Encoder;
 use crate::job::journal::Journal;
-use crate::job::settings::{Grays, Group, Layers, Origin};
+use crate::job::settings::{Grays, Group, Layers, Origin, Tables};
 use crate::{Error, Result, io, panel};
 
 /// Reads the tables of an encoder that has so many bits.
@@ -91,19 +91,19 @@ impl Calibration<'_, '_> {
         Ok(maps)
     }
 
-    /// In radians.
-    pub(super) fn wavefront(&mut self) -> Result<Vec<Array2<f32>>> {
-        if let Some(array) = &self.encoder.wavefront.array {
+    /// Wavefronts, whose files' checksums are recorded under this `key`.
+    pub(super) fn radians(&mut self, given: &Tables<Ix3>, key: &str) -> Result<Vec<Array2<f32>>> {
+        if let Some(array) = &given.array {
             return Ok(array.outer_iter().map(|map| map.mapv(|phase| phase as f32)).collect());
         }
         let mut maps = Vec::new();
-        for path in &self.encoder.wavefront.files {
+        for path in &given.files {
             if !io::holds_radians(path) {
                 let reason = "a wavefront is radians in a .npy file; a correction as an image is a --flatness";
                 return Err(Error::format(path, None, reason));
             }
             maps.push(io::read_radians(path)?);
-            self.append("wavefront-checksum", io::file_checksum(path)?);
+            self.append(key, io::file_checksum(path)?);
         }
         Ok(maps)
     }

@@ -174,6 +174,9 @@ settings! {
         /// The aberration that is left after that, in radians in a .npy, which is taken off; give it
         /// once, or once for each wavelength
         wavefront: Tables<Ix3>,
+        /// How the zero order's wavefront differs from that, as a calibration finds it: radians in a .npy,
+        /// once or once for each wavelength
+        zero_order_phase: Tables<Ix3>,
         /// How far a phase panel's pixels blur each other: a Gaussian's σ in pixels, as in 0.4, one for x
         /// and one for y, or a calibration's eight shares, with a / before each further wavelength's.
         /// None if not given

@@ -14,9 +14,10 @@ use crate::job::journal::Journal;
 use crate::job::settings::{Group, Layers, Origin, Setting, SettingKind};
 use crate::{Error, Result};
 
-const CHECKSUMS: [&str; 3] = ["lut-checksum", "flatness-checksum", "wavefront-checksum"];
+const CHECKSUMS: [&str; 4] =
+    ["lut-checksum", "flatness-checksum", "wavefront-checksum", "zero-order-phase-checksum"];
 /// The settings that may have a value for each channel.
-const BY_CHANNEL: [&str; 15] = [
+const BY_CHANNEL: [&str; 17] = [
     "wavelength",
     "levels-wavelength",
     "focus-offset",
@@ -29,6 +30,8 @@ const BY_CHANNEL: [&str; 15] = [
     "wavefront",
     "wavefront-trail",
     "zero-order",
+    "zero-order-phase",
+    "zero-order-phase-trail",
     "beam",
     "beam-trail",
     "beam-checksum",

@@ -88,9 +88,17 @@ impl Resolved {
         let bits = encoder.bits_or(default_bits);
         let mut tables =
             Calibration { encoder: &encoder, bits, layers, journal, record: &mut record };
-        let (luts, flatness, wavefront) = (tables.luts()?, tables.flatness()?, tables.wavefront()?);
+        let (luts, flatness) = (tables.luts()?, tables.flatness()?);
+        let wavefront = tables.radians(&encoder.wavefront, "wavefront-checksum")?;
+        let zero_order_phase =
+            tables.radians(&encoder.zero_order_phase, "zero-order-phase-checksum")?;
         let options = encoder.options(bits).adjust_panel(|panel| {
-            panel.luts(luts).flatness(flatness).wavefront(wavefront).level_phases_by_channel(phases)
+            panel
+                .luts(luts)
+                .flatness(flatness)
+                .wavefront(wavefront)
+                .zero_order_phase(zero_order_phase)
+                .level_phases_by_channel(phases)
         });
         options.panel.check(optics)?;
         warn_of_unused(&encoder, layers, journal);
@@ -101,8 +109,15 @@ impl Resolved {
         if bits != 8 && !encoder.is_packed() {
             self.record.insert("bits".into(), bits.into());
         }
-        self.files
-            .extend([encoder.lut.files, encoder.flatness.files, encoder.wavefront.files].concat());
+        self.files.extend(
+            [
+                encoder.lut.files,
+                encoder.flatness.files,
+                encoder.wavefront.files,
+                encoder.zero_order_phase.files,
+            ]
+            .concat(),
+        );
         self.bench.encoder = Some(options);
         Ok(())
     }

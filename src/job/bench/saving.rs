@@ -21,8 +21,8 @@ use crate::{Bench, Error, Optics, Result, encode};
 /// Writes the panel file that [`read_bench`](super::read_bench) and `--slm` take as this bench.
 ///
 /// For `a.toml`, the look-up tables go beside it to `a-lut-0.csv` and so on, the flatness maps to
-/// `a-flatness-0.npy`, the wavefronts to `a-wavefront-0.npy`, and a measured beam to `a-beam.npy`, or
-/// each channel's to `a-beam-0.npy`. All are written, or none.
+/// `a-flatness-0.npy`, the wavefronts to `a-wavefront-0.npy` and `a-zero-order-phase-0.npy`, and a measured
+/// beam to `a-beam.npy`, or each channel's to `a-beam-0.npy`. All are written, or none.
 pub fn write_bench(path: impl AsRef<Path>, optics: &Optics, bench: &Bench) -> Result<()> {
     let mut batch = Batch::default();
     add_bench(&mut batch, path.as_ref(), (optics, bench), Map::new())?;
@@ -116,6 +116,7 @@ fn encoder(options: &encode::Options, optics: &Optics) -> Result<Encoder> {
         flatness: Tables::default(),
         flatness_level: None,
         wavefront: Tables::default(),
+        zero_order_phase: Tables::default(),
         crosstalk: OrNone(Some(Blurs(panel.crosstalk.clone())).filter(|it| !it.0.is_empty())),
         grating: (panel.grating != [0.0; 2]).then_some(Tilt(panel.grating)),
         lens: OrNone(panel.lens.map(Distance)),
@@ -195,7 +196,8 @@ impl Beside<'_> {
         }
         values.extend((!names.is_empty()).then(|| ("lut".into(), names.into())));
         self.write_maps("flatness", &panel.flatness, values)?;
-        self.write_maps("wavefront", &panel.wavefront, values)
+        self.write_maps("wavefront", &panel.wavefront, values)?;
+        self.write_maps("zero-order-phase", &panel.zero_order_phase, values)
     }
 
     fn write_maps(

@@ -1,8 +1,9 @@
 //! From grey levels back to light.
 
 use std::f64::consts::TAU;
+use std::sync::Arc;
 
-use ndarray::{ArrayView3, Axis};
+use ndarray::{Array2, ArrayView3, Axis};
 use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
 
@@ -92,10 +93,20 @@ impl Options {
         )?);
         let middles =
             Vec::from_iter(swings.iter().map(|it| vec![[to_phase(it.middle / TAU), 0, 0]]));
+        // The zero order is added while its own phase is taken off.
+        let plane = |map: &Array2<f32>| {
+            Buffer::from_vec(backend, map.iter().map(|&it| to_phase(f64::from(it) / TAU)).collect())
+        };
+        let maps = self.panel.zero_order_phase.iter().cycle().take(channels.len());
+        let own: Arc<[_]> = maps.map(plane).collect::<Result<_>>()?;
         chain.push(ByChannel::new(channels.len(), |channel| {
             let [modulated, plain] = self.orders(channel).map(|it| it as f32);
-            Ok(Multiply::new(backend, grid, modulated)?.tilt(middles.clone()).bias(plain))
+            let stage = Multiply::new(backend, grid, modulated)?.tilt(middles.clone()).bias(plain);
+            Ok(if own.is_empty() { stage } else { stage.phases(own.clone(), -1) })
         })?);
+        if !own.is_empty() {
+            chain.push(Multiply::new(backend, grid, 1.0)?.phases(own, 1));
+        }
         Ok(Some(chain))
     }
 }

@@ -28,6 +28,7 @@ pub struct Panel {
     pub(crate) flatness: Vec<Array2<f32>>,
     pub(crate) wavefront: Vec<Array2<f32>>,
     pub(crate) crosstalk: Vec<Crosstalk>,
+    pub(crate) zero_order_phase: Vec<Array2<f32>>,
     pub(crate) grating: [f64; 2],
     pub(crate) lens: Option<f64>,
     /// Each term with its coefficient, as radians plus metres of path.
@@ -48,6 +49,7 @@ impl Default for Panel {
             flatness: Vec::new(),
             wavefront: Vec::new(),
             crosstalk: Vec::new(),
+            zero_order_phase: Vec::new(),
             grating: [0.0; 2],
             lens: None,
             zernike: Vec::new(),
@@ -122,6 +124,13 @@ impl Panel {
         Self { crosstalk: crosstalk.into(), ..self }
     }
 
+    /// For each channel, the radians by which the zero order's wavefront differs from the modulated
+    /// light's, as a reflection from the cover glass does. They are indexed `[row, col]` as the hologram
+    /// is. The panel must have a [`crosstalk`](Self::crosstalk).
+    pub fn zero_order_phase(self, zero_order_phase: Vec<Array2<f32>>) -> Self {
+        Self { zero_order_phase, ..self }
+    }
+
     /// A blazed grating that turns every wavelength by `[θx, θy]` towards +x and +y, in radians.
     pub fn grating(self, grating: [f64; 2]) -> Self {
         Self { grating, ..self }
@@ -185,6 +194,7 @@ impl Panel {
             ("flatness", self.flatness.len()),
             ("wavefront", self.wavefront.len()),
             ("crosstalk", self.crosstalk.len()),
+            ("zero order phase", self.zero_order_phase.len()),
         ];
         lists.into_iter().try_for_each(|(name, given)| check_count(name, given, optics))?;
         self.check_response()?;
@@ -232,7 +242,11 @@ impl Panel {
 
     fn check_corrections(&self, optics: &Optics) -> Result<()> {
         let [width, height] = optics.grid().size();
-        let maps = [("flatness", &self.flatness), ("wavefront", &self.wavefront)];
+        let maps = [
+            ("flatness", &self.flatness),
+            ("wavefront", &self.wavefront),
+            ("zero order phase", &self.zero_order_phase),
+        ];
         for (name, map) in
             maps.iter().flat_map(|(name, maps)| maps.iter().map(move |it| (*name, it)))
         {
@@ -242,6 +256,11 @@ impl Panel {
             })?;
             require(map.iter().all(|phase| phase.is_finite()), name, not_finite)?;
         }
+        require(
+            self.zero_order_phase.is_empty() || !self.crosstalk.is_empty(),
+            "zero order phase",
+            || "it needs a crosstalk, which may be 0".into(),
+        )?;
         check_tilt("grating", optics, self.grating)?;
         require(self.lens.is_none_or(|length| length.abs() >= 1e-6), "lens", || {
             "a focal length is at least 1 µm, of either sign".into()
