@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::passes::{values, values_mut};
 use super::plane::Units;
-use super::unknowns::Surface;
+use super::surface::Surface;
 
 /// The degree of the map's polynomials along the panel's longer side.
 const DEGREE: usize = 20;

@@ -1,18 +1,18 @@
 //! One wavelength's way from its pictures to its unknowns: from the blotches to ever finer speckle.
 
-use std::f64::consts::{PI, TAU};
-
 use ndarray::{Array2, s};
 use num_complex::Complex32;
 
 use super::agreement::Agreement;
 use super::descent::Stage;
+use super::guesses::{ZERO_ORDER_STEPS, find_zero_order, guess, guess_beam};
 use super::known::Known;
 use super::observer::{Detail, Observer};
 use super::patterns::{Patterns, flipped};
 use super::pictures::{Pictures, median, refusal};
+use super::smooth::Smoothing;
 use super::survey::{DISTANCE, survey};
-use super::unknowns::{BLUR, FILL, IRIS, RESPONSE, SHARES, Unknowns, Z, ZERO, crosstalk};
+use super::unknowns::{BLUR, FILL, IRIS, SHARES, Unknowns, Z, crosstalk};
 use crate::backend::Backend;
 use crate::backend::phase::{half_turns, polar};
 use crate::panel::{Crosstalk, Panel, of_channel};
@@ -35,13 +35,6 @@ const TEXTURES: [Round; 2] = [
     Round { detail: Detail::Texture(1.2), pictures: 3, steps: 20 },
 ];
 const SPECKLE: Round = Round { detail: Detail::Speckle, pictures: 3, steps: 45 };
-/// For the zero order alone. It is taken for each of so many wavefronts.
-const GLARE: Round = Round { detail: Detail::All, pictures: 2, steps: 8 };
-const GLARES: usize = 4;
-/// A loss that leaves no room for a zero order with a wavefront of its own, and the share of a larger one
-/// that such a wavefront must bring it below.
-const EXPLAINED: f64 = 1e-3;
-const FAR_BETTER: f64 = 0.8;
 const LAST: Round = Round { detail: Detail::All, pictures: HELD_OUT[0], steps: 30 };
 /// It is taken again with a new curvature, while a picture has less than this correlation.
 const LAST_ROUNDS: usize = 2;
@@ -49,7 +42,7 @@ const SETTLED: f64 = 0.99;
 pub(super) const STEPS: usize = TEXTURES[0].steps
     + TEXTURES[1].steps
     + SPECKLE.steps
-    + GLARES * GLARE.steps
+    + ZERO_ORDER_STEPS
     + LAST_ROUNDS * LAST.steps;
 const EVERY: [usize; Patterns::COUNT] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11];
 /// The camera must see so many of a texture's σ each way.
@@ -59,8 +52,6 @@ const SLACK: f64 = 1.02;
 /// The least correlation of the pictures' fine texture with a bench that is still rough, and then of the
 /// held-out pictures' texture and pixels with the last.
 const TRUSTED: [f64; 2] = [0.35, 0.75];
-/// The factor on the correlation by which a stop must beat the best Gaussian beam.
-const CLEARLY: f64 = 1.005;
 /// Below this, the pixels are taken for points.
 const LEAST_FILL: f64 = 0.3;
 /// An iris with this radius in turns a pixel leaves only the band's very corners dark.
@@ -220,10 +211,10 @@ pub(super) fn fit(
     }
     descend(&mut now, &mut unknowns, SPECKLE, progress)?;
     if units.is_far {
-        now = stage(&unknowns, GLARE, SLACK)?;
+        now = stage(&unknowns, LAST, SLACK)?;
     }
     if check {
-        progress.skip(GLARES * GLARE.steps)?;
+        progress.skip(ZERO_ORDER_STEPS)?;
     } else {
         find_zero_order(&mut now, (&known, &mut unknowns), progress)?;
     }
@@ -256,34 +247,6 @@ pub(super) fn fit(
     Ok(Fitted { known, unknowns, camera, held_out, detail })
 }
 
-/// Fits the zero order alone: with the modulated light's wavefront, and then with others of its own. It
-/// keeps one of those only if that is far better.
-fn find_zero_order(
-    stage: &mut Stage,
-    (known, unknowns): (&Known, &mut Unknowns),
-    progress: &mut Progress,
-) -> Result<()> {
-    let (spreads, pictures) = (unknowns.spreads.clone(), &EVERY[..GLARE.pictures]);
-    let is_its = |index: &usize| ZERO.contains(index) || unknowns.reflection.range.contains(index);
-    unknowns.spreads =
-        (0..spreads.len()).map(|at| if is_its(&at) { spreads[at] } else { 0.0 }).collect();
-    let loss = stage.descend(unknowns, pictures, GLARE.steps, progress)?;
-    let (start, mut left) = (unknowns.values.clone(), GLARES - 1);
-    let mut best = (FAR_BETTER * loss, start.clone(), None);
-    if loss > EXPLAINED {
-        for base in unknowns.reflection_bases(known) {
-            (unknowns.values, unknowns.reflection_base) = (start.clone(), Some(base));
-            let loss = stage.descend(unknowns, pictures, GLARE.steps, progress)?;
-            if loss < best.0 {
-                best = (loss, unknowns.values.clone(), unknowns.reflection_base.take());
-            }
-            left -= 1;
-        }
-    }
-    (unknowns.values, unknowns.reflection_base, unknowns.spreads) = (best.1, best.2, spreads);
-    progress.skip(left * GLARE.steps)
-}
-
 /// Holds an iris that is as good as open, and a fill factor that no panel has, where they make sense.
 fn bound(unknowns: &mut Unknowns) {
     if !(1e-3..OPEN).contains(&unknowns.values[IRIS.end - 1]) {
@@ -296,47 +259,6 @@ fn bound(unknowns: &mut Unknowns) {
         (unknowns.values[FILL], unknowns.spreads[FILL]) =
             (if fill > most { most } else { 0.0 }, 0.0);
     }
-}
-
-/// Tries distances, ranges of phase and beams, of which a descent could not find its way between the far ones.
-fn guess(
-    stage: &mut Stage,
-    (known, unknowns): (&Known, &mut Unknowns),
-    sign: f64,
-    progress: &mut Progress,
-) -> Result<()> {
-    // The first polynomial rises by 2√3.
-    let slope = |range: f64| sign * range / 12f64.sqrt();
-    unknowns.expect(RESPONSE.start, &[slope(2.4 * PI)]);
-    if !known.units.is_far {
-        // A step moves the steepest light by two of the texture's σ.
-        let step = 4.0 * stage.observer.sigma.unwrap_or(1.0)
-            / known.units.drift(1e-3)[0].max(known.units.drift(1e-3)[1]);
-        let count = (1e3 * DISTANCE * known.z.abs() / step).min(8.0) as i32;
-        let tried =
-            Vec::from_iter((-count..=count).map(|at| unknowns.values[Z] + f64::from(at) * step));
-        stage.scan(unknowns, (Z, &tried), &[1], progress)?;
-    }
-    let ranges = [0.6, 0.85, 1.1, 1.35, 1.6, 1.9, 2.2, 2.6].map(|turns| slope(TAU * turns));
-    stage.scan(unknowns, (RESPONSE.start, &ranges), &[0, 3], progress)?;
-    let beams = unknowns.beam.gaussians();
-    let (best, _) = stage.best(unknowns, &beams, &[0], progress)?;
-    unknowns.expect_each(best);
-    Ok(())
-}
-
-/// Tries Gaussian beams, and those in round stops. It keeps a stop only if that is clearly better.
-fn guess_beam(stage: &mut Stage, unknowns: &mut Unknowns, progress: &mut Progress) -> Result<()> {
-    let [open, stopped] = [unknowns.beam.gaussians(), unknowns.beam.stopped()];
-    let (open, loss) = stage.best(unknowns, &open, &[0], progress)?;
-    let (stopped, stopped_loss) = stage.best(unknowns, &stopped, &[0], progress)?;
-    // A texture's loss is 1 less its correlation.
-    let has_stop = 1.0 - stopped_loss > CLEARLY * (1.0 - loss);
-    unknowns.expect_each(if has_stop { stopped } else { open });
-    if has_stop {
-        unknowns.spreads[unknowns.beam.stop.clone()].copy_from_slice(&[0.2, 0.2, 0.2, 3.0]);
-    }
-    Ok(())
 }
 
 fn unexplained(correlation: f64, what: &str) -> crate::Error {
@@ -364,6 +286,7 @@ fn check_texture(all: &[Agreement], pictures: &Pictures) -> Result<()> {
 }
 
 /// A part of the last picture that the stage has compared, as expected and as it is, in counts.
+/// Both are binned as the fit has them.
 fn detail(
     stage: &Stage,
     unknowns: &Unknowns,
@@ -382,8 +305,7 @@ fn detail(
             + pictures.bright * (agreement.gain * read[row * side + col] + agreement.offset))
             .min(pictures.top)
     };
-    [
-        Array2::from_shape_fn((side, side), counts),
-        pictures.all[HELD_OUT[1]].slice(s![top..top + side, left..left + side]).to_owned(),
-    ]
+    let seen = pictures.all[HELD_OUT[1]].slice(s![top..top + side, left..left + side]).to_owned();
+    let binning = Smoothing::new([side; 2], stage.observer.bin, [1; 2]);
+    [Array2::from_shape_fn((side, side), counts), binning.apply(&seen)]
 }

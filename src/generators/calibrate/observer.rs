@@ -54,6 +54,8 @@ pub(super) struct Observer {
     pub sigma: Option<f64>,
     /// Whether the light is to have the zero order.
     pub has_zero_order: bool,
+    /// The σ in the camera's pixels over which the very pixels are binned.
+    pub bin: [f64; 2],
     pub window: Window,
     texture: Option<Texture>,
     /// Each sample's [offset](Place::offset).
@@ -80,11 +82,8 @@ impl Observer {
             [((0.5 / finest).round() as usize).clamp(1, size[0].min(size[1]) / 16); 2],
             |it| it.stride,
         );
-        let binning = Smoothing::new(
-            size,
-            stride.map(|it| if it > 1 { 0.45 * it as f64 } else { 0.0 }),
-            stride,
-        );
+        let bin = stride.map(|it| if it > 1 { 0.45 * it as f64 } else { 0.0 });
+        let binning = Smoothing::new(size, bin, stride);
         let ([cols, rows], border) =
             (binning.size(), sigma.map_or(stride[0] as f64, |sigma| 2.0 * sigma / place.scale()));
 
@@ -159,6 +158,7 @@ impl Observer {
             place,
             sigma,
             has_zero_order,
+            bin,
             window,
             texture: sigma.map(|sigma| {
                 Texture::new(window.size, units.per_grain.map(|it| it * sigma / step), true)
