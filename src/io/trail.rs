@@ -18,7 +18,7 @@ use super::text::{self, file_checksum};
 /// The settings whose files `reconstruct` needs.
 const NEEDED: [&str; 5] = ["lut", "flatness", "wavefront", "zero-order-phase", "beam"];
 /// The settings whose slashes part rows of numbers.
-const WITH_ROWS: [&str; 3] = ["levels", "electrodes", "crosstalk"];
+const WITH_ROWS: [&str; 4] = ["levels", "electrodes", "crosstalk", "camera-place"];
 /// Those of every system, since a record may come from another.
 const SEPARATORS: [char; 2] = ['/', '\\'];
 /// The most folders in which a trail is followed at once.

@@ -221,6 +221,16 @@ fn a_frame_records_that_its_iris_is_merely_off_centre() {
         psnr("image card.png --slm panel.toml --region 48x32 --z 8mm --device cpu -o a.png");
     let seen = psnr("reconstruct a.png --compare card.png --device cpu");
     assert!(printed > 25.0 && (seen - printed).abs() < 0.3, "{printed}, {seen}");
+
+    // Each wavelength's place is kept, though slashes part them as they would a path.
+    let places =
+        [51, 52, 53].map(|column| format!("100000.0,0.0,{column}.0,0.0,-100000.0,50.0")).join("/");
+    bench.write(
+        "color.toml",
+        format!("size = '96x64'\nwavelength = '638nm,520nm,450nm'\niris = '2.5deg,0.2deg,0deg'\ncamera-size = '100x100'\ncamera-place = '{places}'\n"),
+    );
+    bench.run("image card.png --slm color.toml --z 8mm --iterations 1 --device cpu -o color.png");
+    assert!(bench.run("info color.png")[0].contains(&places));
 }
 
 #[test]
