@@ -1,19 +1,18 @@
 //! Calibration, on a simulated bench that shares no code with it.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 use std::sync::OnceLock;
 
 use holo_gen::calibrate::{self, Calibration, Patterns, Plane};
-use holo_gen::panel::{Crosstalk, Panel};
 use holo_gen::picture::{self, Picture};
 use holo_gen::spots::{self, Spots};
-use holo_gen::{Bench, Device, Error, Field, Monitor, Result, encode, optimize, reconstruct};
+use holo_gen::{Bench, Device, Error, Field, Monitor, Result, encode, optimize};
 use ndarray::{Array2, Array3, ArrayView2, Axis, s};
 
 use crate::common::{devices, refused};
 use crate::rig::{BLACK, Rig};
 
-const SIZE: [usize; 2] = [160, 128];
+pub(crate) const SIZE: [usize; 2] = [160, 128];
 
 /// A bench, and its pictures.
 struct Shot {
@@ -53,11 +52,11 @@ fn far() -> &'static (Shot, Calibration) {
     })
 }
 
-fn near_rig() -> Rig {
+pub(crate) fn near_rig() -> Rig {
     Rig::new(SIZE, 520e-9, Plane::At(0.012), [360, 320], 3.45e-6)
 }
 
-fn levels(field: &Field, bench: &Bench) -> Array2<u16> {
+pub(crate) fn levels(field: &Field, bench: &Bench) -> Array2<u16> {
     encode::wide_fringes(field, &bench.encoding())
         .unwrap()
         .levels()
@@ -66,7 +65,7 @@ fn levels(field: &Field, bench: &Bench) -> Array2<u16> {
 }
 
 /// Smooth and sharp parts, between a fifth and full amplitude.
-fn scene() -> Picture {
+pub(crate) fn scene() -> Picture {
     let amplitude = |(_, row, col): (usize, usize, usize)| {
         0.5 + 0.3 * (col as f32 / 9.0).sin() * (row as f32 / 7.0).cos()
             + if (col / 16 + row / 16) % 2 == 0 { 0.2 } else { 0.0 }
@@ -74,16 +73,16 @@ fn scene() -> Picture {
     Picture::from_linear(Array3::from_shape_fn((1, 64, 80), amplitude).pow2()).unwrap()
 }
 
-fn place(z: f64) -> picture::Options {
+pub(crate) fn place(z: f64) -> picture::Options {
     picture::Options::new().z(z).region([80, 64])
 }
 
-fn wanted() -> Array2<f32> {
+pub(crate) fn wanted() -> Array2<f32> {
     scene().view().index_axis(Axis(0), 0).sqrt()
 }
 
 /// The hologram of the scene, and its printed PSNR.
-fn optimized(rig: &Rig, bench: &Bench, place: &picture::Options) -> (Field, f64) {
+pub(crate) fn optimized(rig: &Rig, bench: &Bench, place: &picture::Options) -> (Field, f64) {
     let mut plan = optimize::Plan::for_picture(
         &scene(),
         &rig.optics(),
@@ -387,101 +386,4 @@ fn bad_pictures_are_named_and_give_no_bench() {
         },
         "pictures: they",
     );
-}
-
-/// The product's half pixels against the rig's thirds, and the search against the product's own view.
-#[test]
-fn crosstalk_is_modelled_alike_by_the_search_and_the_reconstruction() {
-    let rig = Rig {
-        aberration: 0.0,
-        waist: 1e3,
-        ripple: 0.0,
-        stretch: 1.0,
-        zero_order: 0.0,
-        response: [TAU * 255.0 / 256.0, 1.0],
-        ..near_rig()
-    };
-    let blurred = Panel::new().crosstalk(&[Crosstalk::gaussian(rig.crosstalk).unwrap()]);
-    let bench =
-        Bench::new().encoder(encode::Options::new().panel(blurred)).fill_factor(rig.fill_factor);
-    for device in devices() {
-        let (field, printed) = optimized(&rig, &bench, &place(0.012).device(device));
-        let fringes = encode::wide_fringes(&field, &bench.encoding()).unwrap();
-        let mut view = reconstruct::Plan::new(
-            &rig.optics(),
-            0.012,
-            &reconstruct::Options::new().bench(bench.clone()).device(device),
-        )
-        .unwrap();
-        view.run_fringes(fringes.levels(), &[1.0]).unwrap();
-        let target = scene().target(&rig.optics(), Some([80, 64])).unwrap();
-        let shown = view.read().unwrap().compare(&target, 1.0).unwrap().psnr();
-        let seen = rig.psnr(fringes.levels().index_axis(Axis(0), 0), wanted().view(), [0.0; 2]);
-        assert!(
-            printed > 38.0 && (shown - printed).abs() < 0.3 && seen > 40.0,
-            "{printed}, {shown}, {seen}"
-        );
-    }
-}
-
-#[test]
-fn a_search_through_crosstalk_gains_by_the_levels_past_a_turn() {
-    let rig = Rig {
-        aberration: 0.0,
-        waist: 1e3,
-        ripple: 0.0,
-        stretch: 1.0,
-        zero_order: 0.0,
-        ..near_rig()
-    };
-    let (optics, wanted) = (rig.optics(), wanted());
-    let bench = |panel: Panel| {
-        let panel = panel.crosstalk(&[Crosstalk::gaussian(rig.crosstalk).unwrap()]);
-        Bench::new().encoder(encode::Options::new().panel(panel)).fill_factor(rig.fill_factor)
-    };
-    // So near, the light can hardly be moved.
-    let on = |range: f64| Rig { response: [range, 1.0], plane: Plane::At(2e-3), ..rig.clone() };
-    let seen = |rig: &Rig, field: &Field, bench: &Bench| {
-        rig.psnr(levels(field, bench).view(), wanted.view(), [0.0; 2])
-    };
-    let (short, one_turn) = (on(TAU * 255.0 / 256.0), bench(Panel::new()));
-    let before = seen(&short, &optimized(&short, &one_turn, &place(2e-3)).0, &one_turn);
-    for (device, sign) in devices().into_iter().flat_map(|it| [(it, 1.0), (it, -1.0)]) {
-        let (long, place) = (on(sign * TAU * 255.0 / 200.0), place(2e-3).device(device));
-        let bench = bench(Panel::new().two_pi_levels(&[200]).inverted(sign < 0.0));
-        let options = optimize::Options::new().bench(bench.clone());
-        let (field, printed) = optimized(&long, &bench, &place);
-        let after = seen(&long, &field, &bench);
-        assert!(
-            after > before + 3.0 && after > printed.min(38.0) - 1.0,
-            "{before}, {after}, {printed}"
-        );
-
-        // A search goes on from those levels.
-        let mut plan =
-            optimize::Plan::for_picture(&scene(), &optics, &place, &options.iterations(2)).unwrap();
-        let mut resumed = plan.field().unwrap();
-        resumed.write(&field).unwrap();
-        let again = plan.refine(&mut resumed, &Monitor::new()).unwrap().psnr();
-        assert!(again > printed.min(40.0) - 1.5, "{printed}, {again}");
-
-        // The same phases, as any other field has them, keep to the first turn.
-        let plain = Field::new(&optics, field.view().mapv(|u| u / u.norm())).unwrap();
-        let (marked, plain) = (levels(&field, &bench), levels(&plain, &bench));
-        assert!(marked.iter().any(|&level| level > 250));
-        assert!(marked.iter().zip(&plain).all(|(a, b)| a % 200 == *b));
-    }
-}
-
-#[test]
-fn a_response_that_dips_below_its_first_level_has_no_two_levels_a_turn_apart() {
-    let phases = Vec::from_iter((0..256).map(|level| 1.6e-4 * (f64::from(level) - 40.0).powi(2)));
-    let options = encode::Options::new().panel(Panel::new().level_phases(&phases));
-    let optics = near_rig().optics();
-    let ramp = Array3::from_shape_fn(optics.shape(), |(_, row, col)| {
-        holo_gen::Complex32::cis((row * SIZE[0] + col) as f32 * 1e-3)
-    });
-    let fringes = encode::wide_fringes(&Field::new(&optics, ramp).unwrap(), &options).unwrap();
-    let top = phases[usize::from(*fringes.levels().iter().max().unwrap())];
-    assert!((TAU - 0.07..TAU).contains(&top), "{top}");
 }

@@ -22,6 +22,7 @@ mod spots_formula;
 
 mod bench;
 mod calibrate;
+mod crosstalk;
 mod depth_map;
 mod encode;
 mod encoded_pictures;

@@ -137,7 +137,7 @@ fn start(task: &Task, channel: usize) -> Result<(Known, Unknowns)> {
         .for_each(|(beam, amplitude)| *beam *= Complex32::from(amplitude));
     known.z += of_channel(&bench.focus_offsets, channel).filter(|_| !units.is_far).unwrap_or(&0.0);
     let [modulated, plain] = encoding.orders(channel);
-    let fill = bench.pixel(channel).map_or(0.0, |it| (it.fill_factor - it.counted).max(0.0));
+    let fill = bench.pixel(channel).map_or(0.0, |it| it.dimming);
     unknowns.expect(FILL, &[fill, plain / modulated.max(1e-3)]);
     of_channel(&panel.crosstalk, channel)
         .iter()

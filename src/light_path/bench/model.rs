@@ -126,7 +126,8 @@ impl Bench {
         let crosstalk =
             self.encoder.as_ref().and_then(|it| of_channel(&it.panel.crosstalk, channel));
         let counted = crosstalk.map_or(0.0, Crosstalk::counted);
-        self.fill_factor.map(|fill_factor| Envelope { fill_factor, counted })
+        self.fill_factor
+            .map(|fill_factor| Envelope { fill_factor, dimming: (fill_factor - counted).max(0.0) })
     }
 
     /// The same as a passband. It is centred on the zero order, which the view leaves behind as it

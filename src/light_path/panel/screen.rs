@@ -38,15 +38,14 @@ pub(crate) enum Shape {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Envelope {
     pub fill_factor: f64,
-    /// The part of that whose dimming of steep light the [crosstalk](super::Crosstalk::counted) has.
-    pub counted: f64,
+    /// That less what any crosstalk has [counted](super::Crosstalk::counted), which dims steep light.
+    pub dimming: f64,
 }
 
 impl Envelope {
-    /// Along one axis, the amplitude that it sends on at this frequency: √F·sinc(√(F − counted)·f).
+    /// Along one axis, the amplitude that it sends on at this frequency: √F·sinc(√dimming·f).
     pub(crate) fn at(&self, frequency: f64) -> f64 {
-        let width = (self.fill_factor - self.counted).max(0.0).sqrt();
-        self.fill_factor.sqrt() * low_pass(width * frequency, 0.5)
+        self.fill_factor.sqrt() * low_pass(self.dimming.sqrt() * frequency, 0.5)
     }
 }
 
