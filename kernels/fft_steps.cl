@@ -15,6 +15,7 @@
 #define PROJECT 256u
 #define BY_SCREEN 512u
 #define REPLACE 1024u
+#define WHOLE_NUMBERS 2048u
 
 // planes: the input's start and its step from plane to plane, then the output's.
 // shape:  the lines in a plane, their length in the input and in the output, and the flags above.
@@ -104,6 +105,7 @@ INLINE void load_spectrum(const Pass *pass, uint plane, uint part, float2 *v, in
     global const float2 *in = pass->in + plane * pass->in_step;
     uint whole = pass->flags & TWO_HALVES ? pass->in_length / 2 : pass->length, first = part * whole;
     EACH(radix) v[i] = in[address(pass, first + AT(radix), pass->in_length)];
+    if (pass->flags & WHOLE_NUMBERS) EACH(radix) v[i] = convert_float2(as_int2(v[i]));
     if (whole > pass->length) {
         uint gap = whole - pass->length, positive = (whole + 1 - part) / 2;
         EACH(radix) {

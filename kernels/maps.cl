@@ -11,20 +11,21 @@ void set_modulus(global float2 *field, ulong plane, uint count, global const flo
     field[plane + i] = intensity >= FLT_MIN ? u * (modulus * rsqrt(intensity)) : (float2)(modulus, 0.0f);
 }
 
-// As set_modulus, but first adds `noise` with a phase that is a hash of the pixel, and then rounds the
-// phase to a panel's levels. Those apply to the phase plus an offset: `carrier` is that at pixel
+// As set_modulus, but first adds noise of the intensity `dither` + haze[0].x, with a phase that is a hash of
+// the pixel, and then rounds the phase to a panel's levels, if it has any. Those apply to the phase plus an offset: `carrier` is that at pixel
 // (0, 0), per column and per row, and then whether to add `curvature`. The channel's table starts at
 // part.x, and has the level's phase for each of part.y equal parts of a turn.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void round_phase(global float2 *field, ulong plane, uint2 size, global const float *moduli, uint shaped, float noise,
-                 uint4 carrier, global const uint *curvature, global const uint *tables, uint2 part) {
+void round_phase(global float2 *field, ulong plane, uint2 size, global const float *moduli, uint shaped, float dither,
+                 global const float2 *haze, uint4 carrier, global const uint *curvature, global const uint *tables, uint2 part) {
     const uint i = get_global_id(0), col = i % size.x, row = i / size.x;
     if (row >= size.y) return;
     uint hash = i * 0x9e3779b9u;
     hash = (hash ^ hash >> 16) * 0x85ebca6bu;
     hash = (hash ^ hash >> 13) * 0xc2b2ae35u;
-    float2 u = field[plane + i] + polar(noise, half_turns(hash));
+    float2 u = field[plane + i] + polar(sqrt(dither + haze[0].x), half_turns(hash));
     uint offset = carrier.x + col * carrier.y + row * carrier.z + (carrier.w ? curvature[plane + i] : 0u);
     uint phase = offset + to_phase(pair(0.5f * atan2pi(u.y, u.x)));
-    field[plane + i] = polar(moduli[shaped * i], half_turns(tables[part.x + mul_hi(phase, part.y)] - offset));
+    if (part.y > 0) phase = tables[part.x + mul_hi(phase, part.y)];
+    field[plane + i] = polar(moduli[shaped * i], half_turns(phase - offset));
 }

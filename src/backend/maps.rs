@@ -24,9 +24,14 @@ pub(super) fn map_kernel(
     count: usize,
 ) -> Result<Option<Kernel<'static>>> {
     let Backend::OpenCl(engine) = backend else { return Ok(None) };
-    let (group, mut kernel) = (Tuning::of(engine.device()).group, engine.kernel(name)?);
-    kernel.bind(WorkSize::new([count.next_multiple_of(group)]).local([group]))?;
-    Ok(Some(kernel))
+    let mut kernel = engine.kernel(name)?;
+    resize(&mut kernel, count).map(|()| Some(kernel))
+}
+
+/// Gives such a kernel another count.
+pub(super) fn resize(kernel: &mut Kernel<'static>, count: usize) -> Result<()> {
+    let group = Tuning::of(kernel.engine().device()).group;
+    kernel.bind(WorkSize::new([count.next_multiple_of(group)]).local([group])).map(drop)
 }
 
 /// Queues a kernel of `kernels/elementwise.cl`, whose buffers must each have `needed` values or more.

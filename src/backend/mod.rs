@@ -3,6 +3,7 @@
 
 mod agreement;
 pub(crate) mod apertures;
+pub(crate) mod balance;
 pub(crate) mod block_dft;
 mod buffer;
 pub(crate) mod composite;
@@ -36,6 +37,7 @@ mod sort;
 pub(crate) mod spread;
 pub(crate) mod squares;
 pub(crate) mod tile_sums;
+pub(crate) mod tones;
 pub(crate) mod vectors;
 pub(crate) mod wave_sum;
 

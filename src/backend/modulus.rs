@@ -82,7 +82,7 @@ pub(crate) struct Rounder {
 
 impl Rounder {
     /// The levels are those of a phase plus its offset. Each channel has a table of the level's
-    /// fixed-point phase for each of some equal parts of a turn.
+    /// fixed-point phase for each of some equal parts of a turn. An empty one rounds nothing.
     pub(crate) fn new(
         backend: &Backend,
         grid: Grid,
@@ -98,17 +98,18 @@ impl Rounder {
             let curvature = offsets.curvature.take().unwrap_or(vec![0]);
             device = Some((kernel, Buffer::from_vec(backend, curvature)?));
         }
-        let tables = Buffer::from_vec(backend, tables.concat())?;
+        let tables = Buffer::from_vec(backend, [tables.concat(), vec![0]].concat())?;
         Ok(Self { size: grid.size(), offsets, tables, parts, device })
     }
 
-    /// As [`Modulus::set`]. Each value first gains `noise`, with a phase that is a hash of its pixel.
+    /// As [`Modulus::set`]. Each value first gains noise, with a phase that is a hash of its pixel. Its
+    /// intensity is `dither` plus the real part of the first value in `haze`.
     pub(crate) fn set(
         &mut self,
         field: &mut Buffer<Complex32>,
         channel: usize,
         moduli: &Buffer<f32>,
-        noise: f32,
+        (dither, haze): (f32, &Buffer<Complex32>),
     ) -> Result<()> {
         let (pixels, shaped) = (self.size[0] * self.size[1], moduli.len() > 1);
         assert!((channel + 1) * pixels <= field.len() && [1, pixels].contains(&moduli.len()));
@@ -116,7 +117,8 @@ impl Rounder {
             let plane = &mut field.host_mut()[channel * pixels..][..pixels];
             let ([width, height], [start, parts]) = (self.size, self.parts[channel]);
             let table = &self.tables.host()[start as usize..][..parts as usize];
-            let (all, moduli) = (&self.offsets, moduli.host());
+            let (all, moduli, noise) =
+                (&self.offsets, moduli.host(), (dither + haze.host()[0].re).sqrt());
             plane.par_chunks_mut(width).enumerate().for_each(|(row, values)| {
                 let mut offsets = [0; RUN];
                 for (col, values) in (0..).step_by(RUN).zip(values.chunks_mut(RUN)) {
@@ -137,7 +139,8 @@ impl Rounder {
             self.size.map(|side| side as u32),
             moduli.device(),
             u32::from(shaped),
-            noise,
+            dither,
+            haze.device(),
             [start, across, down, u32::from(curvature.len() == field.len())],
             curvature.device(),
             self.tables.device(),
@@ -163,7 +166,7 @@ fn round(
     for (index, (phase, u)) in phases.iter_mut().zip(&*values).enumerate() {
         *phase = phase_of(u + polar(noise, half_turns(hash((first + index) as u32))));
     }
-    for (phase, &offset) in phases.iter_mut().zip(offsets) {
+    for (phase, &offset) in phases.iter_mut().zip(if table.is_empty() { &[] } else { offsets }) {
         let entry = (u64::from(phase.wrapping_add(offset)) * table.len() as u64) >> 32;
         *phase = table[entry as usize].wrapping_sub(offset);
     }

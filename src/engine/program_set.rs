@@ -77,6 +77,8 @@ pub(super) fn core(device: &DeviceInfo) -> Source {
         "splats.cl",
         "apertures.cl",
         "profiles.cl",
+        "tones.cl",
+        "balance.cl",
         "self_test.cl"
     );
     let tuning = Tuning::of(device);

@@ -45,3 +45,37 @@ pub(crate) fn array(side: usize, spacing: f64, center: [f64; 2]) -> Vec<[f64; 3]
     let at = |index: usize| (index as f64 - 0.5 * (side - 1) as f64) * spacing;
     (0..side * side).map(|i| [center[0] + at(i % side), center[1] + at(i / side), 0.0]).collect()
 }
+
+/// An objective: its numerical aperture, its medium's index, and where its axis meets the panel.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Objective {
+    pub aperture: f64,
+    pub index: f64,
+    pub center: [f64; 2],
+}
+
+/// Σ u·exp(−2πi(xX + yY)/λf + ikZ(√(n² − ρ²) − n) − i·own) over the pupil, over Σ|u| there. `own` takes a
+/// spot's number, and a place on the pupil's unit disc.
+pub(crate) fn through_objective(
+    light: ArrayView2<Complex64>,
+    positions: &[[f64; 3]],
+    (grid, wavelength, focal_length): (Grid, f64, f64),
+    Objective { aperture, index, center }: Objective,
+    own: impl Fn(usize, Complex64) -> f64,
+) -> Vec<Complex64> {
+    let ray = |((row, col), &u): ((usize, usize), &Complex64)| {
+        let sines = Complex64::new(grid.x(col) - center[0], grid.y(row) - center[1]) / focal_length;
+        (sines.norm() <= aperture)
+            .then(|| (u, sines, (index * index - sines.norm_sqr()).sqrt() - index))
+    };
+    let rays = Vec::from_iter(light.indexed_iter().filter_map(ray));
+    let full: f64 = rays.iter().map(|ray| ray.0.norm()).sum();
+    let received = |(spot, &[x, y, z]): (usize, &[f64; 3])| {
+        let term = |&(u, sines, cosine): &(Complex64, Complex64, f64)| {
+            let path = z * cosine - x * sines.re - y * sines.im;
+            u * Complex64::cis(TAU * path / wavelength - own(spot, sines / aperture))
+        };
+        rays.iter().map(term).sum::<Complex64>() / full
+    };
+    positions.iter().enumerate().map(received).collect()
+}

@@ -70,6 +70,7 @@ impl Arguments {
             projects,
             pass.screen.is_some(),
             replacing.is_some(),
+            pass.is_whole,
         ];
         let flags = flags.iter().rev().fold(0, |bits, &flag| bits << 1 | usize::from(flag));
         let [in_length, out_length] = pass.line_lengths(self.length);

@@ -66,6 +66,8 @@ pub(crate) struct Pass<'a> {
     /// For a backward pass of two halves: the length of each, if the spectrum is that of a grid up
     /// to twice as fine over the same period. It is folded, which samples it on the coarser grid.
     pub finer: Option<usize>,
+    /// For a backward pass on a device: whether the input's bits are those of pairs of `i32`.
+    pub is_whole: bool,
 }
 
 impl Pass<'_> {
@@ -85,6 +87,7 @@ impl Pass<'_> {
             labels: None,
             add: false,
             finer: None,
+            is_whole: false,
         }
     }
 

@@ -40,6 +40,8 @@ impl Setup {
     ) -> Result<Self> {
         place.check(optics.grid())?;
         options.bench.check(optics)?;
+        let bench =
+            if place.far_field { options.bench.behind_lens() } else { options.bench.clone() };
         let values = options.subframes
             * z.len().max(4)
             * window.map_or(0, |it| it.pixels() / 4).max(optics.grid().pixels());
@@ -53,9 +55,9 @@ impl Setup {
         Ok(Self {
             optics: optics.clone(),
             backend: backend.clone(),
-            beam: options.bench.beam.amplitudes(optics.grid())?,
+            beam: bench.beam.amplitudes(optics.grid())?,
             tolerance: place.checked_tolerance()?,
-            options: Options { iterations, ..options.clone() },
+            options: Options { iterations, bench, ..options.clone() },
             place: place.clone(),
             z,
             window,

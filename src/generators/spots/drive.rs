@@ -1,225 +1,355 @@
-//! The amplitude and phase of each spot's wave, and how an iteration improves them.
-//!
-//! A wave's amplitude is the one wanted at its spot, times a gain. The residual, which is the
-//! logarithm of the amplitude wanted over that received, is what weighted Gerchberg-Saxton adds to
-//! the gain's logarithm.
+//! One channel's goals, and the amplitudes of the waves that reach them.
 
-use std::f64::consts::{PI, TAU};
+use std::f32::consts::PI;
+use std::f64::consts::TAU;
 
 use num_complex::Complex32;
 
 use super::Spots;
-use super::anderson::{Anderson, dot, refill};
+use super::correction::Correction;
 use super::lens::Lens;
-use crate::backend::phase::{half_turns, to_phase};
-use crate::backend::wave_sum::Wave;
+use super::list::Tuning;
+use crate::Result;
+use crate::backend::Backend;
+use crate::backend::balance::{Balance, Goal, State};
+use crate::backend::phase::{half_turns, polar, to_phase};
+use crate::backend::quantize::phase_of;
 use crate::values::random;
 
-/// While the phases are free, each moves this far towards its spot's, and keeps a share of its last
-/// move. That gains about one point of efficiency in eight iterations.
-const OVERSHOOT: f64 = 1.5;
-const MOMENTUM: f64 = 0.5;
-/// The share of the residual that the gains take while the phases are free.
-const FREE_DAMPING: f64 = 0.5;
-/// The largest logarithm of a gain. Spots that cannot be told apart would drive theirs without end.
-const GAIN_LIMIT: f64 = 10.0;
 /// The most that one measurement changes a spot's light by, and that all together do. A wrong
 /// reading, or a trap that stays empty, must not take the laser from the others.
 const FEEDBACK_STEP: f64 = 2.0;
-const FEEDBACK_LIMIT: f64 = 10.0;
+pub(super) const FEEDBACK_LIMIT: f64 = 10.0;
+/// The haze plus 1 goes about as this power of the light that the spots are to have.
+const HAZE_POWER: f64 = -0.7;
 
-/// What one spot keeps from frame to frame.
-#[derive(Debug, Clone, Copy)]
-struct Memory {
-    /// In turns.
-    phase: f64,
-    log_gain: f64,
-    /// Its measured intensity over its computed one, relative to the other spots'.
-    transmission: f64,
-}
-
-/// A spot that is lit in this frame.
-#[derive(Debug, Clone, Copy)]
-struct Lit {
-    index: usize,
-    /// The amplitude that the sum over pixels is to have there, up to a common factor.
-    target: f64,
-    envelope: f64,
-    /// The last change of its phase, in turns.
-    velocity: f64,
-}
-
-/// One channel's waves.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Drive {
-    spots: Vec<Memory>,
-    /// The share of the residual that a plain step takes.
-    damping: f64,
-    /// The other lists have an element for each of these.
-    lit: Vec<Lit>,
-    waves: Vec<Wave>,
-    residual: Vec<f64>,
-    last_residual: Vec<f64>,
-    /// The gains' logarithms in the most uniform iteration.
-    best: Vec<f64>,
-    anderson: Anderson,
-    /// Scratch for the median of the measurements.
-    misfits: Vec<f64>,
+    pub balance: Balance,
+    /// The iterations that the last frame took to even the spots out.
+    pub steps: usize,
+    /// What a spot is to receive for a unit of its goal, or 0 if it may have all that it can.
+    pub scale: f32,
+    /// These lists have an element for each spot.
+    goals: Vec<Goal>,
+    last_goals: Vec<Goal>,
+    /// Each wave's phase when it was last lit, in half turns.
+    phases: Vec<f32>,
+    /// Empty if the pixels are points.
+    envelopes: Vec<f64>,
+    /// Where each spot was last lit, and the correction there. Empty if there is none.
+    transmissions: Vec<([f64; 3], f64)>,
+    correction: Correction,
+    /// The host's copies of the balance's.
+    results: Vec<Complex32>,
+    drives: Vec<Complex32>,
+}
+
+/// Replaces a list's values, in the memory that it has.
+pub(super) fn refill<T>(list: &mut Vec<T>, values: impl IntoIterator<Item = T>) {
+    list.clear();
+    list.extend(values);
 }
 
 impl Drive {
-    /// Forgets everything, and gives the spots random phases.
-    pub(super) fn start(&mut self, count: usize, seed: u64, channel: usize) {
-        let phase = |index| 0.5 * f64::from(half_turns(random::phase(seed, index, channel)));
-        let memory = |index| Memory { phase: phase(index), log_gain: 0.0, transmission: 1.0 };
-        refill(&mut self.spots, (0..count as u64).map(memory));
-        self.damping = 1.0;
-        self.residual.clear();
+    pub(super) fn new(backend: &Backend) -> Result<Self> {
+        Ok(Self {
+            balance: Balance::new(backend, 1)?,
+            steps: 0,
+            scale: 0.0,
+            goals: Vec::new(),
+            last_goals: Vec::new(),
+            phases: Vec::new(),
+            envelopes: Vec::new(),
+            transmissions: Vec::new(),
+            correction: Correction::default(),
+            results: Vec::new(),
+            drives: Vec::new(),
+        })
     }
 
-    /// Begins a frame with these spots.
-    pub(super) fn aim(&mut self, spots: &Spots, lens: &Lens) {
-        let positions = spots.positions();
-        let lit = spots.shares().map(|(index, share)| {
-            let envelope = lens.envelope(positions[index]);
-            let target = (share / (envelope * self.spots[index].transmission)).sqrt();
-            Lit { index, target, envelope, velocity: 0.0 }
-        });
-        refill(&mut self.lit, lit);
-        refill(&mut self.waves, self.lit.iter().map(|lit| lens.wave(positions[lit.index])));
-        self.anderson.forget();
+    pub(super) fn count(&self) -> usize {
+        self.phases.len()
     }
 
-    /// The lit spots' waves, with amplitude 1 and with phase 0 on the axis.
-    pub(super) fn waves(&self) -> &[Wave] {
-        &self.waves
-    }
-
-    /// One of those waves as the hologram is to have it.
-    pub(super) fn driven(&self, n: usize) -> Wave {
-        let (lit, wave) = (self.lit[n], self.waves[n]);
-        let Memory { phase, log_gain, .. } = self.spots[lit.index];
-        let amplitude = (lit.target * log_gain.exp()) as f32;
-        Wave { amplitude, phase: wave.phase.wrapping_add(to_phase(phase)), ..wave }
-    }
-
-    /// The rms of the waves' sum, or 0 for one wave, which has none to be evened out with.
-    pub(super) fn spread(&self) -> f64 {
-        let power = |lit: &Lit| (lit.target * self.spots[lit.index].log_gain.exp()).powi(2);
-        if self.lit.len() > 1 { self.lit.iter().map(power).sum::<f64>().sqrt() } else { 0.0 }
-    }
-
-    /// Finds the residual from what the lit spots received, and returns their uniformity.
-    pub(super) fn judge(&mut self, received: &[Complex32]) -> f64 {
-        std::mem::swap(&mut self.residual, &mut self.last_residual);
-        let ratio =
-            |(lit, u): (&Lit, &Complex32)| lit.target / f64::from(u.norm_sqr()).sqrt().max(1e-15);
-        refill(&mut self.residual, self.lit.iter().zip(received).map(|pair| ratio(pair).ln()));
-        let mean = self.residual.iter().sum::<f64>() / self.residual.len() as f64;
-        let (mut low, mut high) = (0f64, 0f64);
-        for r in &mut self.residual {
-            (low, high) = (low.min(*r - mean), high.max(*r - mean));
-            *r = (*r - mean).clamp(-1.0, 1.0);
+    /// Forgets everything but what the spots have been tuned to. The others get random phases.
+    pub(super) fn start(
+        &mut self,
+        backend: &Backend,
+        spots: &Spots,
+        lens: &Lens,
+        (seed, channel): (u64, usize),
+    ) -> Result<()> {
+        let count = spots.len();
+        if self.balance.goals.len() < count {
+            self.balance = Balance::new(backend, count)?;
         }
-        // The intensities span a factor exp(2(high − low)).
-        1.0 - (high - low).tanh()
+        refill(
+            &mut self.phases,
+            (0..count as u64).map(|index| half_turns(random::phase(seed, index, channel))),
+        );
+        self.results.resize(State::VALUES + count, Complex32::ZERO);
+        self.goals.clear();
+        self.transmissions.clear();
+        self.correction.clear();
+        let known = spots.tuning.as_ref().map_or(&[][..], |it| &it.transmissions);
+        if known.iter().any(|&it| it != 1.0) {
+            refill(
+                &mut self.transmissions,
+                spots.positions().iter().copied().zip(known.iter().copied()),
+            );
+            self.correction
+                .learn(spots.lit().map(|(index, position)| (lens.scaled(position), known[index])));
+        }
+        self.steps = if spots.tuning.is_some() { 1 } else { 2 };
+        Ok(())
     }
 
-    /// Halves the damping if the last step overshot. With two or three spots a small change of gain
-    /// moves much of the light, and whole steps would swing for ever.
-    fn adapt_damping(&mut self) {
-        let (now, last) = (&self.residual, &self.last_residual);
-        let swung = now.len() == last.len() && dot(now, last) < -0.5 * dot(last, last);
-        self.damping = (self.damping * if swung { 0.5 } else { 1.2 }).clamp(1.0 / 32.0, 1.0);
+    /// The share of the light sent to a place that a camera has seen arrive.
+    pub(super) fn transmission_at(&mut self, position: [f64; 3], lens: &Lens) -> f64 {
+        self.correction.at(lens.scaled(position))
     }
 
-    /// Moves the phases towards those received, which raises the efficiency. The `last` such step
-    /// takes them as they are.
-    pub(super) fn step_freely(&mut self, received: &[Complex32], last: bool) {
-        self.adapt_damping();
-        for ((lit, u), residual) in self.lit.iter_mut().zip(received).zip(&self.residual) {
-            let spot = &mut self.spots[lit.index];
-            let lag = (f64::from(u.arg()) - TAU * spot.phase + PI).rem_euclid(TAU) / TAU - 0.5;
-            lit.velocity = if last { lag } else { MOMENTUM * lit.velocity + OVERSHOOT * lag };
-            spot.phase += lit.velocity;
-            spot.add_gain(FREE_DAMPING * self.damping * residual);
+    /// Begins a frame, in which these spots count. A perfect focus would receive `full`.
+    pub(super) fn aim(
+        &mut self,
+        (spots, counts): (&Spots, &[bool]),
+        lens: &Lens,
+        full: f64,
+    ) -> Result<()> {
+        std::mem::swap(&mut self.goals, &mut self.last_goals);
+        let (power, last_scale) = (self.set_goals(spots, counts, lens), self.scale);
+        self.scale = spots
+            .trap_depth
+            .map_or(0.0, |depth| (full * (depth * power).sqrt()).clamp(1e-15, 1e15) as f32);
+        if self.goals != self.last_goals {
+            self.balance.goals.write(0, bytemuck::cast_slice(&self.goals))?;
+            self.drives.resize(spots.len(), Complex32::ZERO);
+            match (&spots.tuning, self.last_goals.is_empty()) {
+                (Some(tuning), true) => self.resume(&tuning.waves),
+                (None, true) => {
+                    refill(&mut self.last_goals, spots.weights().iter().map(|_| Goal::IGNORED));
+                    self.drives.fill(Complex32::ZERO);
+                    self.carry_over();
+                    self.last_goals.clear();
+                }
+                (_, false) => {
+                    self.balance.drives.read(0, &mut self.drives).map(|()| self.carry_over())?
+                }
+            }
+            self.balance.drives.write(0, &self.drives)?;
+        }
+        let (State { haze, rate, .. }, scale) = (self.state(), f64::from(self.scale));
+        let hazed = |haze: f32, from: f64| {
+            ((1.0 + f64::from(haze)) * (scale / from).powf(2.0 * HAZE_POWER) - 1.0).clamp(0.0, 1e6)
+                as f32
+        };
+        let state = match (&spots.tuning, self.last_goals.is_empty()) {
+            (_, false) if self.scale == last_scale => return Ok(()),
+            (_, is_new) if scale == 0.0 => State::new(0.0, if is_new { 1.0 } else { rate }),
+            (Some(tuning), true) => State::new(tuning.haze, 1.0),
+            (_, false) if last_scale > 0.0 => State::new(hazed(haze, last_scale.into()), rate),
+            _ => State::new(hazed(0.0, 0.9 * full), 1.0),
+        };
+        self.balance.results.write(0, &state.values())
+    }
+
+    /// Returns the sum of the intensities that are to be sent, for a trap depth of 1.
+    fn set_goals(&mut self, spots: &Spots, counts: &[bool], lens: &Lens) -> f64 {
+        let (positions, brightest) = (spots.positions(), spots.brightest());
+        if lens.has_envelope() {
+            let envelope =
+                |(&position, &counts)| if counts { lens.envelope(position) } else { 1.0 };
+            refill(&mut self.envelopes, positions.iter().zip(counts).map(envelope));
+        }
+        if !self.correction.is_empty() {
+            for (index, position) in spots.lit() {
+                if self.transmissions[index].0 != position {
+                    self.transmissions[index] = (position, self.transmission_at(position, lens));
+                }
+            }
+        }
+        let share =
+            |&weight: &f64| if weight > 0.0 { (weight / brightest).max(1e-30) as f32 } else { 0.0 };
+        refill(&mut self.goals, spots.weights().iter().map(|it| Goal::modulus(share(it))));
+        let losses = self.goals.iter_mut().zip(&self.envelopes);
+        losses.for_each(|(goal, envelope)| goal.value.re /= *envelope as f32);
+        let losses = self.goals.iter_mut().zip(&self.transmissions);
+        losses.for_each(|(goal, (_, transmission))| goal.value.re /= *transmission as f32);
+        let power: f64 = self.goals.iter().map(|it| f64::from(it.value.re)).sum();
+        let unit = power.recip() as f32;
+        for (index, goal) in self.goals.iter_mut().enumerate() {
+            let modulus = (goal.value.re * unit).sqrt();
+            let held = |phase: f64| {
+                polar(
+                    modulus,
+                    half_turns(to_phase((phase + lens.mean_phase(positions[index])) / TAU)),
+                )
+            };
+            *goal = match spots.phases.get(index) {
+                _ if !counts[index] => Goal::IGNORED,
+                _ if modulus == 0.0 => Goal::loose(Complex32::ZERO),
+                Some(&Some(phase)) if index >= spots.firm => Goal::loose(held(phase)),
+                Some(&Some(phase)) => Goal::exact(held(phase)),
+                _ => Goal::modulus(modulus),
+            };
+        }
+        power * brightest
+    }
+
+    /// A table that has been edited may have waves for spots that are off, or none for those that are lit.
+    fn resume(&mut self, waves: &[Complex32]) {
+        for (index, (goal, drive)) in self.goals.iter().zip(&mut self.drives).enumerate() {
+            *drive = match waves[index] {
+                _ if goal.is_ignored() => Complex32::ZERO,
+                Complex32::ZERO if goal.is_modulus() => polar(goal.value.re, self.phases[index]),
+                Complex32::ZERO => goal.value,
+                wave => wave,
+            };
         }
     }
 
-    /// Moves the gains alone, which raises the uniformity.
-    pub(super) fn step(&mut self) {
-        self.adapt_damping();
-        for (lit, step) in self.lit.iter().zip(self.anderson.step(&self.residual, self.damping)) {
-            self.spots[lit.index].add_gain(*step);
+    /// Moves the drives as their goals have moved. What cancels the ghosts is kept.
+    fn carry_over(&mut self) {
+        let goals = self.goals.iter().zip(&self.last_goals);
+        for ((goal, last), (drive, phase)) in
+            goals.zip(self.drives.iter_mut().zip(&mut self.phases))
+        {
+            if last.is_modulus() && goal.is_modulus() {
+                *drive *= goal.value.re / last.value.re;
+                continue;
+            }
+            if last.is_firm() && (last.is_modulus() || goal.is_modulus() || !goal.is_firm()) {
+                *phase = half_turns(phase_of(*drive));
+            }
+            let value = |goal: &Goal| {
+                if goal.is_modulus() { polar(goal.value.re, *phase) } else { goal.value }
+            };
+            *drive = if goal.is_ignored() {
+                Complex32::ZERO
+            } else {
+                *drive + value(goal) - value(last)
+            };
         }
     }
 
-    /// Notes the gains as the best so far.
-    pub(super) fn keep(&mut self) {
-        refill(&mut self.best, self.lit.iter().map(|lit| self.spots[lit.index].log_gain));
+    /// The lit spots whose phase is free.
+    pub(super) fn free_phases(&self) -> usize {
+        self.goals.iter().filter(|it| it.is_modulus()).count()
     }
 
-    /// Goes back to the best gains.
-    pub(super) fn restore(&mut self) {
-        for (lit, &log_gain) in self.lit.iter().zip(&self.best) {
-            self.spots[lit.index].log_gain = log_gain;
-        }
+    /// Whether a hologram is more than one wave, which would have nothing to be evened out with.
+    pub(super) fn has_several(&self) -> bool {
+        self.goals.iter().filter(|it| !it.is_ignored()).nth(1).is_some()
     }
 
-    /// A plain step, for the next frame to start from.
-    pub(super) fn step_ahead(&mut self) {
-        self.anderson.forget();
-        self.step();
+    /// Waits for the iterations that have been queued.
+    pub(super) fn read(&mut self) -> Result<State> {
+        self.balance.results.read(0, &mut self.results).map(|()| self.state())
     }
 
-    /// Fills in the lit spots' intensities and phases, and returns the efficiency. A perfect focus
-    /// would receive `full`.
+    fn state(&self) -> State {
+        State::of(&self.results)
+    }
+
+    /// What each spot has received.
+    pub(super) fn received(&self) -> &[Complex32] {
+        &self.results[State::VALUES..]
+    }
+
+    /// The amplitude that a spot is to receive, if it has a trap depth.
+    pub(super) fn wanted(&self, index: usize) -> f32 {
+        self.goals[index].value.norm_sqr().sqrt() * self.scale
+    }
+
+    /// Goes back to the best iteration.
+    pub(super) fn restore(&mut self) -> Result<()> {
+        let State { best_haze, rate, .. } = self.state();
+        self.balance.drives.copy_from(&self.balance.best)?;
+        self.balance.results.write(0, &State::new(best_haze, rate).values())
+    }
+
+    /// Fills in the lit spots' intensities and phases. Returns the uniformity against the goals, and the
+    /// brightest dark site's intensity.
     pub(super) fn describe(
         &self,
-        received: &[Complex32],
+        (spots, lens): (&Spots, &Lens),
         full: f64,
         [intensities, phases]: [&mut [f64]; 2],
-    ) -> f64 {
-        let mut efficiency = 0.0;
-        for (lit, u) in self.lit.iter().zip(received) {
-            let share = lit.envelope * f64::from(u.norm_sqr()) / (full * full);
-            intensities[lit.index] = share;
-            phases[lit.index] = u.arg().into();
-            efficiency += share;
+    ) -> [f64; 2] {
+        let (unit, mut low, mut high, mut leak) = ((full * full).recip(), f32::MAX, 0.0, 0f64);
+        let each = self.goals.iter().zip(self.received()).zip(spots.positions());
+        for (index, ((goal, u), &position)) in each.enumerate() {
+            let (got, wanted) = (u.norm_sqr(), goal.value.norm_sqr());
+            let intensity = f64::from(got) * unit * self.envelopes.get(index).unwrap_or(&1.0);
+            if wanted == 0.0 {
+                leak = leak.max(if goal.is_ignored() { 0.0 } else { intensity });
+                continue;
+            }
+            let phase =
+                phase_of(*u).wrapping_sub(to_phase(lens.mean_phase(position) * TAU.recip()));
+            (intensities[index], phases[index]) = (intensity, f64::from(PI * half_turns(phase)));
+            if goal.is_firm() {
+                let ratio = got / wanted;
+                (low, high) = (
+                    if ratio < low { ratio } else { low },
+                    if ratio > high { ratio } else { high },
+                );
+            }
         }
-        efficiency
+        [if high > 0.0 { f64::from(2.0 * low / (high + low)) } else { 0.0 }, leak]
+    }
+
+    /// What gives the last frame again.
+    pub(super) fn tuning(&self) -> Result<Tuning> {
+        let mut waves = vec![Complex32::ZERO; self.count()];
+        self.balance.best.read(0, &mut waves)?;
+        let transmission = |index| self.transmissions.get(index).map_or(1.0, |it: &(_, f64)| it.1);
+        Ok(Tuning {
+            waves,
+            transmissions: (0..self.count()).map(transmission).collect(),
+            haze: self.state().best_haze,
+        })
     }
 
     /// The spots that were lit in the last frame.
-    pub(super) fn lit(&self) -> impl Iterator<Item = usize> {
-        self.lit.iter().map(|lit| lit.index)
+    pub(super) fn lit(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.count()).filter(|&index| self.goals[index].is_firm())
     }
 
-    /// Moves the transmissions towards the `measured` intensities over those that were `sent`. Only
-    /// ratios to the median spot count, and a spot whose reading is NaN keeps its own.
-    pub(super) fn feed_back(&mut self, measured: &[f64], sent: &[f64], gain: f64) {
-        let read = self.lit.iter().map(|lit| lit.index).filter(|&index| !measured[index].is_nan());
-        let misfit = |index: usize, spot: &Memory| {
-            measured[index].ln() - (sent[index] * spot.transmission).max(1e-300).ln()
-        };
-        refill(&mut self.misfits, read.clone().map(|index| misfit(index, &self.spots[index])));
-        self.misfits.sort_unstable_by(f64::total_cmp);
-        let count = self.misfits.len();
-        for index in read {
-            let median = (self.misfits[(count - 1) / 2] + self.misfits[count / 2]) / 2.0;
-            let spot = &mut self.spots[index];
-            let step = within((gain * (misfit(index, spot) - median)).exp(), FEEDBACK_STEP);
-            spot.transmission = within(spot.transmission * step, FEEDBACK_LIMIT);
+    /// Moves the transmissions at the last frame's `positions` towards the `measured` intensities over those
+    /// that were `sent`. Only ratios to the median spot count, and a spot whose reading is NaN keeps its own.
+    pub(super) fn feed_back(
+        &mut self,
+        (positions, lens): (&[[f64; 3]], &Lens),
+        [measured, sent]: [&[f64]; 2],
+        gain: f64,
+    ) {
+        let lit = Vec::from_iter(self.lit());
+        if self.transmissions.is_empty() {
+            // A spot that is off has no place yet.
+            self.transmissions.resize(self.count(), ([f64::NAN; 3], 1.0));
+            lit.iter().for_each(|&index| self.transmissions[index].0 = positions[index]);
         }
+        let read = Vec::from_iter(lit.iter().copied().filter(|&index| !measured[index].is_nan()));
+        let misfit = |&index: &usize| {
+            measured[index].ln() - (sent[index] * self.transmissions[index].1).max(1e-300).ln()
+        };
+        let misfits = Vec::from_iter(read.iter().map(misfit));
+        let mut sorted = misfits.clone();
+        sorted.sort_unstable_by(f64::total_cmp);
+        for (index, misfit) in read.into_iter().zip(misfits) {
+            let median = (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0;
+            let transmission = &mut self.transmissions[index].1;
+            let step = within((gain * (misfit - median)).exp(), FEEDBACK_STEP);
+            *transmission = within(*transmission * step, FEEDBACK_LIMIT);
+        }
+        self.correction.learn(
+            lit.iter().map(|&index| (lens.scaled(positions[index]), self.transmissions[index].1)),
+        );
     }
 }
 
 fn within(factor: f64, limit: f64) -> f64 {
     factor.clamp(limit.recip(), limit)
-}
-
-impl Memory {
-    fn add_gain(&mut self, step: f64) {
-        self.log_gain = (self.log_gain + step).clamp(-GAIN_LIMIT, GAIN_LIMIT);
-    }
 }

@@ -4,22 +4,22 @@
 //! arrays", Opt. Express 15, 1913 (2007). The phases are fixed after the first iterations, as in
 //! D. Kim et al., Opt. Lett. 44, 3178 (2019).
 
-use num_complex::Complex32;
-
 use super::drive::Drive;
 use super::modulator::Modulator;
+use super::sums::Sums;
 use crate::backend::Backend;
-use crate::backend::wave_sum::{Adjoint, Shape, WaveSum};
-use crate::values::Tolerance;
+use crate::backend::balance::{State, Step};
 use crate::{Bench, DeviceField, Optics, Result};
+
+/// The most iterations that are queued before the host looks at them, and how many more it queues if they
+/// were too few.
+const MOST_AHEAD: usize = 16;
+const FURTHER: usize = 2;
 
 #[derive(Debug)]
 pub(super) struct Iteration {
-    sum: WaveSum,
+    pub sums: Sums,
     pub modulator: Modulator,
-    adjoint: Adjoint,
-    /// By each lit spot.
-    pub received: Vec<Complex32>,
 }
 
 /// The iterations of one frame.
@@ -33,74 +33,72 @@ pub(super) struct Budget {
 
 impl Iteration {
     pub(super) fn new(backend: &Backend, optics: &Optics, bench: &Bench) -> Result<Self> {
-        let (grid, tolerance) = (optics.grid(), Tolerance::new(Tolerance::DEFAULT)?);
+        let modulator = Modulator::new(backend, optics, bench)?;
         Ok(Self {
-            sum: WaveSum::new(backend, grid, Shape::Quadratic, tolerance)?,
-            modulator: Modulator::new(backend, optics, bench)?,
-            adjoint: Adjoint::new(backend, grid)?,
-            received: Vec::new(),
+            sums: Sums::new(backend, optics.grid(), bench, modulator.light.deepest)?,
+            modulator,
         })
     }
 
-    /// Iterates on one channel, and leaves its most uniform hologram. Returns the number of
-    /// iterations and that uniformity.
+    /// Iterates on one channel, and leaves its most uniform hologram. Returns the number of iterations.
     pub(super) fn tune(
         &mut self,
         drive: &mut Drive,
-        field: &mut DeviceField,
-        channel: usize,
-        budget: Budget,
+        (field, channel): (&mut DeviceField, usize),
+        Budget { free, most, uniformity }: Budget,
         progress: impl Fn(f64) -> Result<()>,
-    ) -> Result<(usize, f64)> {
-        let (mut done, mut best) = (0, 0.0);
-        let mut uniformity = loop {
-            let progress = |share| progress((done as f64 + share) / budget.most as f64);
-            let uniformity = self.show(drive, field, channel, progress)?;
-            done += 1;
-            if done <= budget.free {
-                drive.step_freely(&self.received, done == budget.free);
-                continue;
-            }
-            if uniformity >= best {
-                best = uniformity;
-                drive.keep();
-            }
-            if uniformity >= budget.uniformity || done == budget.most {
-                break uniformity;
-            }
-            drive.step();
+    ) -> Result<usize> {
+        let (score, scale) = (uniformity as f32, drive.scale);
+        let step = |done: usize| Step {
+            turns: done < free,
+            is_first: done == 0 || done == free,
+            is_last_turn: done + 1 == free,
+            score,
+            scale,
         };
-        if uniformity < best {
-            drive.restore();
-            uniformity = self.show(drive, field, channel, |_| progress(1.0))?;
+        // A device is given as many as the last frame took. Any that it does not need change nothing.
+        let runs_ahead =
+            drive.balance.is_remote() && self.sums.is_queued() && self.modulator.is_queued();
+        let (mut done, expected) = (0, free + drive.steps);
+        let state = loop {
+            let ahead = if done < expected { (expected - done).min(MOST_AHEAD) } else { FURTHER };
+            for _ in 0..if runs_ahead { ahead.min(most - done) } else { 1 } {
+                let progress = |share| progress((done as f64 + share) / most as f64);
+                self.take(drive, (field, channel), step(done), progress)?;
+                done += 1;
+            }
+            let state = drive.read()?;
+            if state.is_done() || done == most {
+                break state;
+            }
+        };
+        drive.steps = state.steps as usize;
+        if state.score < state.best_score {
+            drive.restore()?;
+            self.take(drive, (field, channel), step(free), |_| progress(1.0))?;
+            drive.read()?;
         }
-        if uniformity < budget.uniformity {
-            drive.step_ahead();
-        }
-        self.modulator.switch_off(field, channel)?;
-        Ok((done, uniformity))
+        Ok(free + drive.steps)
     }
 
-    /// Shows one channel's waves on the panel, finds what the spots receive, and returns their
-    /// uniformity.
-    fn show(
+    /// Queues one: shows a channel's waves on the panel, finds what the spots receive, and steps.
+    fn take(
         &mut self,
         drive: &mut Drive,
-        field: &mut DeviceField,
-        channel: usize,
+        (field, channel): (&mut DeviceField, usize),
+        step: Step,
         progress: impl Fn(f64) -> Result<()>,
-    ) -> Result<f64> {
-        let (optics, waves) = (field.optics(), drive.waves());
-        let (wavelength, pixels) = (optics.wavelengths()[channel], optics.grid().pixels());
+    ) -> Result<()> {
+        let (count, is_dithered, balance) =
+            (drive.count(), drive.has_several(), &mut drive.balance);
         let values = self.modulator.values(field)?;
-        values.zero_part(channel * pixels, pixels)?;
-        let wave = |index| Some(drive.driven(index));
-        self.sum
-            .add(values, channel, wavelength, waves.len(), wave, |done| progress(0.5 * done))?;
-        let (light, plane) = self.modulator.show(field, channel, drive.spread())?;
-        self.received.resize(waves.len(), Complex32::ZERO);
-        let progress = |done| progress(0.5 + 0.5 * done);
-        self.adjoint.project(light, plane, wavelength, waves, &mut self.received, progress)?;
-        Ok(drive.judge(&self.received))
+        self.sums.sum(&balance.drives, (values, channel), |done| progress(0.5 * done))?;
+        self.modulator.show((field, channel), is_dithered, &balance.results)?;
+        let light = self.modulator.shown(field, channel)?;
+        self.sums.project(light, (&mut balance.results, State::VALUES), |done| {
+            progress(0.5 + 0.5 * done)
+        })?;
+        balance.step(count, step)?;
+        progress(1.0)
     }
 }

@@ -1,12 +1,41 @@
 //! Where the spots are, and how bright.
 
+use num_complex::Complex32;
+
+use crate::panel::Zernike;
+use crate::values::require;
 use crate::{Error, Result};
+
+/// The most Zernike terms, the largest coefficient of one in radians, and the largest charge.
+const MAX_TERMS: usize = 36;
+const MAX_RADIANS: f64 = 1e3;
+const MAX_CHARGE: u32 = 1000;
 
 /// At least one spot, each with a weight.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Spots {
-    positions: Vec<[f64; 3]>,
-    weights: Vec<f64>,
+    pub(super) positions: Vec<[f64; 3]>,
+    pub(super) weights: Vec<f64>,
+    /// Either is empty if no spot has one.
+    pub(crate) phases: Vec<Option<f64>>,
+    pub(crate) charges: Vec<i32>,
+    /// Each term, with each spot's radians.
+    pub(crate) zernike: Vec<(Zernike, Vec<f64>)>,
+    pub(crate) trap_depth: Option<f64>,
+    pub(crate) tuning: Option<Tuning>,
+    /// The spots from this one on are going out, and count in no uniformity.
+    pub(super) firm: usize,
+}
+
+/// What a plan has found for some spots.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Tuning {
+    /// The amplitude of each one's wave in the hologram.
+    pub waves: Vec<Complex32>,
+    /// At each one's place, the intensity that a camera has measured over that which was sent.
+    pub transmissions: Vec<f64>,
+    /// The intensity of the noise that takes the light which they are not to have.
+    pub haze: f32,
 }
 
 impl Spots {
@@ -21,11 +50,21 @@ impl Spots {
             let reason = format!("give 1 to {} spots, not {count}", Self::MAX_COUNT);
             return Err(Error::invalid("positions", reason));
         }
-        let mut spots = Self { positions: vec![[0.0; 3]; count], weights: vec![1.0; count] };
+        let mut spots = Self {
+            positions: vec![[0.0; 3]; count],
+            weights: vec![1.0; count],
+            phases: Vec::new(),
+            charges: Vec::new(),
+            zernike: Vec::new(),
+            trap_depth: None,
+            tuning: None,
+            firm: count,
+        };
         spots.set_positions(&positions).map(|()| spots)
     }
 
-    /// Gives each spot a relative intensity. A weight of 0 switches a spot off.
+    /// Gives each spot a relative intensity. A weight of 0 switches a spot off, and holds its site dark
+    /// unless it lies on a lit spot.
     pub fn with_weights(mut self, weights: Vec<f64>) -> Result<Self> {
         self.check_count("weights", weights.len())?;
         if let Some(i) = weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)) {
@@ -36,6 +75,55 @@ impl Spots {
             return Err(Error::invalid("weights", "every weight is 0, so no spot is lit"));
         }
         self.weights = weights;
+        Ok(self)
+    }
+
+    /// Holds each spot at a phase in radians, as [`Report::phases`](super::Report::phases) gives it. NaN
+    /// leaves one free. Phases that are all alike cost most of the light.
+    pub fn with_phases(mut self, phases: &[f64]) -> Result<Self> {
+        self.check_count("phases", phases.len())?;
+        check_each("phases", phases, |it| it.is_nan() || it.abs() < 1e9, "a phase")?;
+        self.phases = phases.iter().map(|&it| (!it.is_nan()).then_some(it)).collect();
+        Ok(self)
+    }
+
+    /// Makes each spot a vortex whose phase winds so many turns anticlockwise, up to 1000 either way. Its
+    /// intensity is then the power of that beam.
+    pub fn with_charges(mut self, charges: Vec<i32>) -> Result<Self> {
+        self.check_count("charges", charges.len())?;
+        check_each(
+            "charges",
+            &charges,
+            |it| it.unsigned_abs() <= MAX_CHARGE,
+            "a charge within ±1000",
+        )?;
+        self.charges = if charges.iter().all(|&it| it == 0) { Vec::new() } else { charges };
+        Ok(self)
+    }
+
+    /// Adds a Zernike term to each spot's wave, with these radians, for an aberration that varies over the
+    /// field. Its disc is the objective's pupil, or else that of the [panel's](crate::panel::Panel::zernike).
+    /// There may be 36 terms.
+    pub fn with_zernike(mut self, term: Zernike, radians: Vec<f64>) -> Result<Self> {
+        self.check_count("zernike", radians.len())?;
+        check_each("zernike", &radians, |it| it.abs() <= MAX_RADIANS, "within ±1000 rad")?;
+        require(self.zernike.len() < MAX_TERMS, "zernike", || {
+            format!("there are more than {MAX_TERMS} terms")
+        })?;
+        if radians.iter().any(|&it| it != 0.0) {
+            self.zernike.push((term, radians));
+        }
+        Ok(self)
+    }
+
+    /// Holds a spot of weight 1 at this [intensity](super::Report::intensities), however many are lit. The
+    /// light that is left over is scattered evenly over the whole field. If there is too little, the spots
+    /// get all that they can.
+    pub fn with_trap_depth(mut self, intensity: f64) -> Result<Self> {
+        require(intensity > 0.0 && intensity <= 1.0, "trap depth", || {
+            format!("{intensity} is not a share of the beam above 0")
+        })?;
+        self.trap_depth = Some(intensity);
         Ok(self)
     }
 
@@ -66,11 +154,14 @@ impl Spots {
         &self.weights
     }
 
-    /// Each lit spot's index, and its weight over the largest.
-    pub(crate) fn shares(&self) -> impl Iterator<Item = (usize, f64)> {
-        let brightest = self.weights.iter().copied().fold(0.0, f64::max);
-        let lit = self.weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0);
-        lit.map(move |(index, weight)| (index, (weight / brightest).max(1e-30)))
+    /// Each lit spot's index and position.
+    pub(crate) fn lit(&self) -> impl Iterator<Item = (usize, [f64; 3])> {
+        self.positions.iter().copied().enumerate().filter(|&(index, _)| self.weights[index] > 0.0)
+    }
+
+    /// The largest weight.
+    pub(super) fn brightest(&self) -> f64 {
+        self.weights.iter().fold(0.0, |most, &it| if it > most { it } else { most })
     }
 
     fn check_count(&self, name: &str, count: usize) -> Result<()> {
@@ -78,5 +169,20 @@ impl Spots {
             return Ok(());
         }
         Err(Error::invalid(name, format!("{count} values for {} spots", self.len())))
+    }
+}
+
+fn check_each<T: Copy + std::fmt::Display>(
+    name: &str,
+    values: &[T],
+    is_sound: fn(T) -> bool,
+    what: &str,
+) -> Result<()> {
+    match values.iter().position(|&it| !is_sound(it)) {
+        Some(index) => Err(Error::invalid(
+            name,
+            format!("spot {index} has {}, which is not {what}", values[index]),
+        )),
+        None => Ok(()),
     }
 }

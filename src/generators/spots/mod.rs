@@ -24,26 +24,38 @@
 //! # Ok::<(), holo_gen::Error>(())
 //! ```
 
-mod anderson;
+mod assignment;
+mod correction;
 mod drive;
 mod iteration;
 mod lens;
+mod light;
 mod list;
 mod modulator;
+mod nearby;
 mod options;
 mod plan;
+mod reach;
+mod rearrangement;
 mod report;
+mod separable;
 #[cfg(feature = "files")]
 mod subframes;
+mod sums;
+mod transport;
+mod wavefronts;
 
-pub use lens::reach;
 pub use list::Spots;
 pub use options::Options;
 pub use plan::Plan;
+pub use reach::reach;
+#[cfg(feature = "files")]
+pub(crate) use reach::{beyond, reach_on};
 pub use report::Report;
 pub(crate) use report::uniformity;
 #[cfg(feature = "files")]
 pub(crate) use subframes::Subframes;
+pub use transport::Transport;
 
 use crate::{Field, Optics, Result, generators};
 

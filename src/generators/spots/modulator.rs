@@ -2,9 +2,9 @@
 
 use std::f64::consts::{PI, TAU};
 
-use ndarray::{Array2, Axis};
 use num_complex::Complex32;
 
+use super::light::Light;
 use crate::backend::modulus::{Modulus, Rounder};
 use crate::backend::phase::{half_turns, to_phase};
 use crate::backend::quantize::Offsets;
@@ -13,7 +13,7 @@ use crate::encode::{self, Encoding};
 use crate::fft::Io;
 use crate::light_path::bench::Readout;
 use crate::light_path::operator::{At, Chain, Operator};
-use crate::{Bench, DeviceField, Grid, Optics, Result};
+use crate::{Bench, DeviceField, Optics, Result};
 
 /// The least amplitude of a beam, relative to its rms, so that dark pixels keep their phase.
 const FAINTEST: f32 = 1e-9;
@@ -30,12 +30,12 @@ pub(super) struct Modulator {
     one: Buffer<f32>,
     /// The beam's amplitude at each pixel, unless it is even or the readout has it.
     beam: Option<Buffer<f32>>,
-    /// The sum of the beam's amplitude, which is what a perfect focus receives.
-    pub full: f64,
-    /// Along x and along y, the mean place of that amplitude, less and plus its standard deviation.
-    pub nodes: [[f64; 2]; 2],
-    /// With an encoder: its rounding, and each channel's step from level to level in radians.
-    rounder: Option<(Rounder, Vec<f64>)>,
+    pub light: Light,
+    rounder: Rounder,
+    /// Each channel's step from level to level, in radians.
+    steps: Vec<f64>,
+    /// Whether the panel's transmission is real, so that each spot has a twin.
+    pub has_twins: bool,
     /// Unless the SLM simply shows the phase, whose light the rounder foretells.
     levels: Option<LevelLight>,
 }
@@ -50,11 +50,11 @@ struct LevelLight {
 
 impl Modulator {
     pub(super) fn new(backend: &Backend, optics: &Optics, bench: &Bench) -> Result<Self> {
-        bench.check(optics)?;
         let (grid, encoder) = (optics.grid(), bench.encoder.as_ref());
         let mut amplitudes = bench.beam.amplitudes(grid)?;
         amplitudes.mapv_inplace(|amplitude| amplitude.max(FAINTEST));
-        let [(full, across), (_, down)] = [0, 1].map(|axis| moments(&amplitudes, grid, axis));
+        let (light, (rounder, steps)) =
+            (Light::new(&amplitudes, grid, bench), rounder(backend, optics, encoder)?);
         let (mut beam, mut levels) = (None, None);
         if !bench.shows_phase() {
             levels = Some(LevelLight {
@@ -71,9 +71,11 @@ impl Modulator {
             modulus: Modulus::new(backend, grid)?,
             one: Buffer::from_vec(backend, vec![1.0])?,
             beam,
-            full,
-            nodes: [across, down],
-            rounder: encoder.map(|encoder| rounder(backend, optics, encoder)).transpose()?,
+            light,
+            rounder,
+            has_twins: steps.iter().any(|&step| step > 3.0)
+                || encoder.is_some_and(|it| !it.encoding.is_phase()),
+            steps,
             levels,
         })
     }
@@ -90,29 +92,41 @@ impl Modulator {
         if self.levels.is_some() { self.values(field)?.fill_zero() } else { Ok(()) }
     }
 
-    /// Turns one channel's sum of waves, whose rms is `spread`, into its hologram. Returns a buffer
-    /// and its plane that hold the light which leaves the panel, with the corrections taken off.
-    /// That may be the field itself, until [`Self::switch_off`].
-    pub(super) fn show<'a>(
-        &'a mut self,
-        field: &'a mut DeviceField,
-        channel: usize,
-        spread: f64,
-    ) -> Result<(&'a Buffer<Complex32>, usize)> {
+    /// Whether it shows a hologram with no wait for the device.
+    pub(super) fn is_queued(&self) -> bool {
+        self.levels.is_none()
+    }
+
+    /// Turns one channel's sum of waves, whose rms is about 1, into its hologram. The sum first gains the
+    /// noise whose intensity `haze` begins with, which scatters light evenly over the whole field.
+    pub(super) fn show(
+        &mut self,
+        (field, channel): (&mut DeviceField, usize),
+        is_dithered: bool,
+        haze: &Buffer<Complex32>,
+    ) -> Result<()> {
         let (values, moduli) = (self.values(field)?, self.beam.as_ref().unwrap_or(&self.one));
-        match &mut self.rounder {
-            Some((rounder, steps)) => {
-                rounder.set(values, channel, moduli, (DITHER * steps[channel] * spread) as f32)?;
-            }
-            None => self.modulus.set(values, channel, moduli)?,
-        }
+        let dither = if is_dithered { (DITHER * self.steps[channel]).powi(2) } else { 0.0 };
+        self.rounder.set(values, channel, moduli, (dither as f32, haze))?;
         let Some(LevelLight { readout, illumination, light }) = &mut self.levels else {
-            return Ok((field.values(&self.optics, &self.backend)?, channel));
+            return Ok(());
         };
         readout.encode(field)?;
         readout.read(channel, (light, 0))?;
-        illumination.forward(At::channel(channel), Io::InPlace(light, 0))?;
-        Ok((light, 0))
+        illumination.forward(At::channel(channel), Io::InPlace(light, 0))
+    }
+
+    /// A buffer and its plane that then hold the light which leaves the panel, with the corrections taken
+    /// off. That may be the field itself, until [`Self::switch_off`].
+    pub(super) fn shown<'a>(
+        &'a self,
+        field: &'a DeviceField,
+        channel: usize,
+    ) -> Result<(&'a Buffer<Complex32>, usize)> {
+        match &self.levels {
+            Some(levels) => Ok((&levels.light, 0)),
+            None => Ok((field.values(&self.optics, &self.backend)?, channel)),
+        }
     }
 
     /// Takes the beam out of a channel that has been shown.
@@ -125,25 +139,19 @@ impl Modulator {
     }
 }
 
-/// The sum of a beam's amplitudes, and their mean place along x or y, less and plus their spread.
-fn moments(amplitudes: &Array2<f32>, grid: Grid, axis: usize) -> (f64, [f64; 2]) {
-    let profile = amplitudes.fold_axis(Axis(axis), 0.0, |sum, &it| sum + f64::from(it));
-    let place = |index| if axis == 0 { grid.x(index) } else { grid.y(index) };
-    let [total, first, second] = [0, 1, 2].map(|power| {
-        profile.iter().enumerate().map(|(i, weight)| weight * place(i).powi(power)).sum::<f64>()
-    });
-    let mean = first / total;
-    let deviation = (second / total - mean * mean).max(0.0).sqrt();
-    (total, [mean - deviation, mean + deviation])
-}
-
 /// What rounds a hologram so that the encoder has nothing left to round, and each channel's step.
 fn rounder(
     backend: &Backend,
     optics: &Optics,
-    encoder: &encode::Options,
+    encoder: Option<&encode::Options>,
 ) -> Result<(Rounder, Vec<f64>)> {
-    let (channels, encoding) = (optics.channels(), encoder.encoding);
+    let (channels, mut offsets) = (optics.channels(), Offsets::none(optics));
+    let Some(encoder @ &encode::Options { encoding, .. }) = encoder else {
+        return Ok((
+            Rounder::new(backend, optics.grid(), offsets, &vec![Vec::new(); channels])?,
+            vec![0.0; channels],
+        ));
+    };
     let mut tables: Vec<_> = (0..channels).map(|channel| level_phases(encoder, channel)).collect();
     let step = |table: &Vec<u32>| match encoding {
         Encoding::Lee | Encoding::Threshold | Encoding::BinaryAmplitude => PI,
@@ -151,11 +159,9 @@ fn rounder(
         _ => 0.0,
     };
     let steps = tables.iter().map(step).collect();
-    let mut offsets = Offsets { carriers: vec![[0; 3]; channels], curvature: None };
     match encoding {
         Encoding::Phase => offsets = encoder.offsets(optics)?,
-        // The phase is left as good as unrounded.
-        _ => tables.fill((0..1 << 16).map(|level| level << 16).collect()),
+        _ => tables.fill(Vec::new()),
     }
     Ok((Rounder::new(backend, optics.grid(), offsets, &tables)?, steps))
 }

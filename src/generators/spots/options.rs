@@ -42,8 +42,7 @@ impl Options {
         Self { device, ..self }
     }
 
-    /// The lens's focal length in metres. Behind a relay, it is the objective's over the relay's
-    /// magnification.
+    /// The lens's focal length in metres. The [bench](Self::bench) has the rest of an objective.
     pub fn focal_length(self, focal_length: f64) -> Self {
         Self { bench: self.bench.focal_length(focal_length), ..self }
     }
@@ -85,6 +84,7 @@ impl Options {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
+        self.bench.check_relay()?;
         let Self { bench: Bench { focal_length, .. }, iterations, uniformity, .. } = *self;
         if !(1e-6..=1e4).contains(&focal_length) {
             let reason = format!("{focal_length} m is not between 1 µm and 10 km");

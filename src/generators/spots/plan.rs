@@ -1,31 +1,53 @@
 //! Holograms of spots, planned once for one panel.
 
-use super::drive::Drive;
+use num_complex::Complex32;
+
+use super::drive::{Drive, refill};
 use super::iteration::{Budget, Iteration};
-use super::lens::{Lens, causes, reach};
+use super::lens::Lens;
 use super::options::check_iterations;
+use super::reach::Reach;
 use super::report::uniformity;
+use super::sums::Places;
 use super::{Options, Report, Spots};
-use crate::backend::Backend;
+use crate::backend::{Backend, Buffer};
+use crate::values::require;
 use crate::{DeviceField, Error, Generator, Monitor, Optics, Result, encode};
 
 /// Computes the holograms of any number of sets of spots, and remembers the last for the next frame.
-/// A run allocates only if it has more spots than any before, or the last report is still held.
+/// A run allocates only if it has more spots than any before or is the first to take its route, or if the
+/// last report is still held.
 ///
 /// A hologram has modulus 1: it is what the panel does to the beam. Each wavelength gets its own,
 /// with the same spots.
 #[derive(Debug)]
 pub struct Plan {
     optics: Optics,
-    options: Options,
-    backend: Backend,
+    pub(super) options: Options,
+    pub(super) backend: Backend,
     iteration: Iteration,
+    pub(super) reach: Reach,
     /// One of each for each channel.
-    lenses: Vec<Lens>,
-    drives: Vec<Drive>,
-    /// The number of spots that the drives are tuned to, if a run has finished.
-    tuned: Option<usize>,
+    pub(super) lenses: Vec<Lens>,
+    pub(super) drives: Vec<Drive>,
+    /// Those of the last frame, or none unless a run has finished.
+    positions: Vec<[f64; 3]>,
+    /// Whether each spot is lit or held dark.
+    counts: Vec<bool>,
     report: Report,
+}
+
+/// Further places at which a frame's light is wanted, and room for what they receive. They go through
+/// the first `period` spots in turn, for their wavefronts.
+#[derive(Debug)]
+pub(super) struct Probes {
+    pub positions: Vec<[f64; 3]>,
+    pub period: usize,
+    pub products: Buffer<Complex32>,
+}
+
+pub(super) fn metres(length: f64) -> String {
+    format!("{length:.3e} m")
 }
 
 impl Plan {
@@ -36,17 +58,21 @@ impl Plan {
 
     pub(crate) fn on(backend: &Backend, optics: &Optics, options: &Options) -> Result<Self> {
         options.check()?;
-        let backend = backend.clone();
-        let iteration = Iteration::new(&backend, optics, &options.bench)?;
-        let lens = |channel| Lens::new(optics, channel, &options.bench, iteration.modulator.nodes);
+        options.bench.check(optics)?;
+        let (bench, channels) = (&options.bench.behind_lens(), 0..optics.channels());
+        let iteration = Iteration::new(backend, optics, bench)?;
+        let lens = |channel| Lens::new(optics, channel, bench, iteration.modulator.light);
+        let lenses = Vec::from_iter(channels.clone().map(lens));
         Ok(Self {
             optics: optics.clone(),
             options: options.clone(),
-            lenses: (0..optics.channels()).map(lens).collect(),
+            backend: backend.clone(),
+            reach: Reach::new(optics, bench, &lenses, iteration.modulator.has_twins),
             iteration,
-            backend,
-            drives: optics.wavelengths().iter().map(|_| Drive::default()).collect(),
-            tuned: None,
+            lenses,
+            drives: channels.map(|_| Drive::new(backend)).collect::<Result<_>>()?,
+            positions: Vec::new(),
+            counts: Vec::new(),
             report: Report::empty(),
         })
     }
@@ -56,26 +82,18 @@ impl Plan {
         DeviceField::zeros_on(&self.optics, &self.backend)
     }
 
-    /// Replaces `field` by the hologram of `spots`, made from random phases. Earlier frames and
-    /// measurements are forgotten.
+    /// Replaces `field` by the hologram of `spots`, made from random phases, or resumed if they are
+    /// [tuned](Self::tuned). Earlier frames and measurements are forgotten.
     ///
     /// # Errors
-    /// If a spot is past the panel's [`reach`], or the encoder steers it there or drops its light.
+    /// If a spot is past the panel's [`reach`](super::reach()), or the encoder steers it there or drops its light.
     pub fn run(
         &mut self,
         spots: &Spots,
         field: &mut DeviceField,
         monitor: &Monitor,
     ) -> Result<Report> {
-        self.admit(spots, field)?;
-        for (channel, drive) in self.drives.iter_mut().enumerate() {
-            drive.start(spots.len(), self.options.seed, channel);
-        }
-        let most = self.options.iterations;
-        // Two spots are as efficient with any phases.
-        let several = spots.shares().count() > 2;
-        let free = if several { (most / 5).max((most / 2).min(8)) } else { 0 };
-        self.frame(spots, field, free, most, monitor)
+        self.frame(spots, (true, self.options.iterations), None, field, monitor)
     }
 
     /// Replaces `field` by the next frame, for the same spots with new positions or weights. Each
@@ -83,10 +101,11 @@ impl Plan {
     ///
     /// It stops at the planned uniformity, or after `iterations`. Give as many as for a run,
     /// unless the time matters more than the uniformity: spots that move together stop after one,
-    /// and those that go their own ways cross each other's ghosts, and take more. To add or remove spots, give them a weight of 0 while they are off.
+    /// and those that go their own ways cross each other's ghosts, and take two or three. To add or
+    /// remove spots, give them a weight of 0 while they are off.
     ///
     /// # Errors
-    /// If no [`run`](Self::run) has finished with as many spots, or one is past the [`reach`].
+    /// If no [`run`](Self::run) has finished with as many spots, or one is past the reach.
     pub fn follow(
         &mut self,
         spots: &Spots,
@@ -95,24 +114,19 @@ impl Plan {
         monitor: &Monitor,
     ) -> Result<Report> {
         check_iterations(iterations)?;
-        let (count, before) = (spots.len(), self.tuned_count()?);
-        if count != before {
-            let reason = format!("there are {count}, and the last frame had {before}");
-            return Err(Error::invalid("spots", reason));
-        }
-        self.admit(spots, field)?;
-        self.frame(spots, field, 0, iterations, monitor)
+        self.check_count(spots)?;
+        self.frame(spots, (false, iterations), None, field, monitor)
     }
 
     /// Takes the intensities that a camera measured for the last frame, in any unit and in the order
     /// of [`Report::intensities`], with NaN for a spot that was not measured. The frames that
-    /// [`follow`](Self::follow) send more light to the spots that were dim. A `gain` of 1 corrects
-    /// the whole error; less averages over the noise of several measurements.
+    /// [`follow`](Self::follow) send more light to the places that were dim, whichever spot is there. A
+    /// `gain` of 1 corrects the whole error; less averages over the noise of several measurements.
     ///
     /// Against the median spot, one call changes a spot's light by a factor of at most 2, and all
     /// calls together by at most 10.
     pub fn feed_back(&mut self, measured: &[f64], gain: f64) -> Result<()> {
-        let (count, needed) = (self.tuned_count()?, self.report.intensities().len());
+        let (count, needed) = (self.last_count()?, self.report.intensities().len());
         if !(0.0..=1.0).contains(&gain) {
             return Err(Error::invalid("gain", format!("{gain} is not between 0 and 1")));
         }
@@ -131,94 +145,132 @@ impl Plan {
             }
         }
         let channels = measured.chunks(count).zip(self.report.intensities().chunks(count));
-        for (drive, (measured, sent)) in self.drives.iter_mut().zip(channels) {
-            drive.feed_back(measured, sent, gain);
+        for ((drive, lens), (measured, sent)) in
+            self.drives.iter_mut().zip(&self.lenses).zip(channels)
+        {
+            drive.feed_back((&self.positions, lens), [measured, sent], gain);
         }
         Ok(())
+    }
+
+    /// The last frame's `spots`, with their phases, their waves and what a camera has corrected. A
+    /// [`run`](Self::run) of them makes that frame again, and a table can hold them.
+    ///
+    /// # Errors
+    /// If they are not the last frame's, or there are several wavelengths.
+    pub fn tuned(&self, spots: &Spots) -> Result<Spots> {
+        self.check_count(spots)?;
+        require(spots.positions() == self.positions, "spots", || {
+            "they have moved since the last frame".into()
+        })?;
+        require(self.drives.len() == 1, "wavelength", || {
+            "spots are saved, and atoms moved, for one only".into()
+        })?;
+        let phase = |(&phase, &weight): (&f64, &f64)| (weight > 0.0).then_some(phase);
+        let phases = self.report.phases().iter().zip(spots.weights()).map(phase).collect();
+        Ok(Spots { phases, tuning: Some(self.drives[0].tuning()?), ..spots.clone() })
     }
 
     /// The first lit spot that the [encoder](crate::Bench::encoder)'s own filter would block, such as the
     /// iris round Lee's carrier. The frame has that spot, but among the encoding's other orders.
     pub fn blocked(&self, spots: &Spots) -> Option<usize> {
-        let encoder = self.options.bench.encoder.as_ref()?;
-        spots.shares().map(|(index, _)| index).find(|&index| {
-            self.lenses.iter().enumerate().any(|(channel, lens)| {
-                !encoder.passes(&self.optics, channel, lens.frequency(spots.positions()[index]))
-            })
+        let encoding = self.options.bench.encoder.as_ref()?.encoding;
+        let mut lit = spots.lit().take_while(|_| encoding != encode::Encoding::Phase);
+        lit.find(|&(_, position)| self.reach.is_blocked(position)).map(|(index, _)| index)
+    }
+
+    /// The first lit spot that is out of reach, and how. `show` words a length.
+    pub(crate) fn lost(&self, spots: &Spots, show: fn(f64) -> String) -> Option<(usize, String)> {
+        self.reach.lost(spots, show)
+    }
+
+    /// What a perfect focus receives.
+    pub(super) fn full(&self) -> f64 {
+        self.iteration.modulator.light.full
+    }
+
+    fn last_count(&self) -> Result<usize> {
+        require(!self.positions.is_empty(), "plan", || {
+            "there is no last frame: call `run` first".into()
+        })?;
+        Ok(self.positions.len())
+    }
+
+    fn check_count(&self, spots: &Spots) -> Result<()> {
+        let (count, before) = (spots.len(), self.last_count()?);
+        require(count == before, "spots", || {
+            format!("there are {count}, and the last frame had {before}")
         })
     }
 
-    /// The first lit spot that the encoder takes out of reach, and how. `show` words a length.
-    pub(crate) fn lost(&self, spots: &Spots, show: fn(f64) -> String) -> Option<(usize, String)> {
-        let encoder = self.options.bench.encoder.as_ref()?;
-        for (index, _) in spots.shares() {
-            let position = spots.positions()[index];
-            if let Some((axis, ends)) = self.lenses.iter().find_map(|it| it.overreach(position)) {
-                let (name, causes) = (["x", "y", "z"][axis], causes(encoder, &self.optics, axis));
-                let (given, [steered, reach]) = (show(position[axis]), ends.map(show));
-                let reason = format!(
-                    "{name} = {given} is steered by {causes} to {steered}, beyond the panel's reach \
-                     of ±{reach}; move the spot, steer less, or use a longer focal length"
-                );
-                return Some((index, reason));
-            }
-        }
-        let index = encoder.encoding.has_sideband().then(|| self.blocked(spots))??;
-        let reason = "it lies outside the sideband, whose light alone this encoding keeps; move the \
-                      spot, or choose another sideband or encoding";
-        Some((index, reason.into()))
-    }
-
-    fn tuned_count(&self) -> Result<usize> {
-        self.tuned.ok_or_else(|| Error::invalid("plan", "there is no last frame: call `run` first"))
-    }
-
-    /// Fails unless the spots and the field suit the plan.
-    fn admit(&self, spots: &Spots, field: &DeviceField) -> Result<()> {
-        let show = |metres| format!("{metres:.3e} m");
-        let beyond = spots.beyond(reach(&self.optics, self.options.bench.focal_length), show);
-        if let Some((index, reason)) = beyond.or_else(|| self.lost(spots, show)) {
-            return Err(Error::invalid("spots", format!("spot {index}: {reason}")));
-        }
-        field.values(&self.optics, &self.backend).map(drop)
-    }
-
-    fn frame(
+    /// Makes one that `is_new` or follows the last, in so many iterations at `most`.
+    pub(super) fn frame(
         &mut self,
         spots: &Spots,
+        (is_new, most): (bool, usize),
+        probes: Option<&mut Probes>,
         field: &mut DeviceField,
-        free: usize,
-        most: usize,
         monitor: &Monitor,
     ) -> Result<Report> {
-        self.tuned = None;
-        let budget = Budget { free, most, uniformity: self.options.uniformity };
-        let queued = self.tune(spots, field, budget, monitor);
+        if let Some((index, reason)) = self.lost(spots, metres) {
+            return Err(Error::invalid("spots", format!("spot {index}: {reason}")));
+        }
+        field.values(&self.optics, &self.backend)?;
+        self.positions.clear();
+        let queued = self.tune(spots, (is_new, most), probes, field, monitor);
         self.backend.finish_after(queued)?;
-        self.tuned = Some(spots.len());
+        refill(&mut self.positions, spots.positions().iter().copied());
         Ok(self.report.clone())
     }
 
     fn tune(
         &mut self,
         spots: &Spots,
+        (is_new, most): (bool, usize),
+        mut probes: Option<&mut Probes>,
         field: &mut DeviceField,
-        budget: Budget,
         monitor: &Monitor,
     ) -> Result<()> {
-        let Self { iteration, report, .. } = self;
-        let (count, channels) = (spots.len(), self.drives.len());
+        let (count, channels, full) = (spots.len(), self.drives.len(), self.full());
+        let Self { iteration, report, counts, options, .. } = self;
         monitor.report(0.0)?;
         report.clear(count * channels);
         iteration.modulator.prepare(field)?;
-        for (channel, drive) in self.drives.iter_mut().enumerate() {
-            drive.aim(spots, &self.lenses[channel]);
+        for (channel, (drive, lens)) in self.drives.iter_mut().zip(&self.lenses).enumerate() {
+            if is_new {
+                drive.start(&self.backend, spots, lens, (options.seed, channel))?;
+            }
+            self.reach.sift(spots, channel, counts);
+            drive.aim((spots, counts), lens, full)?;
+            iteration.sums.aim(Places { positions: spots.positions(), spots, counts }, lens)?;
+            // Two spots are as efficient with any phases.
+            let turns = is_new
+                && spots.tuning.is_none()
+                && drive.free_phases() > 0
+                && spots.lit().count() > 2;
+            let free = if turns { (most / 5).max((most / 2).min(8)) } else { 0 };
             let progress = |share| monitor.report((channel as f64 + share) / channels as f64);
-            let (iterations, expected) = iteration.tune(drive, field, channel, budget, progress)?;
+            let budget = Budget { free, most, uniformity: options.uniformity };
+            let iterations = iteration.tune(drive, (field, channel), budget, progress)?;
+            if let Some(Probes { positions, period, products }) = &mut probes {
+                refill(counts, spots.weights()[..*period].iter().map(|&weight| weight > 0.0));
+                iteration.sums.aim(Places { positions, spots, counts }, lens)?;
+                iteration.sums.project(
+                    iteration.modulator.shown(field, channel)?,
+                    (products, 0),
+                    |_| Ok(()),
+                )?;
+            }
+            iteration.modulator.switch_off(field, channel)?;
 
             let lists = report.lists_mut().map(|list| &mut list[channel * count..][..count]);
-            let efficiency = drive.describe(&iteration.received, iteration.modulator.full, lists);
-            let sent = uniformity(spots, &report.intensities()[channel * count..]);
+            let [expected, leak] = drive.describe((spots, lens), full, lists);
+            let intensities = &report.intensities()[channel * count..][..count];
+            let (efficiency, sent) =
+                (intensities.iter().sum::<f64>(), uniformity(spots, intensities));
+            if leak > 0.0 {
+                report.leak = report.leak.max(leak * spots.lit().count() as f64 / efficiency);
+            }
             report.efficiency = report.efficiency.min(efficiency);
             report.uniformity = report.uniformity.min(sent);
             report.expected_uniformity = report.expected_uniformity.min(expected);
@@ -247,9 +299,12 @@ impl Generator for Plan {
         field: &mut DeviceField,
         monitor: &Monitor,
     ) -> Result<Report> {
-        match self.tuned == Some(spots.len()) {
-            true => self.follow(spots, self.options.iterations, field, monitor),
-            false => self.run(spots, field, monitor),
-        }
+        self.frame(
+            spots,
+            (self.positions.len() != spots.len(), self.options.iterations),
+            None,
+            field,
+            monitor,
+        )
     }
 }

@@ -12,6 +12,7 @@ pub struct Report {
     pub(super) uniformity: f64,
     pub(super) expected_uniformity: f64,
     pub(super) efficiency: f64,
+    pub(super) leak: f64,
     pub(super) iterations: usize,
     /// The intensities and the phases. The plan shares them, and uses their memory again once the
     /// caller has let go.
@@ -37,6 +38,12 @@ impl Report {
         self.efficiency
     }
 
+    /// The intensity of the brightest site that is held dark, over that of the mean lit spot. It is 0 if
+    /// there is none.
+    pub fn leak(&self) -> f64 {
+        self.leak
+    }
+
     /// The iterations that ran, in the channel that needed most.
     pub fn iterations(&self) -> usize {
         self.iterations
@@ -57,6 +64,7 @@ impl Report {
             uniformity: 0.0,
             expected_uniformity: 0.0,
             efficiency: 0.0,
+            leak: 0.0,
             iterations: 0,
             lists: Arc::default(),
         }
@@ -70,7 +78,7 @@ impl Report {
     /// Makes ready for the channels' results.
     pub(super) fn clear(&mut self, values: usize) {
         (self.uniformity, self.expected_uniformity) = (1.0, 1.0);
-        (self.efficiency, self.iterations) = (f64::INFINITY, 0);
+        (self.efficiency, self.leak, self.iterations) = (f64::INFINITY, 0.0, 0);
         for list in self.lists_mut() {
             list.clear();
             list.resize(values, 0.0);
@@ -80,7 +88,14 @@ impl Report {
 
 /// The uniformity of one channel's intensities.
 pub(crate) fn uniformity(spots: &Spots, intensities: &[f64]) -> f64 {
-    let ratios = spots.shares().map(|(index, share)| intensities[index] / share);
-    let (low, high) = ratios.fold((f64::MAX, 0f64), |(low, high), it| (low.min(it), high.max(it)));
+    let (brightest, mut low, mut high) = (spots.brightest(), f64::MAX, 0.0);
+    for (intensity, weight) in
+        intensities.iter().zip(&spots.weights()[..spots.firm]).filter(|it| *it.1 > 0.0)
+    {
+        // NaN, for a spot that a camera has not measured, is neither.
+        let ratio = intensity * brightest / weight.max(1e-30 * brightest);
+        (low, high) =
+            (if ratio < low { ratio } else { low }, if ratio > high { ratio } else { high });
+    }
     if high > 0.0 { 2.0 * low / (high + low) } else { 0.0 }
 }

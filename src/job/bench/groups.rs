@@ -5,11 +5,11 @@ use ndarray::{Ix2, Ix3};
 use super::presets::Slm;
 use crate::encode::{self, Encoding, Sideband};
 use crate::job::settings::{
-    Aberration, BeamSource, Bits, Blurs, Cell, Codes, Cone, Depths, Distance, Flip, Grays, Group,
-    Layers, Number, Ocular, OrNone, Origin, Pitch, Placements, PlaneOrder, Range, Scales, Setting,
-    Share, Shares, Sign, Size, Steps, Tables, Tilt, Wavelengths, choices, settings,
+    Aberration, BeamSource, Bits, Blurs, Cell, Center, Codes, Cone, Depths, Distance, Flip, Grays,
+    Group, Layers, Number, Ocular, OrNone, Origin, Pitch, Placements, PlaneOrder, Range, Scales,
+    Setting, Share, Shares, Sign, Size, Steps, Tables, Tilt, Wavelengths, choices, settings,
 };
-use crate::{Camera, Error, Grid, Optics, Result, io, panel};
+use crate::{Bench, Camera, Error, Grid, Optics, Result, io, panel};
 
 settings! {
     /// The modulator and its light.
@@ -32,8 +32,8 @@ impl Panel {
 settings! {
     /// The light on the panel, and what its pixels do to it.
     pub(in crate::job) struct Parts under "Bench" {
-        /// The light on the panel: `flat`, a Gaussian's 1/e^2 radius (or one for x and one for y),
-        /// or a camera's picture of it, cropped to the panel. A panel file may list a picture for
+        /// The light on the panel: `flat`, a Gaussian's 1/e^2 radius (or one for x and one for y, and
+        /// then perhaps its middle's x and y), or a camera's picture of it, cropped to the panel. A panel file may list a picture for
         /// each wavelength. Flat if neither given nor recorded
         beam: Option<BeamSource>,
         /// The share of the panel that its pixels fill, as in 93% or 0.93. Their sinc envelope dims
@@ -79,10 +79,48 @@ impl Eyepiece {
 settings! {
     /// For the commands whose scene can lie behind the lens.
     pub(in crate::job) struct Objective under "Bench" {
-        /// The focal length of the lens that forms spots and the far field. Behind a relay, the
-        /// objective's over the relay's magnification. It sets a picture's size, and not its
-        /// hologram
+        /// The focal length of the lens that forms spots and the far field. It sets a picture's
+        /// size, and not its hologram
         focal_length: Distance = "200mm",
+        /// How many times a relay magnifies the panel onto that lens; 1 if neither given nor recorded
+        magnification: Option<Number>,
+        /// An objective's, which gives it a round pupil and the exact defocus. The lens is paraxial and
+        /// stops nothing if it is neither given nor recorded
+        numerical_aperture: Option<Number>,
+        /// The refractive index of the medium that it focuses into, as in 1.33; 1 if neither given nor
+        /// recorded
+        index: Option<Number>,
+        /// Where its axis meets the panel; the middle if neither given nor recorded
+        pupil_center: Option<Center>,
+    }
+}
+
+impl Objective {
+    pub(super) fn of(bench: &Bench) -> Self {
+        let lens = bench.objective;
+        Self {
+            focal_length: Distance(bench.own_focal_length()),
+            magnification: lens.magnification.map(Number),
+            numerical_aperture: lens.numerical_aperture.map(Number),
+            index: lens.index.map(Number),
+            pupil_center: (lens.center != [0.0; 2]).then_some(Center(lens.center)),
+        }
+    }
+
+    /// A bench with this lens.
+    pub(super) fn fit(&self, mut bench: Bench) -> Bench {
+        let (lens, number) = (&mut bench.objective, |it: Option<Number>| it.map(|Number(it)| it));
+        (lens.numerical_aperture, lens.index) =
+            (number(self.numerical_aperture), number(self.index));
+        lens.magnification = number(self.magnification);
+        lens.center = self.pupil_center.map_or([0.0; 2], |Center(center)| center);
+        bench.focal_length(self.focal_length.0)
+    }
+
+    /// The focal length that the panel sees through the relay.
+    pub(in crate::job) fn seen(layers: &Layers) -> Result<f64> {
+        let bench = Self::read(layers)?.fit(Bench::new());
+        bench.check_relay().map(|()| bench.focal_length)
     }
 }
 
@@ -242,7 +280,7 @@ pub(crate) struct Uses {
 /// Whether the job or its input's record names a lens. A panel file only tells which lens the bench
 /// has, and so puts no scene behind it.
 pub(in crate::job) fn asks_for_lens(layers: &Layers) -> bool {
-    let mut origins = layers.origins(Objective::setting("focal_length"));
+    let mut origins = Objective::SETTINGS.iter().flat_map(|setting| layers.origins(setting));
     origins.any(|origin| !matches!(origin, Origin::Panel { .. }))
 }
 

@@ -67,7 +67,7 @@ pub(in crate::job) fn resolve(
     }
     if uses.lens {
         let lens = Objective::read(layers)?;
-        resolved.bench.focal_length = lens.focal_length.0;
+        resolved.bench = lens.fit(resolved.bench);
         resolved.record.extend(lens.to_record());
     }
     resolved.bench.check(optics)?;
@@ -192,7 +192,7 @@ fn camera(layers: &Layers, optics: &Optics) -> Result<Option<Camera>> {
 fn beam(source: &BeamSource) -> Result<Beam> {
     match source {
         BeamSource::Flat => Ok(Beam::flat()),
-        BeamSource::Waist(waist) => Beam::gaussian(*waist),
+        BeamSource::Waist(waist, center) => Beam::gaussian_at(*waist, *center),
         BeamSource::Files(paths) => {
             paths.iter().map(io::read_beam).collect::<Result<_>>().map(Beam::by_channel)
         }

@@ -45,7 +45,7 @@ pub(in crate::job) fn add_bench(
     let offsets = Depths(bench.focus_offsets.iter().copied().map(Depth::Metres).collect());
     let focus_offset = OrNone(Some(offsets).filter(|it| !it.0.is_empty()));
     values.extend(Aperture { iris: bench.iris.map(Cone::from), focus_offset }.to_record());
-    values.extend(Objective { focal_length: Distance(bench.focal_length) }.to_record());
+    values.extend(Objective::of(bench).to_record());
     if let Profile::Measured(intensity) = bench.beam.profile() {
         let (name, file) = beside.name("beam.npy")?;
         io::write_array(beside.batch, &file, intensity.view())?;
@@ -84,8 +84,8 @@ pub(in crate::job) fn carried(layers: &Layers) -> Result<Map<String, Json>> {
 fn parts(bench: &Bench) -> Parts {
     Parts {
         beam: match bench.beam.profile() {
-            Profile::Gaussian(waist) => Some(BeamSource::Waist(*waist)),
-            Profile::Flat | Profile::Measured(_) | Profile::Each(_) => None,
+            Profile::Gaussian { waist, center } => Some(BeamSource::Waist(*waist, *center)),
+            _ => None,
         },
         fill_factor: bench.fill_factor.map(Share),
         zero_order: Some(Shares(bench.zero_orders.clone())).filter(|it| !it.0.is_empty()),

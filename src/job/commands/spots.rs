@@ -136,7 +136,7 @@ impl Task {
     fn run(self, journal: &mut Journal) -> Result<()> {
         let Self { path, scene, arrays, delivery } = self;
         let (optics, focal_length) = (&delivery.optics, arrays.bench.focal_length);
-        let reach = spots::reach(optics, focal_length);
+        let reach = spots::reach_on(optics, &arrays.bench);
         let read = || io::read_spots(&path).and_then(|list| within_reach(list, &path, reach));
         let (backend, list) = start_while(delivery.device, optics, journal, read)?;
         let spots = list.spots();
@@ -178,7 +178,11 @@ impl Task {
 }
 
 fn within_reach(list: SpotList, path: &Path, reach: [f64; 3]) -> Result<SpotList> {
-    let beyond = |times: f64| list.spots().beyond(reach.map(|it| times * it), show_length);
+    let beyond = |times: f64| {
+        list.spots().lit().find_map(|(index, it)| {
+            Some((index, spots::beyond(it, reach.map(|it| times * it), show_length)?))
+        })
+    };
     let Some((index, reason)) = beyond(1.0) else { return Ok(list) };
     let fix = match !list.has_units && beyond(10.0).is_some() {
         true => "bare numbers are metres, so name the unit in the header, as in `x (mm)`",

@@ -43,7 +43,7 @@ impl View {
     /// The first plane that these settings look at.
     pub(crate) fn of(layers: &Layers) -> Result<Self> {
         let Focus { z, region, .. } = Focus::read(layers)?;
-        let Distance(focal_length) = Objective::read(layers)?.focal_length;
+        let focal_length = Objective::seen(layers)?;
         let z = z.map(|z| Eyepiece::read(layers)?.scales().planes(z)).transpose()?;
         Ok(Self {
             pupil: None,

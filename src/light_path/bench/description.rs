@@ -1,6 +1,7 @@
 //! The bench as a plain value.
 
 use super::camera::Camera;
+use super::objective::Objective;
 use crate::panel::{Beam, Iris, check_count};
 use crate::values::require;
 use crate::{Optics, Result, encode};
@@ -19,7 +20,9 @@ pub struct Bench {
     /// For each channel, one for all, or none if it is 0 in all.
     pub(crate) zero_orders: Vec<f64>,
     pub(crate) iris: Option<Iris>,
+    /// As the SLM sees it: the lens's over the relay's magnification.
     pub(crate) focal_length: f64,
+    pub(crate) objective: Objective,
     /// One for each channel, or none.
     pub(crate) focus_offsets: Vec<f64>,
     pub(crate) camera: Option<Camera>,
@@ -34,6 +37,7 @@ impl Default for Bench {
             zero_orders: Vec::new(),
             iris: None,
             focal_length: Self::FOCAL_LENGTH,
+            objective: Objective::default(),
             focus_offsets: Vec::new(),
             camera: None,
         }
@@ -97,10 +101,10 @@ impl Bench {
         Self { iris: Some(iris), ..self }
     }
 
-    /// The focal length in metres of the lens that forms the far field and spots. Behind a relay, it
-    /// is the objective's over the relay's magnification. Other scenes do not pass this lens.
+    /// The focal length in metres of the lens that forms the far field and spots. Other scenes do
+    /// not pass this lens. Behind a relay, give its [`magnification`](Self::magnification) too.
     pub fn focal_length(self, focal_length: f64) -> Self {
-        Self { focal_length, ..self }
+        Self { focal_length: focal_length / self.objective.magnification.unwrap_or(1.0), ..self }
     }
 
     /// For optics that focus each colour elsewhere: one length in metres for each channel. What is
@@ -125,9 +129,11 @@ impl Bench {
     /// Fails unless every part is sound, and fits these optics.
     pub fn check(&self, optics: &Optics) -> Result<()> {
         let (focal_length, share) = (self.focal_length, self.fill_factor.unwrap_or(1.0));
+        self.check_relay()?;
         require((1e-6..=1e4).contains(&focal_length.abs()), "focal length", || {
             format!("{focal_length} m is not between 1 µm and 10 km")
         })?;
+        self.check_objective(optics)?;
         require((0.01..=1.0).contains(&share), "fill factor", || {
             format!("{share} is not between 0.01 and 1")
         })?;

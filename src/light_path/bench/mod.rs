@@ -4,6 +4,7 @@ mod camera;
 mod description;
 mod model;
 mod modulator;
+mod objective;
 mod readout;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -12,4 +13,5 @@ pub use camera::Camera;
 pub use description::Bench;
 pub(crate) use model::{HALF_BINS, View, half_bin_tilt};
 pub(crate) use modulator::Modulator;
+pub(crate) use objective::Objective;
 pub(crate) use readout::Readout;

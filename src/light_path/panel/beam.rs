@@ -18,11 +18,16 @@ pub struct Beam(Profile);
 pub(crate) enum Profile {
     #[default]
     Flat,
-    Gaussian([f64; 2]),
+    Gaussian {
+        waist: [f64; 2],
+        center: [f64; 2],
+    },
     /// Intensities of at most 1, in standard layout.
     Measured(Array2<f32>),
     /// One for each of several channels.
     Each(Vec<Beam>),
+    /// Another, as far as it is within a radius of a place.
+    Stopped(Box<Beam>, [f64; 2], f64),
 }
 
 impl Beam {
@@ -34,8 +39,16 @@ impl Beam {
     /// A Gaussian beam on the axis. `waist` is the radius in x and in y, in metres, at which the
     /// intensity has fallen to 1/e².
     pub fn gaussian(waist: [f64; 2]) -> Result<Self> {
+        Self::gaussian_at(waist, [0.0; 2])
+    }
+
+    /// The same with its middle at `[x, y]` on the panel.
+    pub fn gaussian_at(waist: [f64; 2], center: [f64; 2]) -> Result<Self> {
+        if !center.iter().all(|it| it.abs() <= 1e4) {
+            return Err(Error::invalid("beam", format!("{center:?} is not a place on a panel")));
+        }
         match waist.into_iter().find(|waist| !(1e-9..=1e4).contains(waist)) {
-            None => Ok(Self(Profile::Gaussian(waist))),
+            None => Ok(Self(Profile::Gaussian { waist, center })),
             Some(bad) => Err(Error::invalid("beam", format!("{bad} m is not a beam's radius"))),
         }
     }
@@ -62,6 +75,12 @@ impl Beam {
         if beams.len() > 1 { Self(Profile::Each(beams)) } else { beams.pop().unwrap_or_default() }
     }
 
+    /// What a round stop leaves of it.
+    pub(crate) fn stopped(&self, center: [f64; 2], radius: f64) -> Self {
+        let stopped = |beam: &Self| Self(Profile::Stopped(beam.clone().into(), center, radius));
+        Self::by_channel(self.each().iter().map(stopped).collect())
+    }
+
     /// Each channel's, or else this one.
     pub(crate) fn each(&self) -> &[Self] {
         if let Profile::Each(beams) = &self.0 { beams } else { std::slice::from_ref(self) }
@@ -85,17 +104,27 @@ impl Beam {
             .expect("one value a pixel");
         match &self.0 {
             Profile::Flat => values.fill(1.0),
-            Profile::Gaussian([wx, wy]) => {
+            Profile::Gaussian { waist: [wx, wy], center: [x, y] } => {
                 let fall = |distance: f64| (-2.0 * distance * distance).exp() as f32;
-                let across: Vec<_> = (0..width).map(|col| fall(grid.x(col) / wx)).collect();
+                let across: Vec<_> = (0..width).map(|col| fall((grid.x(col) - x) / wx)).collect();
                 for (row, mut line) in values.outer_iter_mut().enumerate() {
-                    let down = fall(grid.y(row) / wy);
+                    let down = fall((grid.y(row) - y) / wy);
                     line.iter_mut().zip(&across).for_each(|(value, across)| *value = across * down);
                 }
             }
             Profile::Measured(intensity) => {
                 let spans = grid.size().map(|side| Span { start: 0.0, length: side as f64 });
                 resample(intensity.view(), spans, values.view_mut());
+            }
+            Profile::Stopped(beam, [x, y], radius) => {
+                let passes = |(row, col)| {
+                    (grid.x(col) - x).powi(2) + (grid.y(row) - y).powi(2) <= radius * radius
+                };
+                let lit = beam.amplitudes(grid)?;
+                values
+                    .indexed_iter_mut()
+                    .filter(|it| passes(it.0))
+                    .for_each(|(at, it)| *it = lit[at].powi(2));
             }
             Profile::Each(beams) => {
                 for beam in beams {

@@ -62,7 +62,7 @@ impl Zernike {
     }
 
     /// The polynomial, as a function of x + iy.
-    pub(super) fn polynomial(self) -> impl Fn(Complex64) -> f64 + Sync {
+    pub(crate) fn polynomial(self) -> impl Fn(Complex64) -> f64 + Sync {
         let (n, m) = (self.order, self.frequency.abs());
         let factorial = |k: i32| (1..=k).map(f64::from).product::<f64>();
         let coefficient = |k: i32| {

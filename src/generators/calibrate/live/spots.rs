@@ -139,9 +139,7 @@ pub fn measure_spots(
         optics.wavelengths()[channel] / aperture / camera.pitch(channel),
         optics.wavelengths()[channel] / aperture.powi(2),
     );
-    let lit = Vec::from_iter(
-        spots.shares().map(|it| it.0).filter(|&index| spots.positions()[index][2].abs() < depth),
-    );
+    let lit = Vec::from_iter(spots.lit().filter(|(_, [.., z])| z.abs() < depth).map(|it| it.0));
     let places = Vec::from_iter(
         lit.iter()
             .map(|&index| spots.positions()[index])

@@ -33,9 +33,7 @@ settings! {
 
 pub(super) fn plane(layers: &Layers) -> Result<Plane> {
     match Stand::read(layers)? {
-        Stand { far_field: true, z: None } => {
-            Ok(Plane::FarField(Objective::read(layers)?.focal_length.0))
-        }
+        Stand { far_field: true, z: None } => Ok(Plane::FarField(Objective::seen(layers)?)),
         Stand { far_field: false, z: Some(Distance(z)) } => Ok(Plane::At(z)),
         _ => Err(Error::invalid("z", "say where the camera is, with either this or --far-field")),
     }

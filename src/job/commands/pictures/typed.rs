@@ -5,7 +5,7 @@ use crate::job::bench::{self, Encoder, Eyepiece, Objective};
 use crate::job::commands::search::{Method, Search};
 use crate::job::journal::Journal;
 use crate::job::resolve::{Colors, Light, Merged, Numerics, Showing, View};
-use crate::job::settings::{Depth, Distance, Scales, Size, settings, show_length};
+use crate::job::settings::{Depth, Scales, Size, settings, show_length};
 use crate::picture::{Options, Region};
 use crate::point_cloud::default_distance;
 use crate::propagate::natural_grid;
@@ -132,7 +132,8 @@ impl Pictures {
 
 /// The focal length, if the picture is in the far field.
 fn lens(merged: &Merged, has_z: bool, journal: &mut Journal) -> Result<Option<f64>> {
-    let (Lens { far_field }, Objective { focal_length }) = (merged.take(journal)?, merged.read()?);
+    let (Lens { far_field }, focal_length) =
+        (merged.take(journal)?, Objective::seen(&merged.layers)?);
     let refuse = |name, reason| Err(Error::invalid(name, reason));
     match focal_length {
         _ if !far_field && bench::asks_for_lens(&merged.layers) => {
@@ -142,7 +143,7 @@ fn lens(merged: &Merged, has_z: bool, journal: &mut Journal) -> Result<Option<f6
         _ if has_z => {
             refuse("z", "the far field is in a lens's focal plane; leave out --z or --far-field")
         }
-        Distance(..=0.0) => refuse("focal-length", "it must be above 0"),
-        Distance(focal_length) => Ok(Some(focal_length)),
+        ..=0.0 => refuse("focal-length", "it must be above 0"),
+        _ => Ok(Some(focal_length)),
     }
 }

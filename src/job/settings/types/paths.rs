@@ -111,7 +111,8 @@ impl<D: Dimension> Value for Tables<D> {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum BeamSource {
     Flat,
-    Waist([f64; 2]),
+    /// A Gaussian's radii, and its middle.
+    Waist([f64; 2], [f64; 2]),
     /// One, or one for each channel.
     Files(Vec<PathBuf>),
     Intensity(ArcArray2<f64>),
@@ -139,9 +140,15 @@ impl Value for BeamSource {
             metres => Ok(metres),
         };
         match Quantity::lengths(given)?[..] {
-            [both] => Ok(Self::Waist([radius(&both)?; 2])),
-            [x, y] => Ok(Self::Waist([radius(&x)?, radius(&y)?])),
-            _ => Err(miscount(given, "one radius, or two for x and y")),
+            [both] => Ok(Self::Waist([radius(&both)?; 2], [0.0; 2])),
+            [x, y] => Ok(Self::Waist([radius(&x)?, radius(&y)?], [0.0; 2])),
+            [wx, wy, x, y] => {
+                Ok(Self::Waist([radius(&wx)?, radius(&wy)?], [distance(&x)?, distance(&y)?]))
+            }
+            _ => Err(miscount(
+                given,
+                "one radius, two for x and y, or those two and its middle's x and y",
+            )),
         }
     }
 
@@ -158,7 +165,8 @@ impl Value for BeamSource {
     fn record(&self) -> Json {
         match self {
             Self::Flat => "flat".into(),
-            Self::Waist([x, y]) => format!("{x}m,{y}m").into(),
+            Self::Waist([x, y], [0.0, 0.0]) => format!("{x}m,{y}m").into(),
+            Self::Waist([wx, wy], [x, y]) => format!("{wx}m,{wy}m,{x}m,{y}m").into(),
             Self::Files(paths) if paths.len() == 1 => in_full(&paths[0]),
             Self::Files(paths) => paths.iter().map(|path| in_full(path)).collect(),
             Self::Intensity(_) => Json::Null,

@@ -1,0 +1,288 @@
+//! Steering the results of a map to their goals, where each result follows mostly its own drive.
+//!
+//! The goals hold up to a common scale. A step adds what each result lacks to its drive, at the rate of
+//! J. Barzilai and J. Borwein, "Two-point step size gradient methods", IMA J. Numer. Anal. 8, 141
+//! (1988). All of it runs on the device, so steps can be queued without waiting: once the score is
+//! reached, further ones change nothing.
+
+use std::f32::consts::FRAC_1_PI;
+
+use bytemuck::{Pod, Zeroable};
+use num_complex::Complex32;
+
+use super::maps::{map_kernel, submit};
+use super::phase::{direction, polar};
+use super::{Backend, Buffer};
+use crate::Result;
+use crate::engine::Kernel;
+
+/// While the phases turn, each moves this far towards its result's, and keeps a share of its last move.
+const OVERSHOOT: f32 = 1.5;
+const MOMENTUM: f32 = 0.5;
+/// What a loose result's square error over the mean goal's square, and a radian, take off the score.
+const LOOSE_WEIGHT: f32 = 4.0;
+const PHASE_WEIGHT: f32 = 0.25;
+/// The results fall about as the root of 1 + haze, and at worst twice as fast.
+const HAZE_POWER: f32 = 1.1;
+
+/// What one result is to be. The squares of all the values add up to 1.
+#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Goal {
+    pub value: Complex32,
+    kind: [f32; 2],
+}
+
+impl Goal {
+    /// Its drive is not stepped.
+    pub(crate) const IGNORED: Self = Self { value: Complex32::ZERO, kind: [0.0; 2] };
+
+    /// With any phase.
+    pub(crate) fn modulus(modulus: f32) -> Self {
+        Self { value: modulus.into(), kind: [1.0, 0.0] }
+    }
+
+    pub(crate) fn exact(value: Complex32) -> Self {
+        Self { value, kind: [2.0, 0.0] }
+    }
+
+    /// The same, with its error set against the other goals. It may be 0.
+    pub(crate) fn loose(value: Complex32) -> Self {
+        Self { value, kind: [3.0, 0.0] }
+    }
+
+    pub(crate) fn is_ignored(&self) -> bool {
+        self.kind[0] == 0.0
+    }
+
+    pub(crate) fn is_modulus(&self) -> bool {
+        self.kind[0] == 1.0
+    }
+
+    pub(crate) fn is_loose(&self) -> bool {
+        self.kind[0] == 3.0
+    }
+
+    pub(crate) fn is_firm(&self) -> bool {
+        !self.is_ignored() && !self.is_loose()
+    }
+
+    /// What a result lacks: along itself, if only its modulus is held.
+    fn shortfall(&self, result: Complex32) -> Complex32 {
+        match self.is_modulus() {
+            true => (self.value.re - modulus(result)).into(),
+            false if self.is_ignored() => Complex32::ZERO,
+            false => self.value - result,
+        }
+    }
+}
+
+/// What the steps keep, before the results.
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct State {
+    /// A further input of the map, from 0 up, which lowers all the results together.
+    pub haze: f32,
+    pub rate: f32,
+    /// Of all that the last results lacked.
+    square: f32,
+    /// 1 − (max − min)/(max + min) of the firm results' intensities over their goals', unless an error of
+    /// a loose one, of a phase or of the scale makes it less.
+    pub score: f32,
+    /// In this stage, with the haze that gave it.
+    pub best_score: f32,
+    pub best_haze: f32,
+    /// Those of this stage, until it was done.
+    pub steps: f32,
+    is_done: f32,
+}
+
+/// One step's part in a stage.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Step {
+    /// Whether the free phases follow their results. Such a stage has no end of its own, and no best.
+    pub turns: bool,
+    pub is_first: bool,
+    /// Whether they take their results' as they are.
+    pub is_last_turn: bool,
+    /// The score at which the stage is done.
+    pub score: f32,
+    /// The results over their goals, which the haze holds. It is free if 0.
+    pub scale: f32,
+}
+
+/// Room for some goals, their drives and their results.
+#[derive(Debug)]
+pub(crate) struct Balance {
+    pub goals: Buffer<[f32; 4]>,
+    /// The [`State`], and then the results.
+    pub results: Buffer<Complex32>,
+    /// Their squares add up to about 1.
+    pub drives: Buffer<Complex32>,
+    /// Those with the best score.
+    pub best: Buffer<Complex32>,
+    /// The last shortfalls. A turning phase has its last move, in half turns, as the imaginary part.
+    last: Buffer<Complex32>,
+    kernel: Option<Kernel<'static>>,
+}
+
+fn modulus(u: Complex32) -> f32 {
+    (u.norm_sqr() + 1e-30).sqrt()
+}
+
+impl State {
+    /// The values that it takes up.
+    pub(crate) const VALUES: usize = size_of::<Self>() / size_of::<Complex32>();
+
+    pub(crate) fn new(haze: f32, rate: f32) -> Self {
+        Self { haze, rate, ..Self::zeroed() }
+    }
+
+    pub(crate) fn of(results: &[Complex32]) -> Self {
+        *bytemuck::from_bytes(bytemuck::cast_slice(&results[..Self::VALUES]))
+    }
+
+    pub(crate) fn values(self) -> [Complex32; Self::VALUES] {
+        bytemuck::cast(self)
+    }
+
+    pub(crate) fn is_done(&self) -> bool {
+        self.is_done != 0.0
+    }
+
+    /// From the shortfalls' square, and their product with the last.
+    fn adapt(&mut self, step: Step, [square, product]: [f32; 2]) {
+        let fall = self.square - product;
+        let rate = match step {
+            Step { is_first: true, .. } => self.rate.clamp(1.0 / 16.0, 1.0),
+            // With two or three goals a small change moves much, and whole steps would swing for ever.
+            Step { turns: true, .. } if product < -0.5 * self.square => 0.5 * self.rate,
+            Step { turns: true, .. } => (1.2 * self.rate).min(1.0),
+            _ if fall > 0.0 => self.rate * (self.square / fall).clamp(0.2, 4.0),
+            _ => 0.5 * self.rate,
+        };
+        self.rate = rate.clamp(1.0 / 64.0, 8.0).min(0.5 / square.max(1e-30).sqrt());
+        self.square = square;
+    }
+}
+
+impl Balance {
+    pub(crate) fn new(backend: &Backend, room: usize) -> Result<Self> {
+        Ok(Self {
+            goals: Buffer::zeros(backend, room)?,
+            results: Buffer::zeros(backend, State::VALUES + room)?,
+            drives: Buffer::zeros(backend, room)?,
+            best: Buffer::zeros(backend, room)?,
+            last: Buffer::zeros(backend, room)?,
+            kernel: map_kernel(backend, "balance_step", 1)?,
+        })
+    }
+
+    /// Whether reading the results costs about as much as a step that was not needed.
+    pub(crate) fn is_remote(&self) -> bool {
+        self.kernel.is_some()
+    }
+
+    /// Queues a step for the first `count` goals, of which one must be firm.
+    pub(crate) fn step(&mut self, count: usize, step: Step) -> Result<()> {
+        let Self { goals, results, drives, best, last, kernel } = self;
+        let Some(kernel) = kernel else {
+            let (kept, results) = results.host_mut().split_at_mut(State::VALUES);
+            let (mut state, goals) =
+                (State::of(kept), bytemuck::cast_slice(&goals.host()[..count]));
+            let lists = [drives, best, last].map(|it| &mut it.host_mut()[..count]);
+            if step.is_first {
+                (state.best_score, state.steps, state.is_done) = (-1.0, 0.0, 0.0);
+            }
+            if !state.is_done() {
+                take(step, &mut state, (goals, results), lists);
+            }
+            kept.copy_from_slice(&state.values());
+            return Ok(());
+        };
+        let stage = u32::from(step.turns)
+            | u32::from(step.is_first) << 1
+            | u32::from(step.is_last_turn) << 2;
+        let [results, drives, best, last] = [results, drives, best, last].map(|it| it.device());
+        let arguments = (
+            count as u32,
+            stage,
+            [step.score, step.scale],
+            goals.device(),
+            results,
+            drives,
+            best,
+            last,
+        );
+        submit(kernel, arguments, count, &[goals.len()])
+    }
+}
+
+/// The twin of `balance_step`.
+fn take(
+    step: Step,
+    state: &mut State,
+    (goals, results): (&[Goal], &[Complex32]),
+    [drives, best, last]: [&mut [Complex32]; 3],
+) {
+    let ([mut overlap, mut power, mut firm], [mut low, mut high]) = ([0.0; 3], [f32::MAX, 0.0]);
+    for (goal, &result) in goals.iter().zip(results).filter(|it| it.0.is_firm()) {
+        let (got, wanted) = (modulus(result), modulus(goal.value));
+        overlap += f64::from(got * wanted);
+        (power, firm) = (power + f64::from(wanted * wanted), firm + 1.0);
+        (low, high) = (low.min(got / wanted), high.max(got / wanted));
+    }
+    let (scale, mean, dimmest) =
+        ((overlap / power) as f32, (power / firm) as f32, (low / high).powi(2));
+    let norm =
+        drives.iter().map(|it| f64::from(it.norm_sqr())).sum::<f64>().max(1e-30).sqrt() as f32;
+
+    let mut excess = if step.scale > 0.0 { scale / step.scale } else { 1.0 };
+    if state.haze == 0.0 {
+        excess = excess.max(1.0);
+    }
+    let (mut sums, mut flaw) = ([0.0; 2], (excess * excess - 1.0).abs());
+    for ((goal, result), last) in goals.iter().zip(results).zip(&*last) {
+        let lack = goal.shortfall(result / scale);
+        sums = [sums[0] + f64::from(lack.norm_sqr()), sums[1] + f64::from((lack * last.conj()).re)];
+        if goal.is_loose() {
+            flaw = flaw.max(LOOSE_WEIGHT * lack.norm_sqr() / mean);
+        } else if goal.is_firm() && !goal.is_modulus() {
+            flaw =
+                flaw.max(PHASE_WEIGHT * modulus(direction(goal.value) - direction(result / scale)));
+        }
+    }
+    state.score = (2.0 * dimmest / (1.0 + dimmest)).min(1.0 - flaw).max(0.0);
+    state.steps += 1.0;
+    if !step.turns && state.score >= state.best_score {
+        (state.best_score, state.best_haze) = (state.score, state.haze);
+        best.copy_from_slice(drives);
+    }
+    if !step.turns && state.score >= step.score {
+        state.is_done = 1.0;
+        return;
+    }
+    state.adapt(step, sums.map(|it| it as f32));
+    state.haze = ((1.0 + state.haze) * excess.powf(HAZE_POWER) - 1.0).clamp(0.0, 1e6);
+
+    for ((goal, result), (drive, last)) in
+        goals.iter().zip(results).zip(drives.iter_mut().zip(last))
+    {
+        let result = result / scale;
+        let mut lack = goal.shortfall(result);
+        *drive /= norm;
+        if goal.is_modulus() && step.turns {
+            let (lag, kept) = (
+                (result * drive.conj()).arg() * FRAC_1_PI,
+                if step.is_first { 0.0 } else { last.im },
+            );
+            lack.im = if step.is_last_turn { lag } else { OVERSHOOT * lag + MOMENTUM * kept };
+            let wanting = (goal.value.re / modulus(result) - 1.0).clamp(-1.0, 1.0);
+            *drive *= polar(1.0 + 0.5 * state.rate * wanting, lack.im);
+        } else {
+            *drive +=
+                state.rate * if goal.is_modulus() { lack.re * direction(result) } else { lack };
+        }
+        *last = lack;
+    }
+}

@@ -1,0 +1,272 @@
+//! The spots of each frame on the way from a loaded array to a target array.
+//!
+//! The empty traps go out. All atoms then move in step along straight lines, while each trap's phase
+//! turns to that of its target: Y. Knottnerus et al., SciPost Phys. 19, 118 (2025). If the target array
+//! has a stored frame, the depth then goes to that frame's, which comes last.
+//!
+//! A frame has a spot for each target, which holds its atom or is dark, and then one for each site
+//! of the loaded array.
+
+use std::f64::consts::{PI, TAU};
+
+use num_complex::Complex32;
+
+use super::Spots;
+use super::assignment::assign;
+use super::lens::Lens;
+use super::list::Tuning;
+use super::nearby::square_distance;
+use crate::values::require;
+use crate::{Error, Result};
+
+/// The frames in which the empty traps go out, and in which the atoms gather speed.
+const FADING: usize = 4;
+const EASING: usize = 4;
+/// The most that a frame changes a trap's wave by moving it, in radians rms, which is 0.28 of its width.
+/// That leaves it 0.94 of its depth halfway.
+const LONGEST_STEP: f64 = 0.5;
+/// The most that a frame turns a trap's phase, which leaves it 0.98, and that it changes its depth.
+const LONGEST_TURN: f64 = 0.3;
+const DEEPENING: f64 = 1.1;
+/// The most frames in which atoms move.
+const MOST_MOVES: usize = 100_000;
+
+/// An array as one end of a rearrangement.
+#[derive(Debug)]
+pub(super) struct Array {
+    /// With a trap depth if they are tuned.
+    pub spots: Spots,
+    /// Each one's, which a camera has measured.
+    pub transmissions: Vec<f64>,
+}
+
+/// One trap at one end of its way.
+#[derive(Debug, Clone, Copy)]
+struct Trap {
+    position: [f64; 3],
+    /// Over its transmission.
+    weight: f64,
+    /// With its [mean phase](Lens::mean_phase).
+    phase: Option<f64>,
+}
+
+impl Array {
+    fn trap(&self, index: usize, lens: &Lens) -> Trap {
+        let Self { spots, transmissions } = self;
+        let (position, phase) =
+            (spots.positions[index], spots.phases.get(index).copied().flatten());
+        Trap {
+            position,
+            weight: spots.weights[index] / transmissions[index],
+            phase: phase.map(|it| it + lens.mean_phase(position)),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Rearrangement {
+    pub start: Array,
+    pub end: Array,
+    /// For each target, the site that its atom comes from.
+    pub sources: Vec<Option<usize>>,
+    /// For each spot of a frame, its trap at either end.
+    ways: Vec<[Trap; 2]>,
+    /// For each Zernike term of a frame, each spot's radians at either end.
+    aberrations: Vec<Vec<[f64; 2]>>,
+    /// The frames after the first in which traps go out, and in which the depth changes at the end.
+    fading: usize,
+    deepening: usize,
+    /// The share of the way that is done in each frame of the moves, from 0 on.
+    shares: Vec<f64>,
+}
+
+impl Rearrangement {
+    pub(super) fn new(start: Array, end: Array) -> Result<Self> {
+        let has_charges = !(start.spots.charges.is_empty() && end.spots.charges.is_empty());
+        require(!has_charges, "charges", || "traps that are rearranged can have none".into())?;
+        Ok(Self {
+            start,
+            end,
+            sources: Vec::new(),
+            ways: Vec::new(),
+            aberrations: Vec::new(),
+            fading: 0,
+            deepening: 0,
+            shares: Vec::new(),
+        })
+    }
+
+    /// There are none until it has begun.
+    pub(super) fn frames(&self) -> usize {
+        self.fading + self.shares.len() + self.deepening
+    }
+
+    /// The target array, if this frame is its stored one.
+    pub(super) fn stored(&self, frame: usize) -> Option<&Spots> {
+        (self.deepening > 0 && frame + 1 == self.frames()).then_some(&self.end.spots)
+    }
+
+    /// Finds the ways, and returns the first frame's spots. The atoms move in so many frames, or in as few as
+    /// keep the traps deep.
+    pub(super) fn begin(
+        &mut self,
+        occupied: &[bool],
+        moves: Option<usize>,
+        lens: &Lens,
+    ) -> Result<Spots> {
+        let (start, end) = (&self.start, &self.end);
+        let (sites, targets) = (start.spots.len(), end.spots.len());
+        require(occupied.len() == sites, "occupied", || {
+            format!("{} values for {sites} sites", occupied.len())
+        })?;
+        if let Some(site) = (0..sites).find(|&it| occupied[it] && start.spots.weights[it] == 0.0) {
+            return Err(Error::invalid(
+                "occupied",
+                format!("site {site} has an atom, and is not lit"),
+            ));
+        }
+        require(occupied.contains(&true), "occupied", || "no site has an atom".into())?;
+        require(moves.is_none_or(|it| (1..=MOST_MOVES).contains(&it)), "frames", || {
+            format!("give 1 to {MOST_MOVES}")
+        })?;
+        let (atoms, from): (Vec<_>, Vec<_>) = start.spots.lit().filter(|it| occupied[it.0]).unzip();
+        let (goals, to): (Vec<_>, Vec<_>) = end.spots.lit().unzip();
+
+        let dark = |trap: Trap| [Trap { weight: 0.0, phase: Some(0.0), ..trap }; 2];
+        let idle = (0..targets).map(|it| dark(end.trap(it, lens)));
+        self.ways = idle.chain((0..sites).map(|it| [start.trap(it, lens); 2])).collect();
+        self.sources = vec![None; targets];
+        let mut steps = 0f64;
+        for [atom, goal] in assign(&from, &to) {
+            let (site, target) = (atoms[atom], goals[goal]);
+            let (first, last) = (start.trap(site, lens), end.trap(target, lens));
+            let turn = first
+                .phase
+                .zip(last.phase)
+                .map_or(0.0, |(from, to)| (to - from + PI).rem_euclid(TAU) - PI);
+            let length =
+                square_distance(lens.scaled(first.position), lens.scaled(last.position)).sqrt();
+            let growth = (last.weight - first.weight).abs() / last.weight.min(first.weight);
+            steps = steps
+                .max(length / LONGEST_STEP)
+                .max(turn.abs() / LONGEST_TURN)
+                .max(growth.min(10.0) / (DEEPENING - 1.0));
+            self.ways[target] = [first, Trap { phase: first.phase.map(|it| it + turn), ..last }];
+            (self.ways[targets + site], self.sources[target]) = (dark(first), Some(site));
+        }
+        let moves = moves.unwrap_or(if steps > 1e-6 { steps.ceil() as usize + EASING } else { 0 });
+        let speed = |step: usize| (step.min(moves - 1 - step) as f64 + 0.5).min(EASING as f64);
+        let total: f64 = (0..moves).map(speed).sum();
+        self.shares = vec![0.0];
+        (0..moves).for_each(|step| self.shares.push(self.shares[step] + speed(step) / total));
+        self.fading =
+            if self.ways[targets..].iter().any(|it| it[0].weight > 0.0) { FADING } else { 0 };
+        let is_handed_over = end.spots.tuning.is_some() && atoms.len() >= goals.len();
+        self.deepening = if is_handed_over {
+            1 + (self.depth_ratio().ln().abs() / DEEPENING.ln()) as usize
+        } else {
+            0
+        };
+        Ok(self.first_spots(lens))
+    }
+
+    /// The target array's trap depth over the loaded one's.
+    fn depth_ratio(&self) -> f64 {
+        self.end
+            .spots
+            .trap_depth
+            .zip(self.start.spots.trap_depth)
+            .map_or(1.0, |(end, start)| end / start)
+    }
+
+    /// They have the loaded array's waves, and so its hologram.
+    fn first_spots(&mut self, lens: &Lens) -> Spots {
+        let (start, end, count) = (&self.start.spots, &self.end.spots, self.ways.len());
+        let sites = || self.sources.iter().copied().chain((0..start.len()).map(Some));
+        let loaded = start.tuning.as_ref().expect("the loaded array is tuned");
+        let waves =
+            sites().map(|site| site.map_or(Complex32::ZERO, |it| loaded.waves[it])).collect();
+        let mut zernike = Vec::new();
+        self.aberrations.clear();
+        for (term, _) in start.zernike.iter().chain(&end.zernike) {
+            let radians = |spots: &Spots, index: usize| {
+                spots.zernike.iter().filter(|it| it.0 == *term).map(|it| it.1[index]).sum()
+            };
+            let ends = |(index, site): (usize, Option<usize>)| {
+                let first = site.map(|it| radians(start, it));
+                let last = (index < end.len()).then(|| radians(end, index));
+                [first.or(last), last.or(first)].map(Option::unwrap_or_default)
+            };
+            if !zernike.iter().any(|(known, _)| known == term) {
+                self.aberrations.push(sites().enumerate().map(ends).collect());
+                zernike.push((*term, vec![0.0; count]));
+            }
+        }
+        let mut spots = Spots {
+            positions: vec![[0.0; 3]; count],
+            weights: vec![0.0; count],
+            phases: vec![None; count],
+            charges: Vec::new(),
+            zernike,
+            trap_depth: None,
+            tuning: Some(Tuning { waves, transmissions: vec![1.0; count], haze: loaded.haze }),
+            firm: end.len(),
+        };
+        self.set(0, &mut spots, lens);
+        spots
+    }
+
+    fn share(&self, frame: usize) -> f64 {
+        self.shares[frame.saturating_sub(self.fading).min(self.shares.len() - 1)]
+    }
+
+    /// Where a target's trap is in a frame.
+    pub(super) fn position(&self, frame: usize, target: usize) -> [f64; 3] {
+        let ([first, last], share) = (&self.ways[target], self.share(frame));
+        [0, 1, 2].map(|i| first.position[i] + share * (last.position[i] - first.position[i]))
+    }
+
+    /// Makes the first frame's spots those of another.
+    pub(super) fn set(&self, frame: usize, spots: &mut Spots, lens: &Lens) {
+        let (share, targets) = (self.share(frame), self.sources.len());
+        let between = |first: f64, last: f64| first + share * (last - first);
+        let left = (1.0 - frame as f64 / FADING as f64).max(0.0).powi(2);
+        let deepened = (frame + 1).saturating_sub(self.fading + self.shares.len());
+        for (index, [first, last]) in self.ways.iter().enumerate() {
+            // The stored frame does not hold the loaded array's sites dark, and no site out of reach is held.
+            let position = if index >= targets && deepened > 0 {
+                [f64::MAX; 3]
+            } else {
+                self.position(frame, index)
+            };
+            spots.positions[index] = position;
+            spots.weights[index] =
+                between(first.weight, last.weight) * if index < targets { 1.0 } else { left };
+            spots.phases[index] = first
+                .phase
+                .zip(last.phase)
+                .map(|(first, last)| between(first, last) - lens.mean_phase(position));
+        }
+        for ((_, radians), ends) in spots.zernike.iter_mut().zip(&self.aberrations) {
+            radians
+                .iter_mut()
+                .zip(ends)
+                .for_each(|(radians, &[first, last])| *radians = between(first, last));
+        }
+        let growth = self.depth_ratio().powf(deepened as f64 / self.deepening.max(1) as f64);
+        spots.trap_depth = self.start.spots.trap_depth.map(|depth| depth * growth);
+    }
+
+    /// The last frame's [tuned](super::Plan::tuned) spots, with the targets' own weights and transmissions.
+    pub(super) fn unfolded(&self, mut spots: Spots) -> Spots {
+        let Spots { weights, tuning, .. } = &mut spots;
+        let transmissions = tuning.iter_mut().flat_map(|it| &mut it.transmissions);
+        for (index, (weight, transmission)) in weights.iter_mut().zip(transmissions).enumerate() {
+            if index < self.sources.len() && *weight > 0.0 {
+                (*weight, *transmission) =
+                    (self.end.spots.weights[index], self.end.transmissions[index]);
+            }
+        }
+        Spots { firm: spots.len(), ..spots }
+    }
+}

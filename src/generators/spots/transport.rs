@@ -1,0 +1,354 @@
+//! Frames that move trapped atoms, and keep every trap deep while the panel changes from one to the next.
+
+use ndarray::{ArrayView3, Axis};
+use num_complex::Complex32;
+
+use super::drive::refill;
+use super::nearby::{Nearby, closest};
+use super::plan::{Probes, metres};
+use super::rearrangement::{Array, Rearrangement};
+use super::{Options, Plan, Report, Spots};
+use crate::backend::{Backend, Buffer};
+use crate::values::require;
+use crate::{DeviceField, Error, Monitor, Optics, Result};
+
+/// Moving traps can count on this share of the light that traps with random phases get.
+const SURE_SHARE: f64 = 0.93;
+
+/// The frames that take atoms from an array's occupied sites to a target array, or along given paths. The
+/// traps keep their depth, and their phases change slowly or not at all.
+///
+/// The first frame is that of the [`start`](Self::start), in which the atoms are loaded.
+///
+/// ```
+/// use holo_gen::spots::{Options, Spots, Transport};
+/// use holo_gen::{Grid, Monitor, Optics};
+///
+/// let optics = Optics::new(Grid::new([96, 96], [8e-6; 2])?, &[813e-9])?;
+/// let row = |count| Spots::new((0..count).map(|it| [1e-3 * f64::from(it), 2e-3, 0.0]).collect());
+/// let mut transport = Transport::between(&optics, &Options::new(), &row(6)?, &row(3)?)?;
+/// let mut field = transport.field()?;
+///
+/// transport.begin(&[true, false, true, false, true, false], None)?;
+/// while let Some(report) = transport.next(&mut field, &Monitor::new())? {
+///     assert!(report.expected_uniformity() > 0.95);
+/// }
+/// assert!(transport.worst_depth() > 0.85);
+/// # Ok::<(), holo_gen::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Transport {
+    plan: Plan,
+    script: Script,
+    /// The frame that comes next, and the last one's spots.
+    frame: usize,
+    spots: Spots,
+    /// For each trap, halfway from the last frame and halfway to the next.
+    probes: Probes,
+    products: Vec<Complex32>,
+    /// What the last frame sent halfway to this one, and the amplitude that each trap was to have.
+    before: Vec<(Complex32, f32)>,
+    worst_depth: f64,
+}
+
+#[derive(Debug)]
+enum Script {
+    Arrays(Box<Rearrangement>),
+    /// The start, and each frame's positions from its own on.
+    Paths(Box<Spots>, Vec<[f64; 3]>),
+}
+
+impl Script {
+    fn frames(&self) -> usize {
+        match self {
+            Self::Arrays(arrays) => arrays.frames(),
+            Self::Paths(start, positions) => positions.len() / start.len(),
+        }
+    }
+
+    /// Those that may hold an atom, which come first in each frame.
+    fn traps(&self) -> usize {
+        match self {
+            Self::Arrays(arrays) => arrays.end.spots.len(),
+            Self::Paths(start, _) => start.len(),
+        }
+    }
+
+    fn position(&self, frame: usize, trap: usize) -> [f64; 3] {
+        match self {
+            Self::Arrays(arrays) => arrays.position(frame, trap),
+            Self::Paths(start, positions) => positions[frame * start.len() + trap],
+        }
+    }
+}
+
+/// Makes an array's frame, and returns it tuned, at the depth that its traps then have. One that is new
+/// has no more depth than can be kept while traps with these `weights` in all move.
+fn settle(
+    plan: &mut Plan,
+    spots: &Spots,
+    weights: Option<f64>,
+    monitor: &Monitor,
+) -> Result<Array> {
+    let (mut field, mut spots) = (plan.field()?, spots.clone());
+    if let Some(weights) = weights
+        .filter(|_| spots.tuning.is_none() && spots.trap_depth.is_none() && spots.lit().count() > 1)
+    {
+        let random = plan.frame(&spots, (true, 1), None, &mut field, monitor)?;
+        spots.trap_depth = Some(SURE_SHARE * random.efficiency() / weights);
+    }
+    let report = plan.run(&spots, &mut field, monitor)?;
+    let mut spots = plan.tuned(&spots)?;
+    let transmissions =
+        spots.tuning.iter().flat_map(|it| it.transmissions.clone()).collect::<Vec<_>>();
+    let arriving: f64 =
+        report.intensities().iter().zip(&transmissions).map(|(sent, share)| sent * share).sum();
+    spots.trap_depth = Some(arriving / spots.weights.iter().sum::<f64>());
+    Ok(Array { spots, transmissions })
+}
+
+impl Transport {
+    /// The most sites in an array, and the most positions in all the frames of some paths.
+    pub const MAX_SITES: usize = 100_000;
+    const MAX_POSITIONS: usize = 1 << 27;
+
+    /// Prepares to rearrange the atoms of `start` into `end`, once they are [loaded](Self::begin).
+    ///
+    /// Either may be [tuned](Plan::tuned), and its frame is then the first or the last. Otherwise the
+    /// start's is made now, and the end has the start's depth and its camera's correction.
+    pub fn between(optics: &Optics, options: &Options, start: &Spots, end: &Spots) -> Result<Self> {
+        Self::of_arrays(Plan::new(optics, options)?, [start, end], &Monitor::new())
+    }
+
+    pub(crate) fn of_arrays(
+        mut plan: Plan,
+        [start, end]: [&Spots; 2],
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        require(start.len().max(end.len()) <= Self::MAX_SITES, "spots", || {
+            format!("an array that is rearranged may have {} sites", Self::MAX_SITES)
+        })?;
+        if let Some((index, reason)) = plan.lost(end, metres) {
+            return Err(Error::invalid("end", format!("spot {index}: {reason}")));
+        }
+        let start = settle(&mut plan, start, Some(end.weights.iter().sum()), monitor)?;
+        let end = if end.tuning.is_some() {
+            settle(&mut plan, end, None, monitor)?
+        } else {
+            let mut transmissions = vec![1.0; end.len()];
+            end.lit().for_each(|(index, it)| {
+                transmissions[index] = plan.drives[0].transmission_at(it, &plan.lenses[0])
+            });
+            Array { spots: end.clone(), transmissions }
+        };
+        let spots = start.spots.clone();
+        Self::new(plan, Script::Arrays(Rearrangement::new(start, end)?.into()), spots)
+    }
+
+    /// Prepares to move the spots of `start`, which may be [tuned](Plan::tuned), along paths in metres,
+    /// indexed `[frame, spot, axis]` with 2 or 3 axes. Their first frame may be the start's own.
+    pub fn along(
+        optics: &Optics,
+        options: &Options,
+        start: &Spots,
+        paths: ArrayView3<f64>,
+    ) -> Result<Self> {
+        Self::of_paths(Plan::new(optics, options)?, start, paths, &Monitor::new())
+    }
+
+    pub(crate) fn of_paths(
+        mut plan: Plan,
+        start: &Spots,
+        paths: ArrayView3<f64>,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let ((frames, count, axes), spots) = (paths.dim(), start.len());
+        require(frames > 0 && count == spots && (2..=3).contains(&axes), "paths", || {
+            format!("their shape is ({frames}, {count}, {axes}), not (frames, {spots}, 2 or 3)")
+        })?;
+        require(frames * count <= Self::MAX_POSITIONS, "paths", || {
+            format!("they have more than {} positions", Self::MAX_POSITIONS)
+        })?;
+        let mut positions = start.positions.clone();
+        for (index, lane) in paths.lanes(Axis(2)).into_iter().enumerate() {
+            let (position, spot) =
+                ([0, 1, 2].map(|i| lane.get(i).copied().unwrap_or_default()), index % count);
+            let refusal = match position.iter().all(|it| it.is_finite()) {
+                true => plan.reach.refusal(position, metres).filter(|_| start.weights[spot] > 0.0),
+                false => Some("its position is not finite".into()),
+            };
+            if let Some(reason) = refusal {
+                return Err(Error::invalid(
+                    "paths",
+                    format!("frame {}, spot {spot}: {reason}", index / count),
+                ));
+            }
+            positions.push(position);
+        }
+        if positions[..count] == positions[count..2 * count] {
+            positions.drain(..count);
+        }
+        let start = settle(&mut plan, start, Some(start.weights.iter().sum()), monitor)?.spots;
+        Self::new(plan, Script::Paths(start.clone().into(), positions), start)
+    }
+
+    fn new(plan: Plan, script: Script, spots: Spots) -> Result<Self> {
+        let (backend, period): (&Backend, _) = (&plan.backend, script.traps());
+        let probes =
+            Probes { positions: Vec::new(), period, products: Buffer::zeros(backend, 2 * period)? };
+        Ok(Self {
+            plan,
+            script,
+            frame: 0,
+            spots,
+            probes,
+            products: vec![Complex32::ZERO; 2 * period],
+            before: Vec::new(),
+            worst_depth: 1.0,
+        })
+    }
+
+    /// A dark field that suits it.
+    pub fn field(&self) -> Result<DeviceField> {
+        self.plan.field()
+    }
+
+    /// The array that the atoms are loaded into, tuned. A [`Plan`] makes its frame, and a table can hold it.
+    pub fn start(&self) -> &Spots {
+        match &self.script {
+            Script::Arrays(arrays) => &arrays.start.spots,
+            Script::Paths(start, _) => start,
+        }
+    }
+
+    /// Begins a rearrangement from the start's sites that have an atom, and returns its frames. Atoms that
+    /// are left over are dropped with the empty traps, and targets that are left over stay dark.
+    ///
+    /// The atoms move in `moves` frames, or else in as few as keep the traps deep.
+    pub fn begin(&mut self, occupied: &[bool], moves: Option<usize>) -> Result<usize> {
+        let Script::Arrays(arrays) = &mut self.script else {
+            return Err(Error::invalid("occupied", "paths move every spot, and need no beginning"));
+        };
+        self.spots = arrays.begin(occupied, moves, &self.plan.lenses[0])?;
+        (self.frame, self.worst_depth) = (0, 1.0);
+        Ok(self.frames())
+    }
+
+    /// How many there are.
+    pub fn frames(&self) -> usize {
+        self.script.frames()
+    }
+
+    /// Each trap's `[x, y, z]` in a frame, or `None` if it holds no atom: one for each target, or for each
+    /// path. There are none past the last frame.
+    pub fn positions(&self, frame: usize) -> Vec<Option<[f64; 3]>> {
+        let traps = if frame < self.frames() { self.script.traps() } else { 0 };
+        (0..traps)
+            .map(|trap| (self.spots.weights[trap] > 0.0).then(|| self.script.position(frame, trap)))
+            .collect()
+    }
+
+    /// The least distance between two atoms in any frame, in metres. It is infinite for one atom.
+    pub fn closest(&self) -> f64 {
+        let (mut nearby, unit) = (Nearby::default(), self.plan.lenses[0].wavelength);
+        let places = |frame| {
+            Vec::from_iter(
+                self.positions(frame).into_iter().flatten().map(|it| it.map(|it| it / unit)),
+            )
+        };
+        unit * (0..self.frames())
+            .fold(f64::INFINITY, |least, frame| closest(&places(frame), &mut nearby, least))
+    }
+
+    /// Replaces `field` by the next frame, or returns `None` after the last. A report's lists begin with
+    /// the traps of [`positions`](Self::positions). After an error, begin again.
+    pub fn next(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<Option<Report>> {
+        let (frame, frames, traps) = (self.frame, self.frames(), self.script.traps());
+        require(frames > 0, "transport", || "it has no atoms yet: call `begin` first".into())?;
+        if frame == frames {
+            return Ok(None);
+        }
+        let (Self { plan, script, spots, probes, .. }, mut is_stored) = (&mut *self, frame == 0);
+        let lens = plan.lenses[0];
+        match script {
+            Script::Arrays(arrays) => match arrays.stored(frame) {
+                Some(end) => (*spots, is_stored) = (end.clone(), true),
+                None => arrays.set(frame, spots, &lens),
+            },
+            Script::Paths(start, positions) => {
+                spots.positions.copy_from_slice(&positions[frame * traps..][..traps]);
+                for (index, (phase, first)) in
+                    spots.phases.iter_mut().zip(&start.phases).enumerate()
+                {
+                    *phase = first.map(|it| {
+                        it + lens.mean_phase(start.positions[index])
+                            - lens.mean_phase(spots.positions[index])
+                    });
+                }
+            }
+        }
+        let halfway = |other: usize| {
+            let (script, own) = (&*script, &spots.positions[..traps]);
+            own.iter().enumerate().map(move |(trap, own)| {
+                let other = script.position(other, trap);
+                [0, 1, 2].map(|i| (own[i] + other[i]) / 2.0)
+            })
+        };
+        refill(
+            &mut probes.positions,
+            halfway(frame.saturating_sub(1)).chain(halfway((frame + 1).min(frames - 1))),
+        );
+        let most = if is_stored { 1 } else { plan.options.iterations };
+        self.frame = frames;
+        let report = self.plan.frame(
+            &self.spots,
+            (is_stored, most),
+            Some(&mut self.probes),
+            field,
+            monitor,
+        )?;
+        self.judge(frame)?;
+        self.frame = frame + 1;
+        Ok(Some(report))
+    }
+
+    fn judge(&mut self, frame: usize) -> Result<()> {
+        self.probes.products.read(0, &mut self.products)?;
+        let ((behind, ahead), drive) =
+            (self.products.split_at(self.probes.period), &self.plan.drives[0]);
+        self.before.resize(ahead.len(), Default::default());
+        for (trap, before) in
+            self.before.iter_mut().enumerate().filter(|it| self.spots.weights[it.0] > 0.0)
+        {
+            let wanted = drive.wanted(trap);
+            let mut depth = drive.received()[trap].norm_sqr() / wanted.powi(2);
+            if frame > 0 {
+                depth =
+                    depth.min((before.0 + behind[trap]).norm_sqr() / (before.1 + wanted).powi(2));
+            }
+            (*before, self.worst_depth) =
+                ((ahead[trap], wanted), self.worst_depth.min(depth.into()));
+        }
+        Ok(())
+    }
+
+    /// The least depth of any atom's trap so far, over the depth that it is to have: in each frame, and
+    /// halfway between two, where the panel sends on the mean of their light.
+    pub fn worst_depth(&self) -> f64 {
+        self.worst_depth
+    }
+
+    /// The last frame's spots, tuned: the targets or the paths' ends, and then any sites that it holds dark.
+    pub fn end(&self) -> Result<Spots> {
+        require(self.frame > 0 && self.frame == self.frames(), "transport", || {
+            "its last frame is yet to come".into()
+        })?;
+        let tuned = self.plan.tuned(&self.spots)?;
+        Ok(match &self.script {
+            Script::Arrays(arrays) if arrays.stored(self.frame - 1).is_none() => {
+                arrays.unfolded(tuned)
+            }
+            _ => tuned,
+        })
+    }
+}
