@@ -10,6 +10,7 @@ pub mod optimize;
 pub mod picture;
 pub mod point_cloud;
 pub(crate) mod scene;
+pub mod shape;
 pub mod spots;
 mod stream;
 

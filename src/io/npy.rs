@@ -88,6 +88,21 @@ impl<R: Read> Reader<R> {
         Ok(Raster::new("NumPy", [width, height], 1, Samples::F64(plane.iter().copied().collect())))
     }
 
+    /// The array as real numbers, if it has three axes.
+    pub(super) fn real(self) -> Result<Array3<f64>, String> {
+        let shape = <[usize; 3]>::try_from(self.shape()).map_err(|it| it.to_string())?;
+        let shape = shape.set_f(self.header.layout.is_fortran());
+        Array3::from_shape_vec(shape, self.numbers()?).map_err(|it| it.to_string())
+    }
+
+    pub(super) fn shape(&self) -> &[usize] {
+        &self.header.shape
+    }
+
+    pub(super) fn is_complex(&self) -> bool {
+        self.code().starts_with('c')
+    }
+
     pub(super) fn is_real(&self) -> bool {
         self.code().starts_with(['f', 'i', 'u'])
     }

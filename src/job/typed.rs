@@ -29,7 +29,7 @@
 
 use super::bench::{Encoder, Eyepiece, Uses};
 pub use super::commands::{
-    Decoding, Meshes, PicturePlan, Points, SpotArrays, Stacks, Viewing, Views, is_searched,
+    Decoding, Meshes, PicturePlan, Points, Shapes, SpotArrays, Stacks, Viewing, Views, is_searched,
     propagation, read_views, search,
 };
 pub use super::journal::Journal;

@@ -117,11 +117,11 @@ impl<'a> Way<'a> {
         } = self;
         match fft {
             Some(fft) => fft.apply(Direction::Forward, 1, 1.0, Io::InPlace(spectrum, 0))?,
-            None => zoom.apply(Direction::Forward, *scale, other, spectrum)?,
+            None => zoom.apply(Direction::Forward, *scale, Io::Apart(other, 0, spectrum, 0))?,
         }
         products.apply(Product::with(factors), Io::InPlace(spectrum, 0))?;
         if fft.is_some() {
-            zoom.apply(Direction::Forward, *scale, spectrum, other)?;
+            zoom.apply(Direction::Forward, *scale, Io::Apart(spectrum, 0, other, 0))?;
         }
         detector.apply(if fft.is_some() { other } else { spectrum }, intensity)?;
         intensity.read(0, values_mut(seen))
@@ -136,7 +136,7 @@ impl<'a> Way<'a> {
         let slopes = Factor { scale: 2.0, amplitudes: Some(&self.intensity), ..Factor::ONE };
         if fft.is_some() {
             self.multiplier.apply(slopes, Io::InPlace(other, 0))?;
-            zoom.apply(Direction::Adjoint, *scale, other, by_spectrum)?;
+            zoom.apply(Direction::Adjoint, *scale, Io::Apart(other, 0, by_spectrum, 0))?;
         } else {
             self.multiplier.apply(slopes, Io::Apart(spectrum, 0, by_spectrum, 0))?;
         }
@@ -147,7 +147,9 @@ impl<'a> Way<'a> {
             Some(fft) => fft
                 .apply(Direction::Adjoint, 1, 1.0, Io::InPlace(by_spectrum, 0))
                 .map(|()| &*by_spectrum),
-            None => zoom.apply(Direction::Adjoint, *scale, by_spectrum, other).map(|()| &*other),
+            None => zoom
+                .apply(Direction::Adjoint, *scale, Io::Apart(by_spectrum, 0, other, 0))
+                .map(|()| &*other),
         }
     }
 

@@ -29,6 +29,7 @@ mod report;
 mod run;
 mod scenes;
 mod search;
+mod seeker;
 mod setup;
 mod start;
 mod subject;
@@ -41,5 +42,7 @@ pub use judge::Eyebox;
 pub use options::{Algorithm, Options};
 pub use plan::Plan;
 pub use report::Report;
+pub(crate) use seeker::Seeker;
 #[cfg(feature = "files")]
 pub(crate) use start::Start;
+pub(crate) use transport::freeform_lens;

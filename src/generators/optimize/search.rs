@@ -92,20 +92,31 @@ impl Descent {
 }
 
 impl Setup {
+    /// The beam, unless the mask has it.
+    pub(super) fn illumination(&self) -> Result<Chain> {
+        let bench = &self.options.bench;
+        if bench.shows_phase() {
+            Ok(Chain::default())
+        } else {
+            bench.illumination(&self.backend, &self.optics)
+        }
+    }
+
     /// From what a modulator sends on, or else from the mask, to a view.
     pub(super) fn to_view(&self, view: View) -> Result<Chain> {
-        let (Self { optics, backend, options: Options { bench, .. }, .. }, mut chain) =
-            (self, Chain::default());
-        if !bench.shows_phase() {
-            chain = bench.illumination(backend, optics)?;
-        }
-        chain.append(bench.to_view(backend, optics, view)?);
+        let mut chain = self.illumination()?;
+        chain.append(self.options.bench.to_view(&self.backend, &self.optics, view)?);
         Ok(chain)
     }
 }
 
 impl Search {
     pub(super) fn new(setup: &Setup) -> Result<Self> {
+        Self::along(setup, setup.to_view(setup.view())?, setup.view().room(setup.optics.grid()))
+    }
+
+    /// With this way `onward` from the modulator, which needs so much `room`.
+    pub(super) fn along(setup: &Setup, onward: Chain, room: usize) -> Result<Self> {
         let Setup { optics, place, options, backend, .. } = setup;
         let (bench, grid, subframes) = (&options.bench, optics.grid(), options.subframes);
         let beam = setup.beam.as_slice().expect("the layout is standard");
@@ -118,7 +129,7 @@ impl Search {
             modulus.fill(1.0);
         }
         let modulator_stages = path.len();
-        path.append(setup.to_view(setup.view())?);
+        path.append(onward);
 
         let levels = PhaseLevels::all(backend, optics, options)?;
         let is_coarse = levels.iter().any(|levels| levels.is_coarse);
@@ -147,7 +158,7 @@ impl Search {
         // The loss's curvature along a pixel's phase goes with the light on it. This evens it out.
         let scales = beam.iter().map(|a| (1.1 / (a * a + 0.1)).sqrt()).collect();
         Ok(Self {
-            mask: PhaseMask::new(backend, grid, modulus, [subframes, setup.view().room(grid)])?,
+            mask: PhaseMask::new(backend, grid, modulus, [subframes, room])?,
             modulator,
             path,
             modulator_stages,

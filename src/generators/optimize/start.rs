@@ -97,7 +97,11 @@ impl Starter {
         let mut freeform = None;
         if let Some(wanted) = far_power {
             // All of the light follows the picture: none could later cross the dark between its parts.
-            let turns = transport::lens(setup.beam.pow2().view(), wanted.view());
+            let turns = transport::freeform_lens(
+                setup.beam.pow2().view(),
+                wanted.view(),
+                [height, width].map(|side| 1.0 / side as f64),
+            );
             freeform = Some(Vec::from_iter(turns.into_iter().map(radians)));
         } else if !setup.starts_level() {
             let mut power = vec![0.0; width + height];

@@ -58,12 +58,15 @@ impl Cells {
     }
 }
 
-/// The phase in turns at each pixel of `supplied`. Both powers are centred, and a pixel of `wanted`
-/// is one of the FFT's bins.
-pub(super) fn lens(supplied: ArrayView2<f32>, wanted: ArrayView2<f32>) -> Array2<f64> {
+/// The phase in turns at each pixel of `supplied`. Both powers are centred, and the rows and the columns of
+/// `wanted` are `steps` turns a pixel apart.
+pub(crate) fn freeform_lens(
+    supplied: ArrayView2<f32>,
+    wanted: ArrayView2<f32>,
+    steps: [f64; 2],
+) -> Array2<f64> {
     let sides = [supplied.nrows(), supplied.ncols()];
-    let from = Cells::new(supplied, [1.0; 2]);
-    let to = Cells::new(wanted, sides.map(|side| 1.0 / side as f64));
+    let (from, to) = (Cells::new(supplied, [1.0; 2]), Cells::new(wanted, steps));
     let [down, across] = [0, 1].map(|axis| from.places[axis][0] * to.places[axis][0]);
     let reach = down.max(across).max(1e-9);
     let (mut g, mut blur) = (Array2::<f64>::zeros(to.log_shares.dim()), reach);

@@ -80,7 +80,11 @@ fn match_medians(first: &mut [Site], second: &mut [Site]) {
     let (axis, half) =
         ((0..3).fold(0, |best, i| if side(i) > side(best) { i } else { best }), first.len() / 2);
     for set in [&mut *first, &mut *second] {
-        set.select_nth_unstable_by(half, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+        // Sites on a lattice tie, and both sets must then be cut alike.
+        let key = |site: &Site| [0, 1, 2].map(|i| site.0[(axis + i) % 3]);
+        set.select_nth_unstable_by(half, |a, b| {
+            key(a).partial_cmp(&key(b)).expect("they are finite")
+        });
     }
     let (first, second) = (first.split_at_mut(half), second.split_at_mut(half));
     match_medians(first.0, second.0);

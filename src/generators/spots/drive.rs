@@ -92,7 +92,7 @@ impl Drive {
         self.goals.clear();
         self.transmissions.clear();
         self.correction.clear();
-        let known = spots.tuning.as_ref().map_or(&[][..], |it| &it.transmissions);
+        let known = &spots.transmissions;
         if known.iter().any(|&it| it != 1.0) {
             refill(
                 &mut self.transmissions,
@@ -300,16 +300,14 @@ impl Drive {
         [if high > 0.0 { f64::from(2.0 * low / (high + low)) } else { 0.0 }, leak]
     }
 
-    /// What gives the last frame again.
-    pub(super) fn tuning(&self) -> Result<Tuning> {
+    /// What gives the last frame again, and the spots' transmissions.
+    pub(super) fn tuning(&self) -> Result<(Tuning, Vec<f64>)> {
         let mut waves = vec![Complex32::ZERO; self.count()];
         self.balance.best.read(0, &mut waves)?;
-        let transmission = |index| self.transmissions.get(index).map_or(1.0, |it: &(_, f64)| it.1);
-        Ok(Tuning {
-            waves,
-            transmissions: (0..self.count()).map(transmission).collect(),
-            haze: self.state().best_haze,
-        })
+        Ok((
+            Tuning { waves, haze: self.state().best_haze },
+            self.transmissions.iter().map(|it| it.1).collect(),
+        ))
     }
 
     /// The spots that were lit in the last frame.

@@ -22,6 +22,8 @@ pub struct Spots {
     /// Each term, with each spot's radians.
     pub(crate) zernike: Vec<(Zernike, Vec<f64>)>,
     pub(crate) trap_depth: Option<f64>,
+    /// At each one's place, the intensity that a camera has measured over that which was sent, or none.
+    pub(crate) transmissions: Vec<f64>,
     pub(crate) tuning: Option<Tuning>,
     /// The spots from this one on are going out, and count in no uniformity.
     pub(super) firm: usize,
@@ -32,8 +34,6 @@ pub struct Spots {
 pub(crate) struct Tuning {
     /// The amplitude of each one's wave in the hologram.
     pub waves: Vec<Complex32>,
-    /// At each one's place, the intensity that a camera has measured over that which was sent.
-    pub transmissions: Vec<f64>,
     /// The intensity of the noise that takes the light which they are not to have.
     pub haze: f32,
 }
@@ -57,6 +57,7 @@ impl Spots {
             charges: Vec::new(),
             zernike: Vec::new(),
             trap_depth: None,
+            transmissions: Vec::new(),
             tuning: None,
             firm: count,
         };
@@ -157,6 +158,10 @@ impl Spots {
     /// Each lit spot's index and position.
     pub(crate) fn lit(&self) -> impl Iterator<Item = (usize, [f64; 3])> {
         self.positions.iter().copied().enumerate().filter(|&(index, _)| self.weights[index] > 0.0)
+    }
+
+    pub(crate) fn transmission(&self, index: usize) -> f64 {
+        self.transmissions.get(index).copied().unwrap_or(1.0)
     }
 
     /// The largest weight.

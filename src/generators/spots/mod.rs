@@ -46,6 +46,8 @@ mod transport;
 mod wavefronts;
 
 pub use list::Spots;
+#[cfg(feature = "files")]
+pub(crate) use list::Tuning;
 pub use options::Options;
 pub use plan::Plan;
 pub use reach::reach;

@@ -168,7 +168,8 @@ impl Plan {
         })?;
         let phase = |(&phase, &weight): (&f64, &f64)| (weight > 0.0).then_some(phase);
         let phases = self.report.phases().iter().zip(spots.weights()).map(phase).collect();
-        Ok(Spots { phases, tuning: Some(self.drives[0].tuning()?), ..spots.clone() })
+        let (tuning, transmissions) = self.drives[0].tuning()?;
+        Ok(Spots { phases, transmissions, tuning: Some(tuning), ..spots.clone() })
     }
 
     /// The first lit spot that the [encoder](crate::Bench::encoder)'s own filter would block, such as the

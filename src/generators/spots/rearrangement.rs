@@ -31,15 +31,6 @@ const DEEPENING: f64 = 1.1;
 /// The most frames in which atoms move.
 const MOST_MOVES: usize = 100_000;
 
-/// An array as one end of a rearrangement.
-#[derive(Debug)]
-pub(super) struct Array {
-    /// With a trap depth if they are tuned.
-    pub spots: Spots,
-    /// Each one's, which a camera has measured.
-    pub transmissions: Vec<f64>,
-}
-
 /// One trap at one end of its way.
 #[derive(Debug, Clone, Copy)]
 struct Trap {
@@ -50,23 +41,19 @@ struct Trap {
     phase: Option<f64>,
 }
 
-impl Array {
+impl Spots {
     fn trap(&self, index: usize, lens: &Lens) -> Trap {
-        let Self { spots, transmissions } = self;
-        let (position, phase) =
-            (spots.positions[index], spots.phases.get(index).copied().flatten());
-        Trap {
-            position,
-            weight: spots.weights[index] / transmissions[index],
-            phase: phase.map(|it| it + lens.mean_phase(position)),
-        }
+        let (position, phase) = (self.positions[index], self.phases.get(index).copied().flatten());
+        let weight = self.weights[index] / self.transmission(index);
+        Trap { position, weight, phase: phase.map(|it| it + lens.mean_phase(position)) }
     }
 }
 
 #[derive(Debug)]
 pub(super) struct Rearrangement {
-    pub start: Array,
-    pub end: Array,
+    /// The start is tuned, and either has a trap depth if it is.
+    pub start: Spots,
+    pub end: Spots,
     /// For each target, the site that its atom comes from.
     pub sources: Vec<Option<usize>>,
     /// For each spot of a frame, its trap at either end.
@@ -81,8 +68,8 @@ pub(super) struct Rearrangement {
 }
 
 impl Rearrangement {
-    pub(super) fn new(start: Array, end: Array) -> Result<Self> {
-        let has_charges = !(start.spots.charges.is_empty() && end.spots.charges.is_empty());
+    pub(super) fn new(start: Spots, end: Spots) -> Result<Self> {
+        let has_charges = !(start.charges.is_empty() && end.charges.is_empty());
         require(!has_charges, "charges", || "traps that are rearranged can have none".into())?;
         Ok(Self {
             start,
@@ -103,7 +90,7 @@ impl Rearrangement {
 
     /// The target array, if this frame is its stored one.
     pub(super) fn stored(&self, frame: usize) -> Option<&Spots> {
-        (self.deepening > 0 && frame + 1 == self.frames()).then_some(&self.end.spots)
+        (self.deepening > 0 && frame + 1 == self.frames()).then_some(&self.end)
     }
 
     /// Finds the ways, and returns the first frame's spots. The atoms move in so many frames, or in as few as
@@ -115,11 +102,11 @@ impl Rearrangement {
         lens: &Lens,
     ) -> Result<Spots> {
         let (start, end) = (&self.start, &self.end);
-        let (sites, targets) = (start.spots.len(), end.spots.len());
+        let (sites, targets) = (start.len(), end.len());
         require(occupied.len() == sites, "occupied", || {
             format!("{} values for {sites} sites", occupied.len())
         })?;
-        if let Some(site) = (0..sites).find(|&it| occupied[it] && start.spots.weights[it] == 0.0) {
+        if let Some(site) = (0..sites).find(|&it| occupied[it] && start.weights[it] == 0.0) {
             return Err(Error::invalid(
                 "occupied",
                 format!("site {site} has an atom, and is not lit"),
@@ -129,8 +116,8 @@ impl Rearrangement {
         require(moves.is_none_or(|it| (1..=MOST_MOVES).contains(&it)), "frames", || {
             format!("give 1 to {MOST_MOVES}")
         })?;
-        let (atoms, from): (Vec<_>, Vec<_>) = start.spots.lit().filter(|it| occupied[it.0]).unzip();
-        let (goals, to): (Vec<_>, Vec<_>) = end.spots.lit().unzip();
+        let (atoms, from): (Vec<_>, Vec<_>) = start.lit().filter(|it| occupied[it.0]).unzip();
+        let (goals, to): (Vec<_>, Vec<_>) = end.lit().unzip();
 
         let dark = |trap: Trap| [Trap { weight: 0.0, phase: Some(0.0), ..trap }; 2];
         let idle = (0..targets).map(|it| dark(end.trap(it, lens)));
@@ -161,7 +148,7 @@ impl Rearrangement {
         (0..moves).for_each(|step| self.shares.push(self.shares[step] + speed(step) / total));
         self.fading =
             if self.ways[targets..].iter().any(|it| it[0].weight > 0.0) { FADING } else { 0 };
-        let is_handed_over = end.spots.tuning.is_some() && atoms.len() >= goals.len();
+        let is_handed_over = end.tuning.is_some() && atoms.len() >= goals.len();
         self.deepening = if is_handed_over {
             1 + (self.depth_ratio().ln().abs() / DEEPENING.ln()) as usize
         } else {
@@ -171,17 +158,13 @@ impl Rearrangement {
     }
 
     /// The target array's trap depth over the loaded one's.
-    fn depth_ratio(&self) -> f64 {
-        self.end
-            .spots
-            .trap_depth
-            .zip(self.start.spots.trap_depth)
-            .map_or(1.0, |(end, start)| end / start)
+    pub(super) fn depth_ratio(&self) -> f64 {
+        self.end.trap_depth.zip(self.start.trap_depth).map_or(1.0, |(end, start)| end / start)
     }
 
     /// They have the loaded array's waves, and so its hologram.
     fn first_spots(&mut self, lens: &Lens) -> Spots {
-        let (start, end, count) = (&self.start.spots, &self.end.spots, self.ways.len());
+        let (start, end, count) = (&self.start, &self.end, self.ways.len());
         let sites = || self.sources.iter().copied().chain((0..start.len()).map(Some));
         let loaded = start.tuning.as_ref().expect("the loaded array is tuned");
         let waves =
@@ -209,7 +192,8 @@ impl Rearrangement {
             charges: Vec::new(),
             zernike,
             trap_depth: None,
-            tuning: Some(Tuning { waves, transmissions: vec![1.0; count], haze: loaded.haze }),
+            transmissions: Vec::new(),
+            tuning: Some(Tuning { waves, haze: loaded.haze }),
             firm: end.len(),
         };
         self.set(0, &mut spots, lens);
@@ -254,18 +238,17 @@ impl Rearrangement {
                 .for_each(|(radians, &[first, last])| *radians = between(first, last));
         }
         let growth = self.depth_ratio().powf(deepened as f64 / self.deepening.max(1) as f64);
-        spots.trap_depth = self.start.spots.trap_depth.map(|depth| depth * growth);
+        spots.trap_depth = self.start.trap_depth.map(|depth| depth * growth);
     }
 
     /// The last frame's [tuned](super::Plan::tuned) spots, with the targets' own weights and transmissions.
     pub(super) fn unfolded(&self, mut spots: Spots) -> Spots {
-        let Spots { weights, tuning, .. } = &mut spots;
-        let transmissions = tuning.iter_mut().flat_map(|it| &mut it.transmissions);
-        for (index, (weight, transmission)) in weights.iter_mut().zip(transmissions).enumerate() {
-            if index < self.sources.len() && *weight > 0.0 {
-                (*weight, *transmission) =
-                    (self.end.spots.weights[index], self.end.transmissions[index]);
-            }
+        for index in (0..self.sources.len()).filter(|&it| self.sources[it].is_some()) {
+            spots.weights[index] = self.end.weights[index];
+        }
+        spots.transmissions.clone_from(&self.end.transmissions);
+        if !spots.transmissions.is_empty() {
+            spots.transmissions.resize(spots.len(), 1.0);
         }
         Spots { firm: spots.len(), ..spots }
     }

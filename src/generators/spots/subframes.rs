@@ -11,6 +11,8 @@ pub(crate) struct Subframes {
     pub(crate) intensities: Vec<f64>,
     /// The most that any took.
     pub(crate) iterations: usize,
+    /// The largest of any.
+    pub(crate) leak: f64,
 }
 
 impl Subframes {
@@ -21,11 +23,26 @@ impl Subframes {
             *mean += (intensity - *mean) / self.count as f64;
         }
         self.iterations = self.iterations.max(report.iterations());
+        self.leak = self.leak.max(report.leak());
     }
 
     /// That of the worst channel.
     pub(crate) fn uniformity(&self, spots: &Spots) -> f64 {
         self.intensities.chunks(spots.len()).map(|it| uniformity(spots, it)).fold(1.0, f64::min)
+    }
+
+    /// After the spots' transmissions, the worst channel's uniformity and its trap depth.
+    pub(crate) fn arriving(&self, spots: &Spots) -> [f64; 2] {
+        let weights: f64 = spots.weights().iter().sum();
+        self.intensities.chunks(spots.len()).fold([f64::INFINITY; 2], |[even, deep], sent| {
+            let arriving = Vec::from_iter(
+                sent.iter().enumerate().map(|(index, it)| it * spots.transmission(index)),
+            );
+            [
+                even.min(uniformity(spots, &arriving)),
+                deep.min(arriving.iter().sum::<f64>() / weights),
+            ]
+        })
     }
 
     /// That of the worst channel.

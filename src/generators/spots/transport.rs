@@ -6,7 +6,7 @@ use num_complex::Complex32;
 use super::drive::refill;
 use super::nearby::{Nearby, closest};
 use super::plan::{Probes, metres};
-use super::rearrangement::{Array, Rearrangement};
+use super::rearrangement::Rearrangement;
 use super::{Options, Plan, Report, Spots};
 use crate::backend::{Backend, Buffer};
 use crate::values::require;
@@ -69,7 +69,7 @@ impl Script {
     /// Those that may hold an atom, which come first in each frame.
     fn traps(&self) -> usize {
         match self {
-            Self::Arrays(arrays) => arrays.end.spots.len(),
+            Self::Arrays(arrays) => arrays.end.len(),
             Self::Paths(start, _) => start.len(),
         }
     }
@@ -89,7 +89,7 @@ fn settle(
     spots: &Spots,
     weights: Option<f64>,
     monitor: &Monitor,
-) -> Result<Array> {
+) -> Result<Spots> {
     let (mut field, mut spots) = (plan.field()?, spots.clone());
     if let Some(weights) = weights
         .filter(|_| spots.tuning.is_none() && spots.trap_depth.is_none() && spots.lit().count() > 1)
@@ -99,12 +99,14 @@ fn settle(
     }
     let report = plan.run(&spots, &mut field, monitor)?;
     let mut spots = plan.tuned(&spots)?;
-    let transmissions =
-        spots.tuning.iter().flat_map(|it| it.transmissions.clone()).collect::<Vec<_>>();
-    let arriving: f64 =
-        report.intensities().iter().zip(&transmissions).map(|(sent, share)| sent * share).sum();
+    let arriving: f64 = report
+        .intensities()
+        .iter()
+        .enumerate()
+        .map(|(index, sent)| sent * spots.transmission(index))
+        .sum();
     spots.trap_depth = Some(arriving / spots.weights.iter().sum::<f64>());
-    Ok(Array { spots, transmissions })
+    Ok(spots)
 }
 
 impl Transport {
@@ -132,16 +134,17 @@ impl Transport {
             return Err(Error::invalid("end", format!("spot {index}: {reason}")));
         }
         let start = settle(&mut plan, start, Some(end.weights.iter().sum()), monitor)?;
-        let end = if end.tuning.is_some() {
-            settle(&mut plan, end, None, monitor)?
-        } else {
-            let mut transmissions = vec![1.0; end.len()];
-            end.lit().for_each(|(index, it)| {
-                transmissions[index] = plan.drives[0].transmission_at(it, &plan.lenses[0])
-            });
-            Array { spots: end.clone(), transmissions }
-        };
-        let spots = start.spots.clone();
+        let mut end = end.clone();
+        if end.tuning.is_some() {
+            end = settle(&mut plan, &end, None, monitor)?;
+        } else if end.transmissions.is_empty() && !start.transmissions.is_empty() {
+            let (drive, lens) = (&mut plan.drives[0], &plan.lenses[0]);
+            let at = |(&position, &weight)| {
+                if weight > 0.0 { drive.transmission_at(position, lens) } else { 1.0 }
+            };
+            end.transmissions = end.positions.iter().zip(&end.weights).map(at).collect();
+        }
+        let spots = start.clone();
         Self::new(plan, Script::Arrays(Rearrangement::new(start, end)?.into()), spots)
     }
 
@@ -188,7 +191,7 @@ impl Transport {
         if positions[..count] == positions[count..2 * count] {
             positions.drain(..count);
         }
-        let start = settle(&mut plan, start, Some(start.weights.iter().sum()), monitor)?.spots;
+        let start = settle(&mut plan, start, Some(start.weights.iter().sum()), monitor)?;
         Self::new(plan, Script::Paths(start.clone().into(), positions), start)
     }
 
@@ -216,7 +219,7 @@ impl Transport {
     /// The array that the atoms are loaded into, tuned. A [`Plan`] makes its frame, and a table can hold it.
     pub fn start(&self) -> &Spots {
         match &self.script {
-            Script::Arrays(arrays) => &arrays.start.spots,
+            Script::Arrays(arrays) => &arrays.start,
             Script::Paths(start, _) => start,
         }
     }
@@ -237,6 +240,18 @@ impl Transport {
     /// How many there are.
     pub fn frames(&self) -> usize {
         self.script.frames()
+    }
+
+    /// For each target, the start's site that its atom comes from. Paths have none.
+    pub fn sources(&self) -> &[Option<usize>] {
+        if let Script::Arrays(arrays) = &self.script { &arrays.sources } else { &[] }
+    }
+
+    /// If the last frame is a stored one, its trap depth over the start's.
+    #[cfg(feature = "files")]
+    pub(crate) fn deepening(&self) -> Option<f64> {
+        let Script::Arrays(arrays) = &self.script else { return None };
+        arrays.stored(self.frames().checked_sub(1)?).map(|_| arrays.depth_ratio())
     }
 
     /// Each trap's `[x, y, z]` in a frame, or `None` if it holds no atom: one for each target, or for each

@@ -205,6 +205,18 @@ impl<'a> Table<'a> {
         Ok(value)
     }
 
+    /// The same, where a cell may also say true or false, or yes or no.
+    pub(crate) fn flag(&mut self, column: usize) -> Result<f64> {
+        let cell = self.cell(column + self.first_column).trim_ascii();
+        let says =
+            |words: [&str; 2]| words.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()));
+        match [says(["true", "yes"]), says(["false", "no"])] {
+            [true, _] => Ok(1.0),
+            [_, true] => Ok(0.0),
+            _ => self.number(column),
+        }
+    }
+
     fn cell(&self, column: usize) -> &[u8] {
         self.cells.get(column).map_or(&[], |cell| &self.row.text[cell.clone()])
     }

@@ -19,6 +19,7 @@ mod points;
 mod propagate;
 mod reconstruct;
 mod search;
+mod shape;
 mod show;
 mod spots;
 mod stack;
@@ -31,6 +32,7 @@ pub use points::Points;
 pub use propagate::propagation;
 pub use reconstruct::{Decoding, Viewing};
 pub use search::{is_searched, search};
+pub use shape::Shapes;
 pub use spots::SpotArrays;
 pub use stack::Stacks;
 
@@ -41,6 +43,7 @@ pub(crate) const COMMANDS: &[&Command] = &[
     &depth::COMMAND,
     &stack::COMMAND,
     &spots::COMMAND,
+    &shape::COMMAND,
     &mesh::COMMAND,
     &lightfield::COMMAND,
     &propagate::COMMAND,

@@ -12,7 +12,7 @@ use crate::job::journal::Journal;
 use crate::job::settings::{Count, FieldGain, Output, Outputs, Value};
 use crate::job::write::{Files, LaserLog, Pipe};
 use crate::values::require;
-use crate::{Bench, Device, Error, Optics, Result};
+use crate::{Bench, Device, Error, Monitor, Optics, Result};
 
 /// Outputs that are known to be writable, and the device that is to fill them.
 pub(crate) struct Delivery {
@@ -47,6 +47,16 @@ impl Delivery {
     /// For one field.
     pub(crate) fn of_field(merged: &Merged, optics: Optics, journal: &mut Journal) -> Result<Self> {
         Self::resolve(merged, optics, Sequence::default(), 1, None, journal)
+    }
+
+    /// Claims a table that the command saves beside its holograms.
+    pub(crate) fn add_table(&mut self, path: &Path, merged: &Merged) -> Result<()> {
+        let is_table = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("csv"));
+        require(is_table, "save", || format!("`{}` must end in .csv", path.display()))?;
+        self.files.add_other(path);
+        self.files
+            .claim(&merged.inputs(), &mut Journal::new(&Monitor::new(), &mut |_| {}))
+            .map(drop)
     }
 
     /// The bench of a command that only encodes for it, and does not model its light.

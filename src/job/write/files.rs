@@ -133,6 +133,11 @@ impl Files {
         Ok(())
     }
 
+    /// Adds a file that the command writes itself.
+    pub(crate) fn add_other(&mut self, path: &Path) {
+        self.list(path, [1, 1], None);
+    }
+
     /// Notes the files of one output, each with any record that its `format` keeps beside it.
     fn list(&mut self, path: &Path, counts: Index, format: Option<ImageFormat>) {
         let (count, record) = (counts[0] * counts[1], |path: &Path| format?.record_path(path));

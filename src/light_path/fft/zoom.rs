@@ -47,17 +47,19 @@ impl Zoom {
     }
 
     /// Queues the sum times `scale`, or its adjoint.
-    pub(crate) fn apply(
-        &mut self,
-        direction: Direction,
-        scale: f64,
-        from: &Buffer<Complex32>,
-        to: &mut Buffer<Complex32>,
-    ) -> Result<()> {
+    pub(crate) fn apply(&mut self, direction: Direction, scale: f64, mut io: Io) -> Result<()> {
         let [rows, columns] = &mut self.sides;
         let (first, second) =
             if direction == Direction::Forward { (rows, columns) } else { (columns, rows) };
-        first.0.apply(&first.1, direction, 1, scale, Io::Apart(from, 0, &mut self.between, 0))?;
-        second.0.apply(&second.1, direction, 1, 1.0, Io::Apart(&self.between, 0, to, 0))
+        let (from, start) = io.input();
+        first.0.apply(
+            &first.1,
+            direction,
+            1,
+            scale,
+            Io::Apart(from, start, &mut self.between, 0),
+        )?;
+        let (to, start) = io.output();
+        second.0.apply(&second.1, direction, 1, 1.0, Io::Apart(&self.between, 0, to, start))
     }
 }

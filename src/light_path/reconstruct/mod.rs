@@ -17,6 +17,7 @@
 
 mod camera;
 mod comparison;
+mod defocus;
 mod exposure;
 mod far_field;
 mod intensity;

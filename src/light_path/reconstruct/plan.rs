@@ -2,6 +2,7 @@
 
 use ndarray::{ArrayView3, ArrayViewMut3};
 
+use super::defocus::Defocus;
 use super::far_field::Window;
 use super::pupil::Stop;
 use super::{Intensity, Options, Pupil};
@@ -9,6 +10,7 @@ use crate::backend::pointwise::SquaredModulus;
 use crate::backend::{Backend, Buffer, host_zeros};
 use crate::encode::{self, Level};
 use crate::fft::{Io, Spectrum};
+use crate::light_path::bench::Objective;
 use crate::light_path::operator::{At, Chain, Operator};
 use crate::panel::{Passband, Relay, Screen};
 use crate::values::host::made;
@@ -25,6 +27,8 @@ pub struct Plan {
     /// Behind a lens.
     window: Option<Window>,
     z: f64,
+    /// Behind an objective. The propagator then stays in focus.
+    defocus: Option<Defocus>,
     encoder: encode::Options,
     illumination: Chain,
     /// For a field, and for fringes.
@@ -72,7 +76,16 @@ impl Plan {
         require(through_lens || options.oversample.is_none(), "oversample", || {
             "only the far field has bins to sample between; give a lens, or leave this out".into()
         })?;
-        let (distance, mut propagation) = options.propagation(z);
+        let (mut bench, mut defocus) = (options.bench.clone(), None);
+        if let Some(focal_length) =
+            options.focal_length().filter(|_| bench.objective != Objective::default())
+        {
+            bench.focal_length = focal_length;
+            bench.check(optics)?;
+            (defocus, bench) = (Defocus::new(backend, optics, &bench, z)?, bench.behind_lens());
+        }
+        let (distance, mut propagation) =
+            options.propagation(if defocus.is_some() { 0.0 } else { z });
         if options.is_wide && !through_lens {
             let size = optics.grid().size().map(|side| (2 * side).min(Grid::MAX_SIDE));
             propagation = propagation.output(Grid::new(size, optics.grid().pitch())?);
@@ -87,7 +100,7 @@ impl Plan {
         let propagator =
             propagate::Plan::on(backend, optics, distance, &propagation).map_err(renamed)?;
         let backend = backend.clone();
-        let bench = &options.bench;
+        let bench = &bench;
         let filters = [&Bench { encoder: None, ..bench.clone() }, bench].map(|bench| Filters {
             passbands: bench.passbands(optics),
             screen: None,
@@ -95,6 +108,7 @@ impl Plan {
         });
         Ok(Self {
             z,
+            defocus,
             encoder: bench.encoding(),
             illumination: bench.illumination(&backend, optics)?,
             filters,
@@ -127,9 +141,10 @@ impl Plan {
 
     /// Focuses on another plane. If it fails, the plan is as it was.
     pub fn set_z(&mut self, z: f64) -> Result<()> {
-        let changed = match self.window.is_some() {
-            true => self.propagator.set_defocus(z),
-            false => self.propagator.set_distance(z),
+        let changed = match &mut self.defocus {
+            Some(defocus) => defocus.set(z),
+            None if self.window.is_some() => self.propagator.set_defocus(z),
+            None => self.propagator.set_distance(z),
         };
         changed.map_err(|error| rename(error, self.window.is_some()))?;
         self.z = z;
@@ -171,7 +186,11 @@ impl Plan {
         self.in_focus = (is_filtered && is_far && !needs_relay).then_some(is_fringes.into());
 
         let mut light = hologram;
-        if needs_relay || self.stop.is_some() || !self.illumination.is_empty() {
+        if needs_relay
+            || self.stop.is_some()
+            || self.defocus.is_some()
+            || !self.illumination.is_empty()
+        {
             let changed = made(&mut self.light, || DeviceField::zeros_on(optics, backend))?;
             let values = changed.values_mut(optics, backend)?;
             values.copy_from(source)?;
@@ -184,6 +203,9 @@ impl Plan {
                 }
                 if let Some(stop) = &mut self.stop {
                     stop.forward(at, Io::InPlace(values, start))?;
+                }
+                if let Some(defocus) = &mut self.defocus {
+                    defocus.apply(channel, Io::InPlace(values, start))?;
                 }
             }
             light = changed;

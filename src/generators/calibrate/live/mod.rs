@@ -8,6 +8,7 @@ pub use picture::refine_picture;
 pub use spots::{even_spots, measure_spots, spots_at};
 
 use crate::encode::Fringes;
+use crate::spots::Spots;
 use crate::{Camera, Error, Field, Result};
 
 /// The most rounds of feedback.
@@ -19,6 +20,7 @@ pub struct Refined {
     pub(crate) fringes: Fringes<u16>,
     pub(crate) field: Field,
     pub(crate) scores: Vec<f64>,
+    spots: Option<Spots>,
 }
 
 impl Refined {
@@ -30,6 +32,11 @@ impl Refined {
     /// The hologram that they are of.
     pub fn field(&self) -> &Field {
         &self.field
+    }
+
+    /// If it is of spots at one wavelength, those as they were [tuned](crate::spots::Plan::tuned) for it.
+    pub fn spots(&self) -> Option<&Spots> {
+        self.spots.as_ref()
     }
 
     /// What the camera measured in each round: the spots' uniformity, or the picture's PSNR in dB. The
@@ -67,7 +74,7 @@ impl Rounds {
 
     fn finish(self) -> Refined {
         let (fringes, field) = self.best.expect("there has been a round");
-        Refined { fringes, field, scores: self.scores }
+        Refined { fringes, field, scores: self.scores, spots: None }
     }
 }
 

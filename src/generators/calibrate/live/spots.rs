@@ -134,6 +134,7 @@ pub fn measure_spots(
     let ((picture, full), grid) = (light(camera, picture)?, optics.grid());
     let aperture = (grid.width() as f64 * grid.pitch()[0])
         .min(grid.height() as f64 * grid.pitch()[1])
+        .min(bench.pupil_radius().map_or(f64::MAX, |radius| 2.0 * radius))
         / bench.focal_length.abs();
     let (width, depth) = (
         optics.wavelengths()[channel] / aperture / camera.pitch(channel),
@@ -216,6 +217,7 @@ pub fn even_spots<E: From<Error>>(
     let (mut field, mut encoder) =
         (plan.field()?, encode::Plan::wide(optics, &bench.encoding().device(options.device))?);
     plan.run(spots, &mut field, &monitor)?;
+    let mut tuned = None;
     for round in 0..=rounds {
         let (fringes, mut measured, mut worst) = (encoder.run(&field)?, Vec::new(), 1f64);
         for (channel, levels) in fringes.levels().axis_iter(Axis(0)).enumerate() {
@@ -231,12 +233,15 @@ pub fn even_spots<E: From<Error>>(
             worst = worst.min(spots::uniformity(spots, &sums));
             measured.extend(sums);
         }
-        all.add(worst, || Ok((fringes.clone(), field.to_field()?)))?;
+        all.add(worst, || {
+            tuned = (optics.channels() == 1).then(|| plan.tuned(spots)).transpose()?;
+            Ok((fringes.clone(), field.to_field()?))
+        })?;
         if round == rounds || worst >= options.uniformity {
             break;
         }
         plan.feed_back(&measured, (2.0 / (2 + round) as f64).max(LAST_GAIN))?;
         plan.follow(spots, options.iterations, &mut field, &monitor)?;
     }
-    Ok(all.finish())
+    Ok(Refined { spots: tuned, ..all.finish() })
 }

@@ -7,6 +7,7 @@ mod eyepiece;
 mod lengths;
 mod numbers;
 mod paths;
+mod shapes;
 mod words;
 
 pub(crate) use angles::*;
@@ -16,4 +17,5 @@ pub(crate) use eyepiece::*;
 pub(crate) use lengths::*;
 pub(crate) use numbers::*;
 pub(crate) use paths::*;
+pub(crate) use shapes::*;
 pub(crate) use words::*;

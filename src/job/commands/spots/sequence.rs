@@ -1,0 +1,200 @@
+//! `spots` with somewhere to go: the frames that rearrange atoms, or that follow the user's paths.
+
+use std::path::Path;
+
+use ndarray::{Array3, s};
+
+use super::scene::Scene;
+use super::table::{Table, at_depth, save};
+use super::typed::SpotArrays;
+use crate::backend::Backend;
+use crate::io::{self, Batch};
+use crate::job::journal::{Journal, Stage};
+use crate::job::resolve::{Delivery, Merged, Sequence, View};
+use crate::job::run::{Hologram, Line, Order};
+use crate::job::settings::{show_count, show_length, show_number};
+use crate::spots::{Plan, Spots, Transport};
+use crate::values::require;
+use crate::{Error, Result};
+
+/// Below these, atoms are likely to be lost.
+const SAFE_DEPTH: f64 = 0.85;
+const SAFE_UNIFORMITY: f64 = 0.95;
+
+/// What a sequence is made of.
+pub(super) struct Moves<'a> {
+    /// A table, or paths that have their own start.
+    pub first: &'a Path,
+    /// A table or paths.
+    pub to: &'a Path,
+    pub frames: Option<usize>,
+    pub trap_depth: Option<f64>,
+    pub save: Option<&'a Path>,
+}
+
+/// The worst figures of the frames so far.
+struct Figures {
+    uniformity: f64,
+    leak: f64,
+    iterations: usize,
+}
+
+/// The spots of some paths' first frame.
+fn first_spots(paths: &Array3<f64>) -> Result<Spots> {
+    let first = paths.slice(s![0, .., ..]);
+    Spots::new(
+        first
+            .rows()
+            .into_iter()
+            .map(|it| [0, 1, 2].map(|i| it.get(i).copied().unwrap_or_default()))
+            .collect(),
+    )
+}
+
+/// Puts a fault of the library's value `name` down to its file.
+fn blame(error: Error, name: &str, path: &Path) -> Error {
+    if matches!(&error, Error::Invalid { name: own, .. } if own == name) {
+        error.in_file(path)
+    } else {
+        error
+    }
+}
+
+impl Moves<'_> {
+    pub(super) fn run(&self, merged: &Merged, scene: &Scene, journal: &mut Journal) -> Result<()> {
+        // The files are numbered by the frames, whose count follows from the bench that they are for.
+        let deliver = |frames, journal: &mut Journal| {
+            let mut delivery =
+                Delivery::of_frames(merged, Sequence::of_raw(Some(frames)), journal)?;
+            require(delivery.files.counts[1] == 1, "subframes", || {
+                "traps that move hold one hologram a frame".into()
+            })?;
+            self.save
+                .iter()
+                .try_for_each(|path| delivery.add_table(path, merged))
+                .map(|()| delivery)
+        };
+        let draft = deliver(2, &mut Journal::new(journal.monitor(), &mut |_| {}))?;
+        let arrays = SpotArrays::resolve(merged, &draft.optics, draft.showing, journal)?;
+        let backend = crate::job::run::start(draft.device, &draft.optics, journal)?.backend;
+        let mut transport = self.prepare(&arrays, &backend, journal)?;
+        let delivery = deliver(transport.frames(), journal)?;
+
+        let lens = Some(arrays.bench.focal_length);
+        let view = View { z: scene.focus(transport.start(), journal), lens, ..View::default() };
+        let (mut figures, mut batch) =
+            (Figures { uniformity: 1.0, leak: 0.0, iterations: 0 }, Batch::default());
+        let make = |order: Order, journal: &mut Journal| {
+            let (frame, mut field) = (order.frame, order.field(|| transport.field())?);
+            journal.enter(Stage::Compute)?;
+            let report = transport
+                .next(&mut field, journal.monitor())?
+                .expect("the line has as many frames");
+            figures.uniformity = figures.uniformity.min(report.expected_uniformity());
+            figures.iterations = figures.iterations.max(report.iterations());
+            // The loading frame is the stored one, which knows nothing of the targets.
+            figures.leak = if frame > 0 { figures.leak.max(report.leak()) } else { 0.0 };
+            if frame + 1 == transport.frames() {
+                save(&mut batch, self.save, || transport.end())?;
+            }
+            Ok(Hologram { field, view })
+        };
+        let mut line = Line::new(&delivery, &backend, &arrays.bench);
+        line.is_searched = true;
+        line.run(journal, make)?;
+        batch.commit()?;
+        self.review(&transport, figures, journal);
+        Ok(())
+    }
+
+    fn prepare(
+        &self,
+        arrays: &SpotArrays,
+        backend: &Backend,
+        journal: &mut Journal,
+    ) -> Result<Transport> {
+        let plan = Plan::on(backend, &arrays.optics, &arrays.options)?;
+        journal.enter(Stage::Read)?;
+        let table = |path, depth, journal: &mut Journal| {
+            let table = Table::read(path, arrays, depth)?;
+            table.tell(journal);
+            table.check(&plan, journal).map(|()| table)
+        };
+        if io::is_array(self.to) {
+            require(self.frames.is_none(), "frames", || "paths have their own frames".into())?;
+            let paths = io::read_paths(self.to)?;
+            let start = match self.first == self.to {
+                true => at_depth(
+                    first_spots(&paths).map_err(|it| it.in_file(self.to))?,
+                    self.trap_depth,
+                )?,
+                false => table(self.first, self.trap_depth, journal)?.unoccupied(journal),
+            };
+            journal.enter(Stage::Plan)?;
+            journal.fact("spots", start.len());
+            return Transport::of_paths(plan, &start, paths.view(), journal.monitor())
+                .map_err(|it| blame(it, "paths", self.to));
+        }
+        let (start, end) = (
+            table(self.first, self.trap_depth, journal)?,
+            table(self.to, None, journal)?.unoccupied(journal),
+        );
+        let lit = || start.spots.weights().iter().map(|&weight| weight > 0.0).collect();
+        let occupied = start.list.occupied().map_or_else(lit, Vec::from);
+        let [atoms, targets] = [occupied.iter().filter(|it| **it).count(), end.lit().count()];
+        journal.enter(Stage::Plan)?;
+        let mut transport = Transport::of_arrays(plan, [&start.spots, &end], journal.monitor())?;
+        transport.begin(&occupied, self.frames).map_err(|it| blame(it, "occupied", self.first))?;
+        journal.note(format!(
+            "{} for {}",
+            show_count(atoms, "atom"),
+            show_count(targets, "target")
+        ));
+        if atoms < targets {
+            journal.warn(format!(
+                "only {atoms} of the {targets} targets get an atom, and the others stay dark"
+            ));
+        }
+        if let Some(ratio) = transport.deepening().filter(|it| (it - 1.0).abs() > 0.05) {
+            journal.warn(format!(
+                "the last frames change the traps' depth {} times, to that of the saved targets; to keep it, \
+                 save them with --trap-depth {}",
+                show_number(ratio),
+                show_number(transport.start().trap_depth.unwrap_or_default())
+            ));
+        }
+        journal.fact("spots", start.spots.len());
+        journal.fact("atoms", atoms.min(targets));
+        journal.fact("sources", transport.sources().to_vec());
+        Ok(transport)
+    }
+
+    fn review(
+        &self,
+        transport: &Transport,
+        Figures { uniformity, leak, iterations }: Figures,
+        journal: &mut Journal,
+    ) {
+        let (depth, closest) =
+            (transport.worst_depth(), Some(transport.closest()).filter(|it| it.is_finite()));
+        let apart = closest
+            .map_or_else(String::new, |it| format!("; traps stay {} apart", show_length(it)));
+        journal.note(format!(
+            "in {}, the worst uniformity is {uniformity:.4}, and the worst depth between frames {depth:.3}{apart}",
+            show_count(transport.frames(), "frame")
+        ));
+        journal.fact("method", "weighted-gerchberg-saxton");
+        for (name, value) in [("uniformity", uniformity), ("worst_depth", depth), ("leak", leak)] {
+            journal.fact(name, value);
+        }
+        journal.fact("trap_depth", transport.start().trap_depth);
+        journal.fact("closest", closest);
+        journal.fact("iterations", iterations);
+        if depth < SAFE_DEPTH || uniformity < SAFE_UNIFORMITY {
+            journal.warn(
+                "atoms may be lost; move the traps by less than a third of their width in each frame, keep \
+                 them two widths apart, and leave light to spare with a lower --trap-depth",
+            );
+        }
+    }
+}
