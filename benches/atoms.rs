@@ -68,19 +68,19 @@ fn main() -> Result<()> {
             let fringes = encoder.run(&field)?;
             times.push(last.elapsed().as_secs_f64());
             let is_kept =
-                loading == loadings && (frames / 2..frames / 2 + 2).contains(&uniformities.len());
+                loading == loadings && (frames / 2..frames / 2 + 2).contains(&times.len());
             images.extend(is_kept.then(|| fringes.levels().index_axis(Axis(0), 0).to_owned()));
             uniformities.push(report.uniformity());
             (leak, last) = (leak.max(report.leak()), Instant::now());
         }
-        let (rest, worst) = (&times[2..], uniformities.iter().copied().fold(1.0, f64::min));
+        let (rest, worst) = (&times[1..], uniformities.iter().copied().fold(1.0, f64::min));
         println!(
             "{} atoms to {} targets: paths {:.2} ms, first new frame {:.2} ms, {frames} frames of {:.3} ms on average \
              and {:.3} at most   uniformity at worst {worst:.4}   depth at worst {:.3}   dark sites {leak:.4}   closest {:.2} spacings",
             occupied.iter().filter(|it| **it).count(),
             end.len(),
             1e3 * planned,
-            1e3 * (times[0] + times[1]),
+            1e3 * times[0],
             1e3 * rest.iter().sum::<f64>() / rest.len() as f64,
             1e3 * rest.iter().copied().fold(0.0, f64::max),
             transport.worst_depth(),
@@ -100,7 +100,7 @@ fn main() -> Result<()> {
                 "the middle frame, summed directly: uniformity {uniformity:.4}   depth halfway to the next {least:.3}"
             );
             assert!(
-                (uniformity - uniformities[frames / 2]).abs() < 2e-4
+                (uniformity - uniformities[frames / 2 - 1]).abs() < 2e-4
                     && least > transport.worst_depth() - 5e-3
             );
         }

@@ -22,7 +22,7 @@ const FIELD: f64 = WAVELENGTH * FOCAL_LENGTH / PITCH;
 /// Moving spots go round circles of this radius, each from its own angle and in its own sense, by this
 /// step in each frame. Both are in widths of a spot.
 const RADIUS: f64 = 2.0;
-const STEP: f64 = 0.2;
+const STEP: f64 = 0.15;
 /// The frames that are timed, and how many of them are also summed directly.
 const FRAMES: usize = 200;
 const CHECKED: usize = 2;

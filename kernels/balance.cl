@@ -1,5 +1,8 @@
-// One step towards goals for some complex numbers: the twin of src/backend/balance, which says what
-// it does. One work-group takes them all, since each of its three passes needs sums over the last.
+// One step towards goals for some complex numbers: the twin of src/backend/balance.rs, which says what
+// it does.
+//
+// Each of its three passes needs sums over the last, of which every work-group leaves a share. One group
+// takes them all in one launch, and several take a launch for each.
 
 #define GOAL_IGNORED 0.0f
 #define GOAL_MODULUS 1.0f
@@ -7,30 +10,33 @@
 #define TURNS_PHASES 1u
 #define FIRST_OF_STAGE 2u
 #define LAST_TURN 4u
-// A State takes up this many values before the results.
+// A Balance takes up this many values before the results.
 #define STATE_VALUES 4
-#define EACH_GOAL for (uint i = get_local_id(0); i < count; i += GROUP)
 
 typedef struct {
     float haze, rate, square, score, best_score, best_haze, steps, is_done;
 } Balance;
 
-// The group's sums, and its largest values.
-void join_balance(float4 *sums, float2 *most, local float4 *all_sums, local float2 *all_most) {
+// Four sums, and four maxima.
+float8 joined(float8 a, float8 b) {
+    return (float8)(a.lo + b.lo, fmax(a.hi, b.hi));
+}
+
+void leave_balance(float8 mine, local float8 *found, global float8 *shares) {
     uint id = get_local_id(0);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    all_sums[id] = *sums;
-    all_most[id] = *most;
+    found[id] = mine;
     for (uint rest = GROUP / 2; rest > 0; rest /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (id < rest) {
-            all_sums[id] += all_sums[id + rest];
-            all_most[id] = fmax(all_most[id], all_most[id + rest]);
-        }
+        if (id < rest) found[id] = joined(found[id], found[id + rest]);
     }
+    if (id == 0) shares[get_group_id(0)] = found[0];
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    *sums = all_sums[0];
-    *most = all_most[0];
+}
+
+float8 all_shares(global const float8 *shares) {
+    float8 total = shares[0];
+    for (uint group = 1; group < get_num_groups(0); group++) total = joined(total, shares[group]);
+    return total;
 }
 
 float modulus_of(float2 u) {
@@ -43,63 +49,78 @@ float2 shortfall(float4 goal, float2 result) {
     return goal.z == GOAL_MODULUS ? (float2)(goal.x - modulus_of(result), 0.0f) : goal.xy - result;
 }
 
-// `wanted` is the score at which to stop, and the results' scale or 0.
-MAP_KERNEL balance_step(uint count, uint stage, float2 wanted, global const float4 *restrict goals,
-                        global float2 *restrict results, global float2 *restrict drives, global float2 *restrict best,
-                        global float2 *restrict last) {
-    local float4 all_sums[GROUP];
-    local float2 all_most[GROUP];
-    global Balance *kept = (global Balance *)results;
-    Balance state = *kept;
+// `passes` has a bit for each. `wanted` is the score at which to stop, and the results' scale or 0.
+// `shares` holds the state from before the step, and then each of the first two passes' shares.
+MAP_KERNEL balance_step(uint passes, uint count, uint stage, float2 wanted, global const float4 *goals,
+                        global float2 *results, global float2 *drives, global float2 *best, global float2 *last,
+                        global float8 *shares) {
+    local float8 found[GROUP];
+    global Balance *kept = (global Balance *)results, *before = (global Balance *)shares;
+    global float8 *first_shares = shares + 1, *second_shares = first_shares + get_num_groups(0);
     results += STATE_VALUES;
+
+    if (passes & 1) {
+        if (get_global_id(0) == 0) *before = *kept;
+        float8 mine = (float8)((float4)(0.0f), (float4)(-FLT_MAX));
+        EACH_PIXEL(count) {
+            float4 goal = goals[i];
+            float got = modulus_of(results[i]), modulus = modulus_of(goal.xy);
+            mine.s3 += dot(drives[i], drives[i]);
+            if (goal.z == GOAL_IGNORED || goal.z == GOAL_LOOSE) continue;
+            mine = joined(mine, (float8)(modulus * got, modulus * modulus, 1.0f, 0.0f, got / modulus, -got / modulus, 0.0f, 0.0f));
+        }
+        leave_balance(mine, found, first_shares);
+    }
+    if (passes == 1) return;
+    float8 first = all_shares(first_shares);
+    float scale = first.s0 / first.s1, mean = first.s1 / first.s2, norm = rsqrt(fmax(first.s3, 1e-30f));
+    float dimmest = first.s5 / first.s4 * (first.s5 / first.s4);
+
+    if (passes & 2) {
+        float8 mine = 0.0f;
+        EACH_PIXEL(count) {
+            float4 goal = goals[i];
+            float2 result = results[i] / scale, lack = shortfall(goal, result);
+            mine.s01 += (float2)(dot(lack, lack), dot(lack, last[i]));
+            if (goal.z == GOAL_LOOSE) {
+                mine.s4 = fmax(mine.s4, 4.0f * dot(lack, lack) / mean);
+            } else if (goal.z > GOAL_MODULUS) {
+                mine.s4 = fmax(mine.s4, 0.25f * modulus_of(direction(goal.xy) - direction(result)));
+            }
+        }
+        leave_balance(mine, found, second_shares);
+    }
+    if (passes == 2) return;
+    float8 second = all_shares(second_shares);
+
+    Balance state = *before;
     bool turns = stage & TURNS_PHASES, is_first = stage & FIRST_OF_STAGE;
     if (is_first) state.best_score = -1.0f, state.steps = state.is_done = 0.0f;
-    if (state.is_done != 0.0f) count = 0;
-
-    float4 sums = 0.0f;
-    float2 most = (float2)(0.0f, -FLT_MAX);
-    EACH_GOAL {
-        float4 goal = goals[i];
-        float got = modulus_of(results[i]), modulus = modulus_of(goal.xy);
-        float is_firm = goal.z != GOAL_IGNORED && goal.z != GOAL_LOOSE;
-        sums += (float4)(is_firm * modulus * got, is_firm * modulus * modulus, is_firm, dot(drives[i], drives[i]));
-        if (is_firm != 0.0f) most = fmax(most, (float2)(got, -got) / modulus);
-    }
-    join_balance(&sums, &most, all_sums, all_most);
-    float scale = sums.x / sums.y, mean = sums.y / sums.z, norm = rsqrt(fmax(sums.w, 1e-30f));
-    float dimmest = most.y / most.x * (most.y / most.x);
-
-    sums = 0.0f, most = 0.0f;
-    EACH_GOAL {
-        float4 goal = goals[i];
-        float2 result = results[i] / scale, lack = shortfall(goal, result);
-        sums.xy += (float2)(dot(lack, lack), dot(lack, last[i]));
-        if (goal.z == GOAL_LOOSE) most.x = fmax(most.x, dot(lack, lack) / mean);
-        else if (goal.z > GOAL_MODULUS) most.y = fmax(most.y, modulus_of(direction(goal.xy) - direction(result)));
-    }
-    join_balance(&sums, &most, all_sums, all_most);
-    if (count == 0) return;
-
+    if (state.is_done != 0.0f) return;
     float excess = wanted.y > 0.0f ? scale / wanted.y : 1.0f;
     if (state.haze == 0.0f) excess = fmax(excess, 1.0f);
-    float flaw = fmax(fmax(4.0f * most.x, 0.25f * most.y), fabs(excess * excess - 1.0f));
+    float flaw = fmax(second.s4, fabs(excess * excess - 1.0f));
     state.score = fmax(fmin(2.0f * dimmest / (1.0f + dimmest), 1.0f - flaw), 0.0f);
-    bool is_best = !turns && state.score >= state.best_score;
+    bool is_best = !turns && state.score > state.best_score;
     if (is_best) state.best_score = state.score, state.best_haze = state.haze;
     state.steps += 1.0f;
     state.is_done = !turns && state.score >= wanted.x;
     if (state.is_done == 0.0f) {
-        float fall = state.square - sums.y;
-        if (!is_first && turns) state.rate = fmin(state.rate * (sums.y < -0.5f * state.square ? 0.5f : 1.2f), 1.0f);
-        if (!is_first && !turns) state.rate *= fall > 0.0f ? clamp(state.square / fall, 0.2f, 4.0f) : 0.5f;
-        if (is_first) state.rate = clamp(state.rate, 1.0f / 16, 1.0f);
-        state.rate = fmin(clamp(state.rate, 1.0f / 64, 8.0f), 0.5f * rsqrt(fmax(sums.x, 1e-30f)));
-        state.square = sums.x;
-        state.haze = clamp((1.0f + state.haze) * pow(excess, 1.1f) - 1.0f, 0.0f, 1e6f);
+        float fall = state.square - second.s1;
+        if (is_first) {
+            state.rate = clamp(state.rate, 1.0f / 16, 1.0f);
+        } else if (turns) {
+            state.rate = second.s1 < -0.5f * state.square ? 0.5f * state.rate : fmin(1.2f * state.rate, 1.0f);
+        } else {
+            state.rate *= fall > 0.0f ? clamp(state.square / fall, 0.2f, 4.0f) : 0.5f;
+        }
+        state.rate = fmin(clamp(state.rate, 1.0f / 64, 8.0f), 0.5f * rsqrt(fmax(second.s0, 1e-30f)));
+        state.square = second.s0;
+        if (excess != 1.0f) state.haze = clamp((1.0f + state.haze) * pow(excess, 1.1f) - 1.0f, 0.0f, 1e6f);
     }
-    if (get_local_id(0) == 0) *kept = state;
+    if (get_global_id(0) == 0) *kept = state;
 
-    EACH_GOAL {
+    EACH_PIXEL(count) {
         float4 goal = goals[i];
         float2 drive = drives[i], result = results[i] / scale, lack = shortfall(goal, result), step = lack;
         if (is_best) best[i] = drive;
@@ -109,8 +130,9 @@ MAP_KERNEL balance_step(uint count, uint stage, float2 wanted, global const floa
             float2 against = multiply(result, conjugate(drive));
             float lag = atan2pi(against.y, against.x);
             lack.y = stage & LAST_TURN ? lag : 1.5f * lag + (is_first ? 0.0f : 0.5f * last[i].y);
-            float gain = 1.0f + 0.5f * state.rate * clamp(goal.x / modulus_of(result) - 1.0f, -1.0f, 1.0f);
-            drive = multiply(drive, polar(gain, lack.y)), step = 0.0f;
+            float wanting = clamp(goal.x / modulus_of(result) - 1.0f, -1.0f, 1.0f);
+            drive = multiply(drive, polar(1.0f + 0.5f * state.rate * wanting, lack.y));
+            step = 0.0f;
         } else if (goal.z == GOAL_MODULUS) {
             step = lack.x * direction(result);
         }

@@ -100,11 +100,11 @@ INLINE void load_samples(const Pass *pass, uint plane, uint part, float2 *v, int
     if (part == 1) EACH(radix) v[i] = multiply(v[i], pass->roots[pass->length + AT(radix)]);
 }
 
-// One half of a spectrum. That of a finer grid is folded: each frequency is added to its alias.
+// One half of a spectrum, or a band of one. That of a finer grid is folded: each frequency is added to its alias.
 INLINE void load_spectrum(const Pass *pass, uint plane, uint part, float2 *v, int radix) {
     global const float2 *in = pass->in + plane * pass->in_step;
     uint whole = pass->flags & TWO_HALVES ? pass->in_length / 2 : pass->length, first = part * whole;
-    EACH(radix) v[i] = in[address(pass, first + AT(radix), pass->in_length)];
+    EACH(radix) v[i] = AT(radix) < pass->in_length ? in[address(pass, first + AT(radix), pass->in_length)] : 0.0f;
     if (pass->flags & WHOLE_NUMBERS) EACH(radix) v[i] = convert_float2(as_int2(v[i]));
     if (whole > pass->length) {
         uint gap = whole - pass->length, positive = (whole + 1 - part) / 2;
@@ -185,5 +185,5 @@ INLINE void store_spectrum(const Pass *pass, uint plane, uint part, bool add, fl
     uint first = part * pass->length;
     EACH(radix) v[i] *= pass->scale;
     if (add) EACH(radix) v[i] += out[address(pass, first + AT(radix), pass->out_length)];
-    EACH(radix) out[address(pass, first + AT(radix), pass->out_length)] = v[i];
+    EACH(radix) if (AT(radix) < pass->out_length) out[address(pass, first + AT(radix), pass->out_length)] = v[i];
 }

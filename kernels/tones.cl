@@ -12,33 +12,34 @@ float tap_weight(float distance) {
     return rest > 0.0f ? exp(TAP_SHARPNESS * (sqrt(rest) - 1.0f)) : 0.0f;
 }
 
-// Along one axis, the cell of a tone's `tap`, and how far past the tone that is.
-uint tap_cell(uint frequency, uint cells, uint tap, float *distance) {
-    *distance = (float)tap - (TAPS / 2 - 1) - (float)(frequency * cells) * 0x1p-32f;
-    uint cell = mul_hi(frequency, cells) + tap + cells - (TAPS / 2 - 1);
-    cell -= cell >= cells ? cells : 0;
-    return cell >= cells ? cell - cells : cell;
+// Along one axis, the cell of a tone's `tap` in the band, and how far past the tone that is. `axis` is the
+// lattice's cells, what takes a tone's own to its first tap's, and the band's cells.
+uint tap_cell(uint frequency, uint4 axis, uint tap, float *distance) {
+    *distance = (float)tap - (TAPS / 2 - 1) - (float)(frequency * axis.x) * 0x1p-32f;
+    uint cell = mul_hi(frequency, axis.x) + axis.y + tap;
+    cell -= cell >= axis.x ? axis.x : 0;
+    return min(cell >= axis.x ? cell - axis.x : cell, axis.z - 1);
 }
 
 // A work-item for each tap of each tone. The cells count steps of 1/`scale`, since whole numbers have
 // the same sum in any order. `middle` is the middle pixel over the cells, in half turns.
-MAP_KERNEL spread_tones(uint count, global const uint4 *tones, global const float2 *amplitudes, uint2 size,
+MAP_KERNEL spread_tones(uint count, global const uint4 *tones, global const float2 *amplitudes, uint8 axes,
                         float2 middle, float layer, float scale, global float2 *cells) {
     OWN_PIXEL(count * TAPS * TAPS)
     uint4 tone = tones[i / (TAPS * TAPS)];
     float weight = scale * tap_weight(layer - as_float(tone.w)), across, down;
     if (weight == 0.0f) return;
-    uint col = tap_cell(tone.x, size.x, i % TAPS, &across), row = tap_cell(tone.y, size.y, i / TAPS % TAPS, &down);
+    uint col = tap_cell(tone.x, axes.lo, i % TAPS, &across), row = tap_cell(tone.y, axes.hi, i / TAPS % TAPS, &down);
     float2 tap = polar(weight * tap_weight(across) * tap_weight(down), half_turns(tone.z) - middle.x * across - middle.y * down);
     int2 steps = convert_int2_sat_rte(multiply(amplitudes[i / (TAPS * TAPS)], tap));
-    global int *cell = (global int *)(cells + row * size.x + col);
+    global int *cell = (global int *)(cells + row * axes.s2 + col);
     atomic_add(cell, steps.x);
     atomic_add(cell + 1, steps.y);
 }
 
 // A work-item for each column of each tone's taps. `place` is where the products start, and whether
 // to add to them.
-MAP_KERNEL gather_tones(uint count, global const uint4 *tones, global const float2 *cells, uint2 size, float2 middle,
+MAP_KERNEL gather_tones(uint count, global const uint4 *tones, global const float2 *cells, uint8 axes, float2 middle,
                         float layer, global float2 *products, uint2 place) {
     local float2 columns[GROUP];
     uint i = get_global_id(0), id = get_local_id(0);
@@ -46,10 +47,10 @@ MAP_KERNEL gather_tones(uint count, global const uint4 *tones, global const floa
     float weight = tap_weight(layer - as_float(tone.w)), across, down;
     float2 sum = 0.0f;
     if (weight != 0.0f) {
-        uint col = tap_cell(tone.x, size.x, i % TAPS, &across);
-        for (uint tap = 0; tap < TAPS; tap++) {
-            uint row = tap_cell(tone.y, size.y, tap, &down);
-            sum = multiply_add(cells[row * size.x + col], polar(tap_weight(down), middle.y * down), sum);
+        uint col = tap_cell(tone.x, axes.lo, i % TAPS, &across);
+        UNROLL for (uint tap = 0; tap < TAPS; tap++) {
+            uint row = tap_cell(tone.y, axes.hi, tap, &down);
+            sum = multiply_add(cells[row * axes.s2 + col], polar(tap_weight(down), middle.y * down), sum);
         }
         sum = multiply(sum, polar(weight * tap_weight(across), middle.x * across - half_turns(tone.z)));
     }

@@ -10,11 +10,11 @@ use std::f32::consts::FRAC_1_PI;
 use bytemuck::{Pod, Zeroable};
 use num_complex::Complex32;
 
-use super::maps::{map_kernel, submit};
+use super::maps::{map_kernel, resize, submit};
 use super::phase::{direction, polar};
 use super::{Backend, Buffer};
 use crate::Result;
-use crate::engine::Kernel;
+use crate::engine::{Kernel, Tuning};
 
 /// While the phases turn, each moves this far towards its result's, and keeps a share of its last move.
 const OVERSHOOT: f32 = 1.5;
@@ -24,6 +24,10 @@ const LOOSE_WEIGHT: f32 = 4.0;
 const PHASE_WEIGHT: f32 = 0.25;
 /// The results fall about as the root of 1 + haze, and at worst twice as fast.
 const HAZE_POWER: f32 = 1.1;
+
+/// The most goals that one work-group takes, and the most groups.
+const FEW_GOALS: usize = 1024;
+const GROUPS: usize = 32;
 
 /// What one result is to be. The squares of all the values add up to 1.
 #[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
@@ -51,20 +55,24 @@ impl Goal {
         Self { value, kind: [3.0, 0.0] }
     }
 
+    #[inline(always)]
     pub(crate) fn is_ignored(&self) -> bool {
         self.kind[0] == 0.0
     }
 
+    #[inline(always)]
     pub(crate) fn is_modulus(&self) -> bool {
         self.kind[0] == 1.0
     }
 
+    #[inline(always)]
     pub(crate) fn is_loose(&self) -> bool {
         self.kind[0] == 3.0
     }
 
+    #[inline(always)]
     pub(crate) fn is_firm(&self) -> bool {
-        !self.is_ignored() && !self.is_loose()
+        !self.is_ignored() & !self.is_loose()
     }
 
     /// What a result lacks: along itself, if only its modulus is held.
@@ -123,7 +131,8 @@ pub(crate) struct Balance {
     pub best: Buffer<Complex32>,
     /// The last shortfalls. A turning phase has its last move, in half turns, as the imaginary part.
     last: Buffer<Complex32>,
-    kernel: Option<Kernel<'static>>,
+    /// The kernel, and its `shares`.
+    device: Option<(Kernel<'static>, Buffer<[f32; 8]>)>,
 }
 
 fn modulus(u: Complex32) -> f32 {
@@ -131,6 +140,7 @@ fn modulus(u: Complex32) -> f32 {
 }
 
 impl State {
+    pub(crate) const MOST_HAZE: f32 = 1e6;
     /// The values that it takes up.
     pub(crate) const VALUES: usize = size_of::<Self>() / size_of::<Complex32>();
 
@@ -167,26 +177,28 @@ impl State {
 }
 
 impl Balance {
-    pub(crate) fn new(backend: &Backend, room: usize) -> Result<Self> {
+    /// For so many goals, and so many `further` results that have none.
+    pub(crate) fn new(backend: &Backend, [room, further]: [usize; 2]) -> Result<Self> {
         Ok(Self {
             goals: Buffer::zeros(backend, room)?,
-            results: Buffer::zeros(backend, State::VALUES + room)?,
+            results: Buffer::zeros(backend, State::VALUES + room + further)?,
             drives: Buffer::zeros(backend, room)?,
             best: Buffer::zeros(backend, room)?,
             last: Buffer::zeros(backend, room)?,
-            kernel: map_kernel(backend, "balance_step", 1)?,
+            device: map_kernel(backend, "balance_step", 1)?
+                .zip(Some(Buffer::zeros(backend, 1 + 2 * GROUPS)?)),
         })
     }
 
     /// Whether reading the results costs about as much as a step that was not needed.
     pub(crate) fn is_remote(&self) -> bool {
-        self.kernel.is_some()
+        self.device.is_some()
     }
 
     /// Queues a step for the first `count` goals, of which one must be firm.
     pub(crate) fn step(&mut self, count: usize, step: Step) -> Result<()> {
-        let Self { goals, results, drives, best, last, kernel } = self;
-        let Some(kernel) = kernel else {
+        let Self { goals, results, drives, best, last, device } = self;
+        let Some((kernel, shares)) = device else {
             let (kept, results) = results.host_mut().split_at_mut(State::VALUES);
             let (mut state, goals) =
                 (State::of(kept), bytemuck::cast_slice(&goals.host()[..count]));
@@ -204,17 +216,25 @@ impl Balance {
             | u32::from(step.is_first) << 1
             | u32::from(step.is_last_turn) << 2;
         let [results, drives, best, last] = [results, drives, best, last].map(|it| it.device());
-        let arguments = (
-            count as u32,
-            stage,
-            [step.score, step.scale],
-            goals.device(),
-            results,
-            drives,
-            best,
-            last,
-        );
-        submit(kernel, arguments, count, &[goals.len()])
+        let (group, is_few) = (Tuning::of(kernel.engine().device()).group, count <= FEW_GOALS);
+        resize(kernel, if is_few { 1 } else { count.min(GROUPS * group) })?;
+        for &passes in if is_few { &[7u32][..] } else { &[1, 2, 4] } {
+            let (wanted, shares) = ([step.score, step.scale], shares.device());
+            let arguments = (
+                passes,
+                count as u32,
+                stage,
+                wanted,
+                goals.device(),
+                results,
+                drives,
+                best,
+                last,
+                shares,
+            );
+            submit(kernel, arguments, count, &[goals.len()])?;
+        }
+        Ok(())
     }
 }
 
@@ -254,7 +274,7 @@ fn take(
     }
     state.score = (2.0 * dimmest / (1.0 + dimmest)).min(1.0 - flaw).max(0.0);
     state.steps += 1.0;
-    if !step.turns && state.score >= state.best_score {
+    if !step.turns && state.score > state.best_score {
         (state.best_score, state.best_haze) = (state.score, state.haze);
         best.copy_from_slice(drives);
     }
@@ -263,7 +283,10 @@ fn take(
         return;
     }
     state.adapt(step, sums.map(|it| it as f32));
-    state.haze = ((1.0 + state.haze) * excess.powf(HAZE_POWER) - 1.0).clamp(0.0, 1e6);
+    if excess != 1.0 {
+        state.haze =
+            ((1.0 + state.haze) * excess.powf(HAZE_POWER) - 1.0).clamp(0.0, State::MOST_HAZE);
+    }
 
     for ((goal, result), (drive, last)) in
         goals.iter().zip(results).zip(drives.iter_mut().zip(last))

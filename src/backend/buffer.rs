@@ -61,6 +61,14 @@ impl<T: Element> Buffer<T> {
         Ok(())
     }
 
+    /// The same for values that only queued work is to read, which spares a wait.
+    pub(crate) fn write_in_turn(&mut self, offset: usize, values: &[T]) -> Result<()> {
+        match self {
+            Self::Host(_) => self.write(offset, values),
+            Self::Device(data) => data.write_in_turn(offset, values),
+        }
+    }
+
     pub(crate) fn read(&self, offset: usize, values: &mut [T]) -> Result<()> {
         match self {
             Self::Host(data) => copy(&data[offset..][..values.len()], values),

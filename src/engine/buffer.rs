@@ -9,7 +9,7 @@ use ocl::ffi::{self, cl_command_queue, cl_event, cl_int, cl_mem};
 use super::memory::Memory;
 use super::staging::{self, Upload};
 use super::status::check;
-use super::{Element, Engine, Event};
+use super::{Element, Engine, Event, Locked};
 use crate::values::host::fork;
 use crate::{Error, Result};
 
@@ -87,6 +87,33 @@ impl<T: Element> Buffer<T> {
         upload(self.engine().queue(), self.memory.raw(), start, values)
     }
 
+    /// Like [`Self::write`], but it returns once the driver has taken the values. Only the engine's queue
+    /// is then sure to see them.
+    #[track_caller]
+    pub(crate) fn write_in_turn(&mut self, offset: usize, values: &[T]) -> Result<()> {
+        let start = self.locate(offset, values.len())?;
+        if values.is_empty() {
+            return Ok(());
+        }
+        let (queue, to, bytes) = (self.memory.queue(), self.memory.raw(), size_of_val(values));
+        // SAFETY: `values` holds `bytes` bytes, and the call blocks until it has taken them.
+        let status = unsafe {
+            let from = values.as_ptr().cast();
+            ffi::clEnqueueWriteBuffer(
+                queue,
+                to,
+                ffi::CL_TRUE,
+                start,
+                bytes,
+                from,
+                0,
+                null(),
+                null_mut(),
+            )
+        };
+        check(status, format_args!("write {bytes} bytes to a buffer"))
+    }
+
     /// Like [`Self::write`], but beside the queued work, none of which may use this buffer.
     #[track_caller]
     pub(crate) fn write_aside(&mut self, offset: usize, values: &[T]) -> Result<()> {
@@ -132,6 +159,25 @@ impl<T: Element> Buffer<T> {
         values: &mut [U],
     ) -> Result<()> {
         self.read_on(self.engine().transfer_queue(), offset, values)
+    }
+
+    /// Copies the elements from `offset` on to the same places in page-locked memory, straight from the device: after the work queued so far, or
+    /// else beside it.
+    #[track_caller]
+    pub(crate) fn read_locked(
+        &self,
+        offset: usize,
+        locked: &mut Locked,
+        is_aside: bool,
+    ) -> Result<()> {
+        let (engine, bytes) = (self.engine(), &mut locked.bytes_mut()[offset * size_of::<T>()..]);
+        let start = self.locate(offset, bytes.len().div_ceil(size_of::<T>()))?;
+        staging::download(
+            if is_aside { engine.transfer_queue() } else { engine.queue() },
+            &self.memory,
+            start,
+            bytes,
+        )
     }
 
     #[track_caller]

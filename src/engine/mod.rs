@@ -36,6 +36,7 @@ mod kernel;
 mod launch;
 #[cfg(forward_opencl)]
 mod loader;
+mod locked;
 mod memory;
 mod owned;
 mod pinned;
@@ -59,6 +60,7 @@ pub use event::Event;
 pub use image::Image;
 pub use instance::Engine;
 pub use kernel::{ArgList, Kernel};
+pub(crate) use locked::Locked;
 pub use program::Program;
 pub use signature::{AddressSpace, ArgInfo, WorkGroupInfo};
 pub(crate) use tuning::Tuning;

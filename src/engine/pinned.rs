@@ -16,6 +16,8 @@ pub(super) struct Pinned {
 
 // SAFETY: the mapping is plain memory that only this value points to.
 unsafe impl Send for Pinned {}
+// SAFETY: a shared reference only reads it.
+unsafe impl Sync for Pinned {}
 
 impl Pinned {
     pub(super) fn new(context: &ocl::Context, queue: &ocl::Queue, capacity: usize) -> Result<Self> {
@@ -33,6 +35,11 @@ impl Pinned {
             ffi::clEnqueueMapBuffer(queue, raw, wait, access, 0, capacity, 0, null(), event, status)
         })?;
         Ok(Self { buffer, mapping: mapping.cast(), capacity })
+    }
+
+    pub(super) fn view(&self) -> &[u8] {
+        // SAFETY: as for `bytes`.
+        unsafe { std::slice::from_raw_parts(self.mapping, self.capacity) }
     }
 
     pub(super) fn bytes(&mut self) -> &mut [u8] {

@@ -153,7 +153,12 @@ unsafe fn start_upload(memory: &Memory, start: usize, bytes: &[u8]) -> Result<Ev
 }
 
 #[track_caller]
-fn download(queue: &ocl::Queue, memory: &Memory, start: usize, bytes: &mut [u8]) -> Result<()> {
+pub(super) fn download(
+    queue: &ocl::Queue,
+    memory: &Memory,
+    start: usize,
+    bytes: &mut [u8],
+) -> Result<()> {
     if bytes.is_empty() {
         return Ok(());
     }

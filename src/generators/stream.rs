@@ -111,7 +111,7 @@ impl<G: Generator> Stream<G> {
     /// Waits for the field, and leaves its levels on the device.
     fn encode(&mut self) -> Result<()> {
         self.plan.settle(&mut self.field)?;
-        self.encoder.encode(&self.field, None)
+        self.encoder.encode(&self.field)
     }
 }
 

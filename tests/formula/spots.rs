@@ -7,9 +7,18 @@ use std::f64::consts::{PI, TAU};
 use holo_gen::Grid;
 use ndarray::{Array2, ArrayView2};
 use num_complex::Complex64;
+use rayon::prelude::*;
 
 /// Σ u·exp(−2πi(xX + yY)/λf − iπZ(x² + y²)/λf²) for each spot, over Σ|u|.
 pub(crate) fn received(
+    light: ArrayView2<Complex64>,
+    positions: &[[f64; 3]],
+    setup: (Grid, f64, f64),
+) -> Vec<Complex64> {
+    positions.par_chunks(128).flat_map_iter(|some| received_by(light, some, setup)).collect()
+}
+
+fn received_by(
     light: ArrayView2<Complex64>,
     positions: &[[f64; 3]],
     (grid, wavelength, focal_length): (Grid, f64, f64),

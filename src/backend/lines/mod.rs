@@ -93,6 +93,8 @@ impl Lines {
         let is_backward = pass.kind == Kind::Backward;
         let folds = |finer| (self.length..=2 * self.length).contains(&finer);
         assert!(pass.finer.is_none_or(|finer| is_backward && pass.halves == 2 && folds(finer)));
+        let narrows = |band| (1..=self.length).contains(&band) && pass.transfer.is_none();
+        assert!(pass.band.is_none_or(|band| pass.halves == 1 && narrows(band)));
         assert_eq!(pass.transfer.is_some(), matches!(pass.kind, Kind::Filter | Kind::Sum));
         assert!(pass.screen.is_none_or(|values| columns && values.len() >= spectrum * pass.lines));
         assert!(pass.transfer.is_none_or(|transfer| match transfer {

@@ -66,6 +66,8 @@ pub(crate) struct Pass<'a> {
     /// For a backward pass of two halves: the length of each, if the spectrum is that of a grid up
     /// to twice as fine over the same period. It is folded, which samples it on the coarser grid.
     pub finer: Option<usize>,
+    /// For a forward or backward pass of one half: the first frequencies, which alone are kept or are not 0.
+    pub band: Option<usize>,
     /// For a backward pass on a device: whether the input's bits are those of pairs of `i32`.
     pub is_whole: bool,
 }
@@ -87,13 +89,14 @@ impl Pass<'_> {
             labels: None,
             add: false,
             finer: None,
+            band: None,
             is_whole: false,
         }
     }
 
     /// The values in a line of the input and of the output.
     pub(super) fn line_lengths(&self, length: usize) -> [usize; 2] {
-        match (self.kind, self.samples, self.halves * self.finer.unwrap_or(length)) {
+        match (self.kind, self.samples, self.halves * self.finer.or(self.band).unwrap_or(length)) {
             (Kind::Forward | Kind::Sum, [input, _], spectrum) => [input, spectrum],
             (Kind::Backward, [_, output], spectrum) => [spectrum, output],
             (Kind::Filter, samples, _) => samples,

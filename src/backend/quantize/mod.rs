@@ -44,12 +44,13 @@ impl Quantizer {
     }
 
     /// Waits for the field, and gives the frame its sums. A device keeps the levels until they are
-    /// [fetched](Self::fetch). They go to `apart` instead of the frame, if that is given.
+    /// [fetched](Self::fetch), which may be told to follow `at_once`. They go to `apart` instead of the frame, if that is given.
     pub(crate) fn run<T: Pod + Send>(
         &mut self,
         field: &Buffer<Complex32>,
         frame: &mut Frame,
         apart: Option<&mut [T]>,
+        at_once: bool,
     ) -> Result<()> {
         match self {
             Self::Cpu(rule, size) => {
@@ -60,7 +61,7 @@ impl Quantizer {
             }
             Self::OpenCl(kernels) => {
                 kernels.run(field.device())?;
-                kernels.read_sums(frame)
+                kernels.read_sums(frame, at_once && apart.is_none())
             }
         }
     }
@@ -71,10 +72,14 @@ impl Quantizer {
     }
 
     /// Reads the last run's levels, beside any work that has been queued since.
-    pub(crate) fn fetch<T: Pod>(&self, frame: &mut Frame, apart: Option<&mut [T]>) -> Result<()> {
+    pub(crate) fn fetch<T: Pod>(
+        &mut self,
+        frame: &mut Frame,
+        apart: Option<&mut [T]>,
+    ) -> Result<()> {
         match self {
             Self::Cpu(..) => Ok(()),
-            Self::OpenCl(kernels) => kernels.read_levels(apart.unwrap_or(frame.parts_mut().1)),
+            Self::OpenCl(kernels) => kernels.read_levels(frame, apart),
         }
     }
 }

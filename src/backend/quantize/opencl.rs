@@ -131,6 +131,9 @@ pub(crate) struct Kernels {
     curvature: Buffer<u32>,
     tables: Buffer<u16>,
     frame: Buffer<[f32; 2]>,
+    /// The times that it has been read into the host's, and whether that has the last run's levels.
+    fetches: u8,
+    is_fetched: bool,
 }
 
 impl Kernels {
@@ -159,7 +162,9 @@ impl Kernels {
             channels: offsets.carriers.iter().zip(&tables).map(channel).collect(),
             curvature: Buffer::from_slice(engine, offsets.curvature.as_deref().unwrap_or(&[0]))?,
             tables: Buffer::from_slice(engine, &tables.concat())?,
-            frame: Buffer::zeros(engine, Frame::words(optics, level_bytes))?,
+            frame: Buffer::zeros(engine, Frame::length(optics, level_bytes))?,
+            fetches: 0,
+            is_fetched: false,
         })
     }
 
@@ -191,13 +196,36 @@ impl Kernels {
         Ok(())
     }
 
-    /// Waits for the run.
-    pub(super) fn read_sums(&self, frame: &mut Frame) -> Result<()> {
-        self.frame.read(0, frame.parts_mut::<u8>().0)
+    /// Waits for the run. If the levels are `wanted` at once, they may come with the sums.
+    pub(super) fn read_sums(&mut self, frame: &mut Frame, is_wanted: bool) -> Result<()> {
+        self.is_fetched = false;
+        match frame.locked.as_mut().filter(|_| is_wanted) {
+            Some(locked) => {
+                self.frame.read_locked(0, locked, false).map(|()| self.is_fetched = true)
+            }
+            None => self.frame.read(0, frame.parts_mut::<u8>().0),
+        }
     }
 
-    pub(super) fn read_levels<T: Pod>(&self, levels: &mut [T]) -> Result<()> {
-        self.frame.read_aside(self.channels.len(), levels)
+    pub(super) fn read_levels<T: Pod>(
+        &mut self,
+        frame: &mut Frame,
+        apart: Option<&mut [T]>,
+    ) -> Result<()> {
+        let first = self.channels.len();
+        if let Some(levels) = apart {
+            return self.frame.read_aside(first, levels);
+        }
+        // Locking memory takes longer than one read saves.
+        self.fetches = self.fetches.saturating_add(1);
+        if self.fetches == 2 {
+            frame.lock(self.frame.engine());
+        }
+        match &mut frame.locked {
+            Some(_) if self.is_fetched => Ok(()),
+            Some(locked) => self.frame.read_locked(first, locked, true),
+            None => self.frame.read_aside(first, frame.parts_mut::<T>().1),
+        }
     }
 }
 

@@ -13,11 +13,11 @@ fn wide(u: Complex32) -> Complex64 {
 #[test]
 fn both_back_ends_sum_and_project_tones_as_the_definition_does() {
     let cases =
-        [[21, 10], [1, 3], [40, 33]].map(|size| backends().into_iter().map(move |it| (size, it)));
+        [[21, 10], [1, 3], [20, 70]].map(|size| backends().into_iter().map(move |it| (size, it)));
     for (size, backend) in cases.into_iter().flatten() {
         let (mut random, pixels, count) = (fastrand::Rng::with_seed(1), size[0] * size[1], 9);
         let tone = |_| Tone {
-            frequency: [random.u32(..), random.u32(..)],
+            frequency: [random.u32(..), random.u32(..1 << 29).wrapping_sub(3 << 27)],
             phase: random.u32(..),
             layer: 0.0,
         };
@@ -38,6 +38,7 @@ fn both_back_ends_sum_and_project_tones_as_the_definition_does() {
         let (tones, shares) =
             (Tones { all: &all, count }, Buffer::from_vec(&backend, mixes.clone()).unwrap());
         let mut lattice = Lattice::new(&backend, size).unwrap();
+        lattice.aim([[i32::MIN, i32::MAX], [-3 << 27, 1 << 27]]).unwrap();
         let mut screens = Screens::new(&backend, size, values.clone()).unwrap();
         for (is_mixed, error) in [(false, 5e-4), (true, 1e-5)] {
             if is_mixed {

@@ -15,6 +15,13 @@ use crate::{Bench, DeviceField, Optics, Result};
 /// were too few.
 const MOST_AHEAD: usize = 16;
 const FURTHER: usize = 2;
+/// The hologram of a dense array that repeats within the panel has too few different pixels to be evened
+/// out. A little haze makes them differ, for some 2 % and then 5 % of the light. It is added if, after so many
+/// iterations, the score lacks more than this, and half as much after each as many again.
+const PATIENCE: usize = 6;
+const STALLED: f32 = 0.1;
+const HAZES: [f32; 2] = [0.03, 0.09];
+const LAST_LOOK: usize = 3 * PATIENCE;
 
 #[derive(Debug)]
 pub(super) struct Iteration {
@@ -60,16 +67,27 @@ impl Iteration {
         let runs_ahead =
             drive.balance.is_remote() && self.sums.is_queued() && self.modulator.is_queued();
         let (mut done, expected) = (0, free + drive.steps);
+        let may_haze = scale == 0.0 && self.modulator.is_fine(channel);
         let state = loop {
             let ahead = if done < expected { (expected - done).min(MOST_AHEAD) } else { FURTHER };
-            for _ in 0..if runs_ahead { ahead.min(most - done) } else { 1 } {
+            let look = free + (done.saturating_sub(free) + 1).next_multiple_of(PATIENCE);
+            for _ in 0..if runs_ahead { ahead.min(most.min(look) - done) } else { 1 } {
                 let progress = |share| progress((done as f64 + share) / most as f64);
                 self.take(drive, (field, channel), step(done), progress)?;
                 done += 1;
             }
-            let state = drive.read()?;
+            let mut state = drive.read()?;
             if state.is_done() || done == most {
                 break state;
+            }
+            if may_haze && done == look && look - free <= LAST_LOOK {
+                let is_stalled = (1.0 - state.best_score)
+                    * 2f32.powi(((look - free) / PATIENCE) as i32 - 1)
+                    > STALLED;
+                if let Some(haze) = HAZES.into_iter().find(|&it| is_stalled && it > state.haze) {
+                    state.haze = haze;
+                    drive.set_state(state)?;
+                }
             }
         };
         drive.steps = state.steps as usize;
@@ -90,7 +108,7 @@ impl Iteration {
         progress: impl Fn(f64) -> Result<()>,
     ) -> Result<()> {
         let (count, is_dithered, balance) =
-            (drive.count(), drive.has_several(), &mut drive.balance);
+            (drive.goals.list.len(), drive.has_several(), &mut drive.balance);
         let values = self.modulator.values(field)?;
         self.sums.sum(&balance.drives, (values, channel), |done| progress(0.5 * done))?;
         self.modulator.show((field, channel), is_dithered, &balance.results)?;

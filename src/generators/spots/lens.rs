@@ -1,9 +1,10 @@
 //! What the lens asks of the panel for one spot, at one wavelength.
 
+use std::f32::consts::PI;
 use std::f64::consts::TAU;
 
 use super::light::Light;
-use crate::backend::phase::to_phase;
+use crate::backend::phase::{polar, to_phase};
 use crate::backend::tones::Tone;
 use crate::backend::wave_sum::Wave;
 use crate::light_path::bench::Objective;
@@ -121,23 +122,27 @@ impl Lens {
     /// The share of a spot's intensity that is left if pixels are rectangles rather than points. A
     /// pixel dims the light by the angle through which it turns it, with all steering. That angle
     /// varies over the panel unless the wave is plane, and two nodes give the mean.
-    pub(super) fn envelope(&self, position: [f64; 3]) -> f64 {
-        let Some(pixel) = self.pixel else { return 1.0 };
+    #[inline(always)]
+    pub(super) fn envelope(&self, position: [f64; 3]) -> f32 {
+        let Envelope { fill_factor, dimming } =
+            self.pixel.unwrap_or(Envelope { fill_factor: 1.0, dimming: 0.0 });
         let (Steering { tilt, curvature }, Light { means, deviations, .. }) =
             (self.steering, self.light);
-        let defocus = position[2] / self.depth_of_curvature();
-        let mean = |i: usize| {
-            let (slope, middle) =
-                (defocus + curvature[i], tilt[i] - defocus * self.objective.center[i]);
-            let sinc = |at: f64| {
-                let sine = position[i] / self.focal_length + middle + at * slope;
-                pixel.at(sine * self.grid.pitch()[i] / self.wavelength)
-            };
-            match slope == 0.0 {
-                true => sinc(0.0),
-                false => (sinc(means[i] - deviations[i]) + sinc(means[i] + deviations[i])) / 2.0,
+        let (defocus, mut amplitude) =
+            (position[2] * self.depth_of_curvature().recip(), fill_factor as f32);
+        for i in 0..2 {
+            let middle = position[i] * self.focal_length.recip() + tilt[i]
+                - defocus * self.objective.center[i];
+            let mut mean = 0.0;
+            for at in [means[i] - deviations[i], means[i] + deviations[i]] {
+                let sine = middle + at * (defocus + curvature[i]);
+                let turns =
+                    (sine * (dimming.sqrt() * self.grid.pitch()[i] / self.wavelength)) as f32;
+                let turns = turns.abs() + 1e-9;
+                mean += polar(0.5, turns).im / (PI * turns);
             }
-        };
-        (mean(0) * mean(1)).powi(2)
+            amplitude *= mean;
+        }
+        amplitude * amplitude
     }
 }

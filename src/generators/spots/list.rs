@@ -131,7 +131,10 @@ impl Spots {
     /// Moves every spot. If a position is not finite, none moves.
     pub fn set_positions(&mut self, positions: &[[f64; 3]]) -> Result<()> {
         self.check_count("positions", positions.len())?;
-        if let Some(i) = positions.iter().position(|p| !p.iter().all(|value| value.is_finite())) {
+        let is_finite =
+            |all: &[f64]| all.iter().fold(true, |is_finite, it| is_finite & it.is_finite());
+        if !is_finite(positions.as_flattened()) {
+            let i = positions.iter().take_while(|it| is_finite(&it[..])).count();
             let reason = format!("spot {i} is at {:?}, which is not finite", positions[i]);
             return Err(Error::invalid("positions", reason));
         }
@@ -165,8 +168,10 @@ impl Spots {
     }
 
     /// The largest weight.
+    #[inline(always)]
     pub(super) fn brightest(&self) -> f64 {
-        self.weights.iter().fold(0.0, |most, &it| if it > most { it } else { most })
+        // Floats from 0 up are in the order of their bits, whose largest vectorises.
+        f64::from_bits(self.weights.iter().fold(0, |most, it| most.max(it.abs().to_bits())))
     }
 
     fn check_count(&self, name: &str, count: usize) -> Result<()> {

@@ -27,6 +27,7 @@
 mod assignment;
 mod correction;
 mod drive;
+mod goals;
 mod iteration;
 mod lens;
 mod light;

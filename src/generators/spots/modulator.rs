@@ -22,6 +22,9 @@ const FAINTEST: f32 = 1e-9;
 /// in steps too large to even out the spots. It costs two levels about 2 % of their light.
 const DITHER: f64 = 0.05;
 
+/// In radians.
+const FINE_STEP: f64 = 0.15;
+
 #[derive(Debug)]
 pub(super) struct Modulator {
     optics: Optics,
@@ -90,6 +93,11 @@ impl Modulator {
     /// Begins a frame. The readout encodes every channel, also those whose turn is yet to come.
     pub(super) fn prepare(&self, field: &mut DeviceField) -> Result<()> {
         if self.levels.is_some() { self.values(field)?.fill_zero() } else { Ok(()) }
+    }
+
+    /// Whether a channel has so many levels that rounding to them hardly counts.
+    pub(super) fn is_fine(&self, channel: usize) -> bool {
+        self.steps[channel] < FINE_STEP
     }
 
     /// Whether it shows a hologram with no wait for the device.

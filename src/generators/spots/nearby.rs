@@ -4,7 +4,9 @@
 #[derive(Debug, Default)]
 pub(super) struct Nearby {
     corner: [f64; 2],
+    /// A cell's side, and one over that.
     side: f64,
+    density: f64,
     cells: [usize; 2],
     /// Each cell's last place, and for each place the one before it in its cell. They count from 1.
     heads: Vec<u32>,
@@ -13,10 +15,32 @@ pub(super) struct Nearby {
 
 /// The least and the largest of each coordinate.
 pub(super) fn bounds(places: impl Iterator<Item = [f64; 3]>) -> [[f64; 3]; 2] {
-    places.fold([[f64::MAX; 3], [f64::MIN; 3]], |[low, high], it| {
-        let least = [0, 1, 2].map(|i| if it[i] < low[i] { it[i] } else { low[i] });
-        [least, [0, 1, 2].map(|i| if it[i] > high[i] { it[i] } else { high[i] })]
-    })
+    let (mut low, mut high) = ([f64::MAX; 3], [f64::MIN; 3]);
+    places.for_each(|place| widen(&mut low, &mut high, &place));
+    [low, high]
+}
+
+/// The same for a list, eight places at a time.
+pub(super) fn bounds_of(places: &[[f64; 3]]) -> [[f64; 3]; 2] {
+    let ((runs, rest), mut low, mut high) =
+        (places.as_chunks::<8>(), [[f64::MAX; 3]; 8], [[f64::MIN; 3]; 8]);
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            runs.iter().for_each(|run| {
+                widen(low.as_flattened_mut(), high.as_flattened_mut(), run.as_flattened())
+            })
+        },
+    );
+    bounds(low.into_iter().chain(high).take_while(|_| !runs.is_empty()).chain(rest.iter().copied()))
+}
+
+#[inline(always)]
+fn widen(low: &mut [f64], high: &mut [f64], values: &[f64]) {
+    for ((low, high), &value) in low.iter_mut().zip(high).zip(values) {
+        (*low, *high) =
+            (if value < *low { value } else { *low }, if value > *high { value } else { *high });
+    }
 }
 
 pub(super) fn square_distance(a: [f64; 3], b: [f64; 3]) -> f64 {
@@ -25,7 +49,7 @@ pub(super) fn square_distance(a: [f64; 3], b: [f64; 3]) -> f64 {
 
 /// The least distance between two places, unless `least` is less.
 pub(super) fn closest(places: &[[f64; 3]], nearby: &mut Nearby, mut least: f64) -> f64 {
-    nearby.clear(bounds(places.iter().copied()), places.len());
+    nearby.clear(bounds_of(places), places.len());
     for &place in places {
         nearby.any(place, least, |_, square| {
             least = least.min(square.sqrt());
@@ -51,6 +75,7 @@ impl Nearby {
             ([0, 1].map(|i| (high[i] - low[i]).max(0.0)), count.max(1) as f64);
         self.corner = [low[0], low[1]];
         self.side = (width * height / count).sqrt().max(width.max(height) / count).max(1.0);
+        self.density = self.side.recip();
         self.cells = [width, height].map(|it| (it / self.side) as usize + 1);
         self.heads.clear();
         self.heads.resize(self.cells[0] * self.cells[1], 0);
@@ -63,7 +88,7 @@ impl Nearby {
     }
 
     fn cell(&self, axis: usize, at: f64) -> usize {
-        (((at - self.corner[axis]) / self.side) as usize).min(self.cells[axis] - 1)
+        (((at - self.corner[axis]) * self.density) as u32 as usize).min(self.cells[axis] - 1)
     }
 
     pub(super) fn add(&mut self, place: [f64; 3]) {

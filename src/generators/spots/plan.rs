@@ -1,8 +1,7 @@
 //! Holograms of spots, planned once for one panel.
 
-use num_complex::Complex32;
-
-use super::drive::{Drive, refill};
+use super::drive::Drive;
+use super::goals::{refill, sum_of, vectorised};
 use super::iteration::{Budget, Iteration};
 use super::lens::Lens;
 use super::options::check_iterations;
@@ -10,7 +9,7 @@ use super::reach::Reach;
 use super::report::uniformity;
 use super::sums::Places;
 use super::{Options, Report, Spots};
-use crate::backend::{Backend, Buffer};
+use crate::backend::Backend;
 use crate::values::require;
 use crate::{DeviceField, Error, Generator, Monitor, Optics, Result, encode};
 
@@ -37,13 +36,15 @@ pub struct Plan {
     report: Report,
 }
 
-/// Further places at which a frame's light is wanted, and room for what they receive. They go through
-/// the first `period` spots in turn, for their wavefronts.
-#[derive(Debug)]
-pub(super) struct Probes {
-    pub positions: Vec<[f64; 3]>,
-    pub period: usize,
-    pub products: Buffer<Complex32>,
+/// How a frame is made.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Effort<'a> {
+    /// Whether it forgets the last.
+    pub is_new: bool,
+    pub most: usize,
+    pub uniformity: f64,
+    /// Those of [`Places`]: as many as in the frame that was new.
+    pub probes: &'a [[f64; 3]],
 }
 
 pub(super) fn metres(length: f64) -> String {
@@ -93,7 +94,7 @@ impl Plan {
         field: &mut DeviceField,
         monitor: &Monitor,
     ) -> Result<Report> {
-        self.frame(spots, (true, self.options.iterations), None, field, monitor)
+        self.frame(spots, self.effort(true), field, monitor)
     }
 
     /// Replaces `field` by the next frame, for the same spots with new positions or weights. Each
@@ -115,7 +116,7 @@ impl Plan {
     ) -> Result<Report> {
         check_iterations(iterations)?;
         self.check_count(spots)?;
-        self.frame(spots, (false, iterations), None, field, monitor)
+        self.frame(spots, Effort { most: iterations, ..self.effort(false) }, field, monitor)
     }
 
     /// Takes the intensities that a camera measured for the last frame, in any unit and in the order
@@ -135,7 +136,8 @@ impl Plan {
             return Err(Error::invalid("measured", reason));
         }
         for (drive, measured) in self.drives.iter().zip(measured.chunks(count)) {
-            if let Some(i) = drive.lit().find(|&i| measured[i] <= 0.0 || measured[i].is_infinite())
+            if let Some(i) =
+                drive.goals.lit().find(|&i| measured[i] <= 0.0 || measured[i].is_infinite())
             {
                 let reason = format!(
                     "spot {i} is lit, and has {} for its intensity; give NaN if it was not measured",
@@ -148,7 +150,7 @@ impl Plan {
         for ((drive, lens), (measured, sent)) in
             self.drives.iter_mut().zip(&self.lenses).zip(channels)
         {
-            drive.feed_back((&self.positions, lens), [measured, sent], gain);
+            drive.goals.feed_back((&self.positions, lens), [measured, sent], gain);
         }
         Ok(())
     }
@@ -168,7 +170,8 @@ impl Plan {
         })?;
         let phase = |(&phase, &weight): (&f64, &f64)| (weight > 0.0).then_some(phase);
         let phases = self.report.phases().iter().zip(spots.weights()).map(phase).collect();
-        let (tuning, transmissions) = self.drives[0].tuning()?;
+        let (tuning, transmissions) =
+            (self.drives[0].tuning()?, self.drives[0].goals.transmissions());
         Ok(Spots { phases, transmissions, tuning: Some(tuning), ..spots.clone() })
     }
 
@@ -185,9 +188,14 @@ impl Plan {
         self.reach.lost(spots, show)
     }
 
-    /// What a perfect focus receives.
-    pub(super) fn full(&self) -> f64 {
-        self.iteration.modulator.light.full
+    /// That of the options.
+    pub(super) fn effort(&self, is_new: bool) -> Effort<'static> {
+        Effort {
+            is_new,
+            most: self.options.iterations,
+            uniformity: self.options.uniformity,
+            probes: &[],
+        }
     }
 
     fn last_count(&self) -> Result<usize> {
@@ -204,12 +212,20 @@ impl Plan {
         })
     }
 
-    /// Makes one that `is_new` or follows the last, in so many iterations at `most`.
+    /// Takes up tuned spots as if their frame had been made, with room for so many probes.
+    pub(super) fn prime(&mut self, spots: &Spots, probes: usize) -> Result<()> {
+        let (drive, lens) = (&mut self.drives[0], &self.lenses[0]);
+        self.positions.clear();
+        refill(&mut self.counts, spots.weights().iter().map(|&weight| weight > 0.0));
+        drive.start(&self.backend, (spots, probes), lens, (self.options.seed, 0))?;
+        drive.steps = 2;
+        drive.aim((spots, &self.counts), lens, self.iteration.modulator.light.full)
+    }
+
     pub(super) fn frame(
         &mut self,
         spots: &Spots,
-        (is_new, most): (bool, usize),
-        probes: Option<&mut Probes>,
+        effort: Effort,
         field: &mut DeviceField,
         monitor: &Monitor,
     ) -> Result<Report> {
@@ -218,59 +234,62 @@ impl Plan {
         }
         field.values(&self.optics, &self.backend)?;
         self.positions.clear();
-        let queued = self.tune(spots, (is_new, most), probes, field, monitor);
+        let queued = self.tune(spots, effort, field, monitor);
         self.backend.finish_after(queued)?;
-        refill(&mut self.positions, spots.positions().iter().copied());
+        self.positions.extend_from_slice(spots.positions());
         Ok(self.report.clone())
     }
 
     fn tune(
         &mut self,
         spots: &Spots,
-        (is_new, most): (bool, usize),
-        mut probes: Option<&mut Probes>,
+        effort: Effort,
         field: &mut DeviceField,
         monitor: &Monitor,
     ) -> Result<()> {
-        let (count, channels, full) = (spots.len(), self.drives.len(), self.full());
         let Self { iteration, report, counts, options, .. } = self;
+        let Effort { is_new, most, probes, .. } = effort;
+        let (count, channels, full) =
+            (spots.len(), self.drives.len(), iteration.modulator.light.full);
         monitor.report(0.0)?;
         report.clear(count * channels);
         iteration.modulator.prepare(field)?;
         for (channel, (drive, lens)) in self.drives.iter_mut().zip(&self.lenses).enumerate() {
             if is_new {
-                drive.start(&self.backend, spots, lens, (options.seed, channel))?;
+                drive.start(&self.backend, (spots, probes.len()), lens, (options.seed, channel))?;
             }
             self.reach.sift(spots, channel, counts);
             drive.aim((spots, counts), lens, full)?;
-            iteration.sums.aim(Places { positions: spots.positions(), spots, counts }, lens)?;
+            iteration.sums.aim(Places { spots, counts, probes }, lens)?;
             // Two spots are as efficient with any phases.
             let turns = is_new
                 && spots.tuning.is_none()
-                && drive.free_phases() > 0
-                && spots.lit().count() > 2;
+                && drive.goals.list.iter().any(|it| it.is_modulus())
+                && spots.lit().nth(2).is_some();
             let free = if turns { (most / 5).max((most / 2).min(8)) } else { 0 };
             let progress = |share| monitor.report((channel as f64 + share) / channels as f64);
-            let budget = Budget { free, most, uniformity: options.uniformity };
+            let budget = Budget { free, most, uniformity: effort.uniformity };
             let iterations = iteration.tune(drive, (field, channel), budget, progress)?;
-            if let Some(Probes { positions, period, products }) = &mut probes {
-                refill(counts, spots.weights()[..*period].iter().map(|&weight| weight > 0.0));
-                iteration.sums.aim(Places { positions, spots, counts }, lens)?;
-                iteration.sums.project(
-                    iteration.modulator.shown(field, channel)?,
-                    (products, 0),
-                    |_| Ok(()),
-                )?;
-            }
             iteration.modulator.switch_off(field, channel)?;
 
-            let lists = report.lists_mut().map(|list| &mut list[channel * count..][..count]);
-            let [expected, leak] = drive.describe((spots, lens), full, lists);
-            let intensities = &report.intensities()[channel * count..][..count];
-            let (efficiency, sent) =
-                (intensities.iter().sum::<f64>(), uniformity(spots, intensities));
+            let [intensities, phases] =
+                report.lists_mut().map(|list| &mut list[channel * count..][..count]);
+            let ([expected, leak], efficiency) = vectorised(
+                #[inline(always)]
+                || {
+                    let (places, lists) = ((spots.positions(), lens), [&mut *intensities, phases]);
+                    (
+                        drive.goals.describe((drive.received(), full), places, lists),
+                        sum_of(intensities, |it| *it),
+                    )
+                },
+            );
+            let sent =
+                if drive.goals.is_corrected() { uniformity(spots, intensities) } else { expected };
             if leak > 0.0 {
-                report.leak = report.leak.max(leak * spots.lit().count() as f64 / efficiency);
+                let lit = spots.weights()[..spots.firm].iter().filter(|&&it| it > 0.0).count();
+                let mean = sum_of(&intensities[..spots.firm], |it| *it) / lit as f64;
+                report.leak = report.leak.max(leak / mean);
             }
             report.efficiency = report.efficiency.min(efficiency);
             report.uniformity = report.uniformity.min(sent);
@@ -300,12 +319,6 @@ impl Generator for Plan {
         field: &mut DeviceField,
         monitor: &Monitor,
     ) -> Result<Report> {
-        self.frame(
-            spots,
-            (self.positions.len() != spots.len(), self.options.iterations),
-            None,
-            field,
-            monitor,
-        )
+        self.frame(spots, self.effort(self.positions.len() != spots.len()), field, monitor)
     }
 }

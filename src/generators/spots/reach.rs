@@ -2,7 +2,7 @@
 
 use super::Spots;
 use super::lens::Lens;
-use super::nearby::{Nearby, bounds};
+use super::nearby::{Nearby, bounds_of};
 use crate::{Bench, Optics, encode};
 
 /// A spot that round numbers put on the edge of the reach is inside, whichever way f64 rounds.
@@ -125,7 +125,7 @@ impl Reach {
         (0..3).all(|i| !is_past(position[i], self.plain[i])) && self.overreach(position).is_none()
     }
 
-    /// Whether everything within these [`bounds`] can be reached.
+    /// Whether everything within these bounds can be reached.
     fn holds(&self, bounds: [[f64; 3]; 2]) -> bool {
         bounds.into_iter().all(|corner| self.is_within(corner))
             && !self.encoder.as_ref().is_some_and(|it| it.encoding.has_sideband())
@@ -152,7 +152,7 @@ impl Reach {
 
     /// The first lit spot that is refused, and why.
     pub(super) fn lost(&self, spots: &Spots, show: fn(f64) -> String) -> Option<(usize, String)> {
-        if self.holds(bounds(spots.positions().iter().copied())) {
+        if self.holds(bounds_of(spots.positions())) {
             return None;
         }
         spots.lit().find_map(|(index, position)| Some((index, self.refusal(position, show)?)))
@@ -167,7 +167,7 @@ impl Reach {
             return;
         }
         let (lens, positions) = (self.channels[channel].0, spots.positions());
-        let all = bounds(positions.iter().copied());
+        let all = bounds_of(positions);
         let (holds_all, [x, y, z, _]) = (self.holds(all), lens.shift());
         let within = all
             .map(|it| lens.scaled([0, 1, 2].map(|i| it[i].clamp(-self.plain[i], self.plain[i]))));

@@ -60,7 +60,7 @@ pub(super) struct Rearrangement {
     ways: Vec<[Trap; 2]>,
     /// For each Zernike term of a frame, each spot's radians at either end.
     aberrations: Vec<Vec<[f64; 2]>>,
-    /// The frames after the first in which traps go out, and in which the depth changes at the end.
+    /// The frames after the first in which nothing moves and traps go out, and in which the depth changes at the end.
     fading: usize,
     deepening: usize,
     /// The share of the way that is done in each frame of the moves, from 0 on.
@@ -147,7 +147,7 @@ impl Rearrangement {
         self.shares = vec![0.0];
         (0..moves).for_each(|step| self.shares.push(self.shares[step] + speed(step) / total));
         self.fading =
-            if self.ways[targets..].iter().any(|it| it[0].weight > 0.0) { FADING } else { 0 };
+            if self.ways[targets..].iter().any(|it| it[0].weight > 0.0) { FADING } else { 1 };
         let is_handed_over = end.tuning.is_some() && atoms.len() >= goals.len();
         self.deepening = if is_handed_over {
             1 + (self.depth_ratio().ln().abs() / DEEPENING.ln()) as usize
@@ -210,13 +210,16 @@ impl Rearrangement {
         [0, 1, 2].map(|i| first.position[i] + share * (last.position[i] - first.position[i]))
     }
 
-    /// Makes the first frame's spots those of another.
+    /// Makes the last frame's spots those of the next.
     pub(super) fn set(&self, frame: usize, spots: &mut Spots, lens: &Lens) {
         let (share, targets) = (self.share(frame), self.sources.len());
         let between = |first: f64, last: f64| first + share * (last - first);
         let left = (1.0 - frame as f64 / FADING as f64).max(0.0).powi(2);
         let deepened = (frame + 1).saturating_sub(self.fading + self.shares.len());
-        for (index, [first, last]) in self.ways.iter().enumerate() {
+        // The loaded array's sites change only as they go out, and as they are let go.
+        let changing =
+            if frame <= self.fading || deepened == 1 { self.ways.len() } else { targets };
+        for (index, [first, last]) in self.ways[..changing].iter().enumerate() {
             // The stored frame does not hold the loaded array's sites dark, and no site out of reach is held.
             let position = if index >= targets && deepened > 0 {
                 [f64::MAX; 3]

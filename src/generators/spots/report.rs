@@ -80,7 +80,6 @@ impl Report {
         (self.uniformity, self.expected_uniformity) = (1.0, 1.0);
         (self.efficiency, self.leak, self.iterations) = (f64::INFINITY, 0.0, 0);
         for list in self.lists_mut() {
-            list.clear();
             list.resize(values, 0.0);
         }
     }

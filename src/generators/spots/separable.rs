@@ -14,10 +14,11 @@ pub(super) struct Separable {
     sum: WaveSum,
     adjoint: Adjoint,
     wavelength: f64,
+    spots: usize,
     /// Those that count, and the index of each.
     waves: Vec<Wave>,
     indices: Vec<usize>,
-    /// For all spots, and for those that count.
+    /// For all places, and for those that count.
     values: Vec<Complex32>,
     products: Vec<Complex32>,
 }
@@ -34,6 +35,7 @@ impl Separable {
             )?,
             adjoint: Adjoint::new(backend, grid)?,
             wavelength: 0.0,
+            spots: 0,
             waves: Vec::new(),
             indices: Vec::new(),
             values: Vec::new(),
@@ -41,19 +43,21 @@ impl Separable {
         })
     }
 
-    /// Takes each spot's wave, if it counts.
+    /// Takes each place's wave, if it counts. Only the first `spots` of them are summed.
     pub(super) fn aim(
         &mut self,
         wavelength: f64,
-        waves: impl ExactSizeIterator<Item = Option<Wave>>,
+        waves: impl Iterator<Item = Option<Wave>>,
+        spots: usize,
     ) {
-        self.wavelength = wavelength;
-        self.values.resize(waves.len(), Complex32::ZERO);
+        (self.wavelength, self.spots) = (wavelength, spots);
         self.waves.clear();
         self.indices.clear();
-        for (index, wave) in waves.enumerate() {
-            self.indices.extend(wave.map(|_| index));
+        self.values.clear();
+        for wave in waves {
+            self.indices.extend(wave.map(|_| self.values.len()));
             self.waves.extend(wave);
+            self.values.push(Complex32::ZERO);
         }
         self.products.resize(self.waves.len(), Complex32::ZERO);
     }
@@ -65,7 +69,7 @@ impl Separable {
         progress: impl Fn(f64) -> Result<()>,
     ) -> Result<()> {
         let Self { sum, waves, indices, values, .. } = self;
-        amplitudes.read(0, values)?;
+        amplitudes.read(0, &mut values[..self.spots])?;
         field.zero_part(channel * self.pixels, self.pixels)?;
         let driven = |n: usize| {
             let (wave, by) = (waves[n], values[indices[n]]);
@@ -75,7 +79,14 @@ impl Separable {
                 ..wave
             })
         };
-        sum.add(field, channel, self.wavelength, waves.len(), driven, progress)
+        sum.add(
+            field,
+            channel,
+            self.wavelength,
+            indices.partition_point(|&it| it < self.spots),
+            driven,
+            progress,
+        )
     }
 
     pub(super) fn project(
@@ -88,6 +99,6 @@ impl Separable {
         adjoint.project(light, plane, self.wavelength, waves, products, progress)?;
         values.fill(Complex32::ZERO);
         indices.iter().zip(&*products).for_each(|(&index, &product)| values[index] = product);
-        results.write(first, values)
+        results.write_in_turn(first, values)
     }
 }

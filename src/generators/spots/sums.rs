@@ -4,7 +4,9 @@
 use num_complex::Complex32;
 
 use super::Spots;
+use super::goals::vectorised;
 use super::lens::Lens;
+use super::nearby::bounds;
 use super::separable::Separable;
 use super::wavefronts::{Wavefronts, plane_spacing, stack_weights};
 use crate::backend::tones::{Lattice, Mixing, TAPS, Tone, Tones};
@@ -48,7 +50,10 @@ pub(super) struct Sums {
     bench: Bench,
     deepest: f64,
     route: Route,
+    /// The spots', and then the probes'.
     tones: Staged<Tone, [u32; 4]>,
+    /// Those that are summed.
+    waves: usize,
     /// Each wave's, or each plane's.
     mixes: Staged<f32, f32>,
     separable: Option<Separable>,
@@ -74,26 +79,54 @@ impl<T: bytemuck::Pod, E: Element> Staged<T, E> {
         if self.copy.len() < self.list.len() {
             self.copy = Buffer::zeros(backend, self.list.len() + self.list.len() / 8)?;
         }
-        self.copy.write(0, bytemuck::cast_slice(&self.list))
+        self.copy.write_in_turn(0, bytemuck::cast_slice(&self.list))
     }
 }
 
-/// Places for waves. They go through the first spots in turn, as many as `counts` has, for their wavefronts.
+/// The spots, whether each counts, and any further places at which the light is wanted. Those are two
+/// for each of the first spots, list after list, and have those spots' wavefronts.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Places<'a> {
-    pub positions: &'a [[f64; 3]],
     pub spots: &'a Spots,
     pub counts: &'a [bool],
+    pub probes: &'a [[f64; 3]],
 }
 
 impl Places<'_> {
+    fn len(&self) -> usize {
+        self.spots.len() + self.probes.len()
+    }
+
+    fn lists(&self) -> [&[[f64; 3]]; 3] {
+        let (first, second) = self.probes.split_at(self.probes.len() / 2);
+        [self.spots.positions(), first, second]
+    }
+
     /// Each one's spot and position, if it counts.
-    fn each(&self) -> impl ExactSizeIterator<Item = Option<(usize, [f64; 3])>> {
-        let (period, mut spot) = (self.counts.len(), usize::MAX);
-        self.positions.iter().map(move |&position| {
-            spot = if spot.wrapping_add(1) == period { 0 } else { spot.wrapping_add(1) };
-            self.counts[spot].then_some((spot, position))
-        })
+    fn each(&self) -> impl Iterator<Item = Option<(usize, [f64; 3])>> {
+        let all = self.lists().into_iter().flat_map(|list| list.iter().enumerate());
+        all.map(|(spot, &position)| self.counts[spot].then_some((spot, position)))
+    }
+
+    /// Sets their tones. Returns how many count, whether any of those is out of focus, and their lowest and
+    /// highest frequencies.
+    #[inline(always)]
+    fn set_tones(&self, mut tones: &mut [Tone], lens: &Lens) -> (usize, bool, [[i32; 2]; 2]) {
+        let (mut used, mut depths, mut ends) = (0, 0, [[i32::MAX, i32::MIN]; 2]);
+        for list in self.lists() {
+            let own = tones.split_off_mut(..list.len()).expect("there is one for each");
+            for (tone, (position, &counts)) in own.iter_mut().zip(list.iter().zip(self.counts)) {
+                let position @ [.., z] = position.map(|it| if counts { it } else { 0.0 });
+                *tone = Tone { layer: if counts { 0.0 } else { NOWHERE }, ..lens.tone(position) };
+                // Without its sign, only 0 has no bit set.
+                (used, depths) = (used + usize::from(counts), depths | z.to_bits() << 1);
+                for ([low, high], frequency) in ends.iter_mut().zip(tone.frequency) {
+                    *low = (*low).min(if counts { frequency as i32 } else { i32::MAX });
+                    *high = (*high).max(if counts { frequency as i32 } else { i32::MIN });
+                }
+            }
+        }
+        (used, depths != 0, ends)
     }
 }
 
@@ -106,6 +139,7 @@ impl Sums {
             deepest,
             route: Route::Flat,
             tones: Staged::new(backend)?,
+            waves: 0,
             mixes: Staged::new(backend)?,
             separable: None,
             wavefronts: None,
@@ -122,20 +156,17 @@ impl Sums {
 
     /// Chooses the route for the sums that follow.
     pub(super) fn aim(&mut self, places: Places, lens: &Lens) -> Result<()> {
-        let (mut used, mut depths) = (0, [f64::MAX, f64::MIN]);
-        self.tones.list.clear();
-        self.tones.list.extend(places.each().map(|place| {
-            let Some((_, position @ [.., z])) = place else {
-                return Tone { layer: NOWHERE, ..lens.tone([0.0; 3]) };
-            };
-            used += 1;
-            depths = [
-                if z < depths[0] { z } else { depths[0] },
-                if z > depths[1] { z } else { depths[1] },
-            ];
-            lens.tone(position)
-        }));
-        let depths = depths.map(|z| z / lens.wavelength);
+        self.tones.list.resize(places.len(), bytemuck::Zeroable::zeroed());
+        self.waves = places.spots.len();
+        let (used, has_depth, ends) = vectorised(
+            #[inline(always)]
+            || places.set_tones(&mut self.tones.list, lens),
+        );
+        let mut depths = [0.0; 2];
+        if has_depth {
+            depths =
+                bounds(places.each().flatten().map(|it| it.1)).map(|[.., z]| z / lens.wavelength);
+        }
         self.route = self.choose(places, lens, used, depths);
         let (backend, grid, bench) = (&self.backend, self.grid, &self.bench);
         let (tones, mixes) = (&mut self.tones, &mut self.mixes);
@@ -144,8 +175,11 @@ impl Sums {
             Route::Separable => {
                 let waves =
                     places.each().map(|place| place.map(|(_, position)| lens.wave(position)));
-                made(&mut self.separable, || Separable::new(backend, grid))?
-                    .aim(lens.wavelength, waves);
+                made(&mut self.separable, || Separable::new(backend, grid))?.aim(
+                    lens.wavelength,
+                    waves,
+                    self.waves,
+                );
                 return Ok(());
             }
             Route::Direct => {
@@ -171,7 +205,7 @@ impl Sums {
             Route::Flat | Route::Kinds(_) => {}
         }
         if self.route != Route::Direct {
-            made(&mut self.lattice, || Lattice::new(backend, grid.size()))?;
+            made(&mut self.lattice, || Lattice::new(backend, grid.size()))?.aim(ends)?;
         }
         if self.route != Route::Flat {
             self.wavefronts.take_if(|it| !it.suits(spots));
@@ -190,7 +224,7 @@ impl Sums {
     fn choose(&mut self, places: Places, lens: &Lens, used: usize, depths: [f64; 2]) -> Route {
         let (forms, [width, height]) = (places.spots.forms(), Lattice::size(self.grid.size()));
         let (is_plain, is_flat) = (forms == 1, forms == 1 && depths == [0.0; 2]);
-        let mut best = (Route::Direct, places.positions.len() as f64 * (WAVE_COST + forms as f64));
+        let mut best = (Route::Direct, places.len() as f64 * (WAVE_COST + forms as f64));
         if is_flat || (is_plain && self.bench.objective.is_paraxial()) {
             best = (Route::Separable, used as f64);
         }
@@ -239,8 +273,7 @@ impl Sums {
         (field, channel): (&mut Buffer<Complex32>, usize),
         progress: impl Fn(f64) -> Result<()>,
     ) -> Result<()> {
-        let (tones, mixes) =
-            (Tones { all: &self.tones.copy, count: self.tones.list.len() }, &self.mixes.copy);
+        let (tones, mixes) = (Tones { all: &self.tones.copy, count: self.waves }, &self.mixes.copy);
         let start = channel * self.grid.pixels();
         let (planes, step, weights) = match self.route {
             Route::Separable => {

@@ -3,22 +3,23 @@
 use ndarray::{ArrayView3, Axis};
 use num_complex::Complex32;
 
-use super::drive::refill;
+use super::goals::refill;
 use super::nearby::{Nearby, closest};
-use super::plan::{Probes, metres};
+use super::plan::{Effort, metres};
 use super::rearrangement::Rearrangement;
 use super::{Options, Plan, Report, Spots};
-use crate::backend::{Backend, Buffer};
 use crate::values::require;
 use crate::{DeviceField, Error, Monitor, Optics, Result};
 
 /// Moving traps can count on this share of the light that traps with random phases get.
 const SURE_SHARE: f64 = 0.93;
+/// A frame on the way is even enough at this uniformity.
+const PASSING: f64 = 0.98;
 
 /// The frames that take atoms from an array's occupied sites to a target array, or along given paths. The
 /// traps keep their depth, and their phases change slowly or not at all.
 ///
-/// The first frame is that of the [`start`](Self::start), in which the atoms are loaded.
+/// Frame 0 is the [one in which the atoms are loaded](Self::load), and [`next`](Self::next) makes the others.
 ///
 /// ```
 /// use holo_gen::spots::{Options, Spots, Transport};
@@ -29,6 +30,7 @@ const SURE_SHARE: f64 = 0.93;
 /// let mut transport = Transport::between(&optics, &Options::new(), &row(6)?, &row(3)?)?;
 /// let mut field = transport.field()?;
 ///
+/// transport.load(&mut field)?;
 /// transport.begin(&[true, false, true, false, true, false], None)?;
 /// while let Some(report) = transport.next(&mut field, &Monitor::new())? {
 ///     assert!(report.expected_uniformity() > 0.95);
@@ -40,15 +42,24 @@ const SURE_SHARE: f64 = 0.93;
 pub struct Transport {
     plan: Plan,
     script: Script,
-    /// The frame that comes next, and the last one's spots.
+    loading: Still,
+    /// The frame that comes next, or 0 if none can, and the last one's spots.
     frame: usize,
     spots: Spots,
     /// For each trap, halfway from the last frame and halfway to the next.
-    probes: Probes,
-    products: Vec<Complex32>,
+    probes: Vec<[f64; 3]>,
     /// What the last frame sent halfway to this one, and the amplitude that each trap was to have.
     before: Vec<(Complex32, f32)>,
     worst_depth: f64,
+}
+
+/// An array's frame, and what its spots receive.
+#[derive(Debug)]
+struct Still {
+    field: DeviceField,
+    received: Vec<Complex32>,
+    #[cfg_attr(not(feature = "files"), expect(dead_code))]
+    uniformity: f64,
 }
 
 #[derive(Debug)]
@@ -89,12 +100,13 @@ fn settle(
     spots: &Spots,
     weights: Option<f64>,
     monitor: &Monitor,
-) -> Result<Spots> {
+) -> Result<(Spots, Still)> {
     let (mut field, mut spots) = (plan.field()?, spots.clone());
     if let Some(weights) = weights
         .filter(|_| spots.tuning.is_none() && spots.trap_depth.is_none() && spots.lit().count() > 1)
     {
-        let random = plan.frame(&spots, (true, 1), None, &mut field, monitor)?;
+        let random =
+            plan.frame(&spots, Effort { most: 1, ..plan.effort(true) }, &mut field, monitor)?;
         spots.trap_depth = Some(SURE_SHARE * random.efficiency() / weights);
     }
     let report = plan.run(&spots, &mut field, monitor)?;
@@ -106,7 +118,8 @@ fn settle(
         .map(|(index, sent)| sent * spots.transmission(index))
         .sum();
     spots.trap_depth = Some(arriving / spots.weights.iter().sum::<f64>());
-    Ok(spots)
+    let (received, uniformity) = (plan.drives[0].received().into(), report.expected_uniformity());
+    Ok((spots, Still { field, received, uniformity }))
 }
 
 impl Transport {
@@ -133,19 +146,19 @@ impl Transport {
         if let Some((index, reason)) = plan.lost(end, metres) {
             return Err(Error::invalid("end", format!("spot {index}: {reason}")));
         }
-        let start = settle(&mut plan, start, Some(end.weights.iter().sum()), monitor)?;
+        let (start, loading) = settle(&mut plan, start, Some(end.weights.iter().sum()), monitor)?;
         let mut end = end.clone();
         if end.tuning.is_some() {
-            end = settle(&mut plan, &end, None, monitor)?;
+            end = settle(&mut plan, &end, None, monitor)?.0;
         } else if end.transmissions.is_empty() && !start.transmissions.is_empty() {
             let (drive, lens) = (&mut plan.drives[0], &plan.lenses[0]);
             let at = |(&position, &weight)| {
-                if weight > 0.0 { drive.transmission_at(position, lens) } else { 1.0 }
+                if weight > 0.0 { drive.goals.transmission_at(position, lens) } else { 1.0 }
             };
             end.transmissions = end.positions.iter().zip(&end.weights).map(at).collect();
         }
         let spots = start.clone();
-        Self::new(plan, Script::Arrays(Rearrangement::new(start, end)?.into()), spots)
+        Ok(Self::new(plan, Script::Arrays(Rearrangement::new(start, end)?.into()), spots, loading))
     }
 
     /// Prepares to move the spots of `start`, which may be [tuned](Plan::tuned), along paths in metres,
@@ -191,24 +204,25 @@ impl Transport {
         if positions[..count] == positions[count..2 * count] {
             positions.drain(..count);
         }
-        let start = settle(&mut plan, start, Some(start.weights.iter().sum()), monitor)?;
-        Self::new(plan, Script::Paths(start.clone().into(), positions), start)
+        let (start, loading) = settle(&mut plan, start, Some(start.weights.iter().sum()), monitor)?;
+        let (script, mut field) = (Script::Paths(start.clone().into(), positions), plan.field()?);
+        let mut transport = Self::new(plan, script, start, loading);
+        // Frame 0 is made again for its light halfway to the next.
+        transport.make(0, &mut field, monitor).map(|_| transport)
     }
 
-    fn new(plan: Plan, script: Script, spots: Spots) -> Result<Self> {
-        let (backend, period): (&Backend, _) = (&plan.backend, script.traps());
-        let probes =
-            Probes { positions: Vec::new(), period, products: Buffer::zeros(backend, 2 * period)? };
-        Ok(Self {
+    fn new(plan: Plan, script: Script, spots: Spots, loading: Still) -> Self {
+        let before = vec![Default::default(); script.traps()];
+        Self {
             plan,
             script,
+            loading,
             frame: 0,
             spots,
-            probes,
-            products: vec![Complex32::ZERO; 2 * period],
-            before: Vec::new(),
+            probes: Vec::new(),
+            before,
             worst_depth: 1.0,
-        })
+        }
     }
 
     /// A dark field that suits it.
@@ -216,7 +230,14 @@ impl Transport {
         self.plan.field()
     }
 
-    /// The array that the atoms are loaded into, tuned. A [`Plan`] makes its frame, and a table can hold it.
+    /// Replaces `field` by frame 0, in which the atoms are loaded.
+    pub fn load(&self, field: &mut DeviceField) -> Result<()> {
+        let (loading, backend) = (&self.loading.field, &self.plan.backend);
+        let values = field.values_mut(loading.optics(), backend)?;
+        backend.finish_after(values.copy_from(loading.values(loading.optics(), backend)?))
+    }
+
+    /// The spots of that frame, tuned.
     pub fn start(&self) -> &Spots {
         match &self.script {
             Script::Arrays(arrays) => &arrays.start,
@@ -233,11 +254,22 @@ impl Transport {
             return Err(Error::invalid("occupied", "paths move every spot, and need no beginning"));
         };
         self.spots = arrays.begin(occupied, moves, &self.plan.lenses[0])?;
-        (self.frame, self.worst_depth) = (0, 1.0);
+        self.frame = 0;
+        self.plan.prime(&self.spots, 2 * arrays.sources.len())?;
+        self.worst_depth = 1.0;
+        // Nothing moves in the first frame, so halfway to it each trap is on its site.
+        for (trap, site) in
+            arrays.sources.iter().enumerate().filter_map(|(trap, site)| Some((trap, (*site)?)))
+        {
+            let (got, wanted) = (self.loading.received[site], self.plan.drives[0].wanted(trap));
+            self.before[trap] = (got, wanted);
+            self.worst_depth = self.worst_depth.min((got.norm_sqr() / wanted.powi(2)).into());
+        }
+        self.frame = 1;
         Ok(self.frames())
     }
 
-    /// How many there are.
+    /// How many there are, with frame 0.
     pub fn frames(&self) -> usize {
         self.script.frames()
     }
@@ -245,6 +277,12 @@ impl Transport {
     /// For each target, the start's site that its atom comes from. Paths have none.
     pub fn sources(&self) -> &[Option<usize>] {
         if let Script::Arrays(arrays) = &self.script { &arrays.sources } else { &[] }
+    }
+
+    /// That of frame 0, as a camera should find it.
+    #[cfg(feature = "files")]
+    pub(crate) fn first_uniformity(&self) -> f64 {
+        self.loading.uniformity
     }
 
     /// If the last frame is a stored one, its trap depth over the start's.
@@ -278,12 +316,16 @@ impl Transport {
     /// Replaces `field` by the next frame, or returns `None` after the last. A report's lists begin with
     /// the traps of [`positions`](Self::positions). After an error, begin again.
     pub fn next(&mut self, field: &mut DeviceField, monitor: &Monitor) -> Result<Option<Report>> {
-        let (frame, frames, traps) = (self.frame, self.frames(), self.script.traps());
-        require(frames > 0, "transport", || "it has no atoms yet: call `begin` first".into())?;
-        if frame == frames {
-            return Ok(None);
-        }
-        let (Self { plan, script, spots, probes, .. }, mut is_stored) = (&mut *self, frame == 0);
+        require(self.frame > 0, "transport", || {
+            "it has no atoms to move: call `begin` first".into()
+        })?;
+        (self.frame < self.frames()).then(|| self.make(self.frame, field, monitor)).transpose()
+    }
+
+    fn make(&mut self, frame: usize, field: &mut DeviceField, monitor: &Monitor) -> Result<Report> {
+        let (frames, traps, mut is_stored) = (self.frames(), self.script.traps(), frame == 0);
+        let Self { plan, script, spots, probes, .. } = self;
+        self.frame = 0;
         let lens = plan.lenses[0];
         match script {
             Script::Arrays(arrays) => match arrays.stored(frame) {
@@ -310,33 +352,30 @@ impl Transport {
             })
         };
         refill(
-            &mut probes.positions,
+            probes,
             halfway(frame.saturating_sub(1)).chain(halfway((frame + 1).min(frames - 1))),
         );
-        let most = if is_stored { 1 } else { plan.options.iterations };
-        self.frame = frames;
-        let report = self.plan.frame(
-            &self.spots,
-            (is_stored, most),
-            Some(&mut self.probes),
-            field,
-            monitor,
-        )?;
-        self.judge(frame)?;
+        let mut effort = Effort { probes, ..plan.effort(is_stored) };
+        if is_stored {
+            effort.most = 1;
+        } else if frame + 1 < frames {
+            effort.uniformity = effort.uniformity.min(PASSING);
+        }
+        let report = plan.frame(spots, effort, field, monitor)?;
+        self.judge(frame);
         self.frame = frame + 1;
-        Ok(Some(report))
+        Ok(report)
     }
 
-    fn judge(&mut self, frame: usize) -> Result<()> {
-        self.probes.products.read(0, &mut self.products)?;
-        let ((behind, ahead), drive) =
-            (self.products.split_at(self.probes.period), &self.plan.drives[0]);
-        self.before.resize(ahead.len(), Default::default());
+    fn judge(&mut self, frame: usize) {
+        let drive = &self.plan.drives[0];
+        let (own, probed) = drive.received().split_at(self.spots.len());
+        let (behind, ahead) = probed.split_at(self.before.len());
         for (trap, before) in
             self.before.iter_mut().enumerate().filter(|it| self.spots.weights[it.0] > 0.0)
         {
             let wanted = drive.wanted(trap);
-            let mut depth = drive.received()[trap].norm_sqr() / wanted.powi(2);
+            let mut depth = own[trap].norm_sqr() / wanted.powi(2);
             if frame > 0 {
                 depth =
                     depth.min((before.0 + behind[trap]).norm_sqr() / (before.1 + wanted).powi(2));
@@ -344,7 +383,6 @@ impl Transport {
             (*before, self.worst_depth) =
                 ((ahead[trap], wanted), self.worst_depth.min(depth.into()));
         }
-        Ok(())
     }
 
     /// The least depth of any atom's trap so far, over the depth that it is to have: in each frame, and

@@ -103,7 +103,7 @@ impl<T: Level> Plan<T> {
     /// Encodes a field. Only the levels and a few sums come back from the device, except for error
     /// diffusion.
     pub fn run(&mut self, field: &DeviceField) -> Result<&Fringes<T>> {
-        self.encode(field, None)?;
+        self.quantize(field, None, true)?;
         self.fetch(None)
     }
 
@@ -112,7 +112,7 @@ impl<T: Level> Plan<T> {
     pub fn run_into(&mut self, field: &DeviceField, levels: ArrayViewMut3<T>) -> Result<&[f64]> {
         field.values(&self.fringes.optics, &self.backend)?;
         field.optics().fill("levels", levels, |levels| {
-            self.encode(field, Some(levels))?;
+            self.quantize(field, Some(levels), true)?;
             self.fetch(Some(levels)).map(drop)
         })?;
         Ok(self.fringes.powers())
@@ -129,7 +129,17 @@ impl<T: Level> Plan<T> {
     }
 
     /// The first half of a run, which waits for the field. The levels may stay on the device.
-    pub(crate) fn encode(&mut self, field: &DeviceField, apart: Option<&mut [T]>) -> Result<()> {
+    pub(crate) fn encode(&mut self, field: &DeviceField) -> Result<()> {
+        self.quantize(field, None, false)
+    }
+
+    /// The same, where the levels may go `apart` from the frame, and the second half may follow `at_once`.
+    fn quantize(
+        &mut self,
+        field: &DeviceField,
+        apart: Option<&mut [T]>,
+        at_once: bool,
+    ) -> Result<()> {
         let Fringes { optics, encoding, frame, lasers, .. } = &mut self.fringes;
         let (caught, field) = (field.caught(), field.values(optics, &self.backend)?);
         let mut values = field;
@@ -156,7 +166,7 @@ impl<T: Level> Plan<T> {
         };
         let shown = fit.map_or(values, |fit| &fit.phasors);
         match &mut self.method {
-            Method::PixelByPixel(quantizer) => quantizer.run::<T>(shown, frame, apart)?,
+            Method::PixelByPixel(quantizer) => quantizer.run::<T>(shown, frame, apart, at_once)?,
             Method::Diffusion(diffuser) => diffuser.run::<T>(shown, frame, apart)?,
         }
         let intensities = fit.map_or(frame.parts::<T>().0, |fit| &fit.intensities);
@@ -169,7 +179,7 @@ impl<T: Level> Plan<T> {
     /// The second half, which brings the levels to the host beside any work that has been queued.
     pub(crate) fn fetch(&mut self, mut apart: Option<&mut [T]>) -> Result<&Fringes<T>> {
         let Fringes { frame, lasers, .. } = &mut self.fringes;
-        if let Method::PixelByPixel(quantizer) = &self.method {
+        if let Method::PixelByPixel(quantizer) = &mut self.method {
             quantizer.fetch(frame, apart.as_deref_mut())?;
         }
         lasers.is_blank =

@@ -168,12 +168,9 @@ impl<S: Simd> Vector<'_, S> {
             }
             if matches!(pass.kind, Kind::Forward | Kind::Sum) {
                 for (&u, frequency) in self.line.iter().zip(order) {
-                    put(
-                        Lanes::new(simd, u).scaled(pass.scale),
-                        &mut output[half * length + frequency],
-                        simd,
-                        adds,
-                    );
+                    if let Some(to) = output.get_mut(half * length + frequency) {
+                        put(Lanes::new(simd, u).scaled(pass.scale), to, simd, adds);
+                    }
                 }
                 continue;
             }
@@ -211,9 +208,15 @@ impl<S: Simd> Vector<'_, S> {
         }
     }
 
-    /// Takes one half of a spectrum. In that of a finer grid, each frequency is added to its alias.
+    /// Takes one half of a spectrum, or a band of one. In that of a finer grid, each frequency is added to its alias.
     #[inline(always)]
     fn fold(&mut self, spectrum: &[Stored<S>], half: usize) {
+        if spectrum.len() < self.line.len() {
+            for (to, &frequency) in self.line.iter_mut().zip(&self.transforms.order) {
+                *to = spectrum.get(frequency).copied().unwrap_or(Zeroable::zeroed());
+            }
+            return;
+        }
         let (gap, positive) = (spectrum.len() - self.line.len(), (spectrum.len() + 1 - half) / 2);
         for (to, &frequency) in self.line.iter_mut().zip(&self.transforms.order) {
             let is_positive = frequency < positive;

@@ -72,7 +72,7 @@ pub(super) unsafe fn run<S: Simd>(
                     apply_transfer(simd, values, pass, plane, row, half);
                 }
                 if matches!(pass.kind, Kind::Forward | Kind::Sum) {
-                    scale_into(&mut output[half * length..][..length], values, pass.scale, adds);
+                    scale_into(&mut output[half * length..], values, pass.scale, adds);
                     continue;
                 }
                 transforms.backward.process_with_scratch(values, fft);
@@ -88,10 +88,14 @@ pub(super) unsafe fn run<S: Simd>(
     }
 }
 
-/// Takes one half of a spectrum. In that of a finer grid, each frequency is added to its alias.
+/// Takes one half of a spectrum, or a band of one. In that of a finer grid, each frequency is added to its alias.
 #[inline(always)]
 fn fold(values: &mut [Complex32], spectrum: &[Complex32], half: usize) {
     let (length, whole) = (values.len(), spectrum.len());
+    if whole < length {
+        scale_into(values, spectrum, 1.0, false);
+        return values[whole..].fill(Complex32::ZERO);
+    }
     let (positive, negative) = spectrum.split_at((whole + 1 - half) / 2);
     let (both, rest) = negative.split_at(whole - length);
     scale_into(values, positive, 1.0, false);

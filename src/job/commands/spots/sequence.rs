@@ -82,18 +82,20 @@ impl Moves<'_> {
 
         let lens = Some(arrays.bench.focal_length);
         let view = View { z: scene.focus(transport.start(), journal), lens, ..View::default() };
-        let (mut figures, mut batch) =
-            (Figures { uniformity: 1.0, leak: 0.0, iterations: 0 }, Batch::default());
+        let (mut figures, mut batch) = (
+            Figures { uniformity: transport.first_uniformity(), leak: 0.0, iterations: 0 },
+            Batch::default(),
+        );
         let make = |order: Order, journal: &mut Journal| {
             let (frame, mut field) = (order.frame, order.field(|| transport.field())?);
             journal.enter(Stage::Compute)?;
-            let report = transport
-                .next(&mut field, journal.monitor())?
-                .expect("the line has as many frames");
-            figures.uniformity = figures.uniformity.min(report.expected_uniformity());
-            figures.iterations = figures.iterations.max(report.iterations());
-            // The loading frame is the stored one, which knows nothing of the targets.
-            figures.leak = if frame > 0 { figures.leak.max(report.leak()) } else { 0.0 };
+            if frame == 0 {
+                transport.load(&mut field)?;
+            } else if let Some(report) = transport.next(&mut field, journal.monitor())? {
+                figures.uniformity = figures.uniformity.min(report.expected_uniformity());
+                figures.iterations = figures.iterations.max(report.iterations());
+                figures.leak = figures.leak.max(report.leak());
+            }
             if frame + 1 == transport.frames() {
                 save(&mut batch, self.save, || transport.end())?;
             }
