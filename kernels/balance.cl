@@ -12,6 +12,8 @@
 #define LAST_TURN 4u
 // A Balance takes up this many values before the results.
 #define STATE_VALUES 4
+#define BALANCE_GROUPS 32
+#define NO_BALANCE (float8)((float4)(0.0f), (float4)(-FLT_MAX))
 
 typedef struct {
     float haze, rate, square, score, best_score, best_haze, steps, is_done;
@@ -22,21 +24,22 @@ float8 joined(float8 a, float8 b) {
     return (float8)(a.lo + b.lo, fmax(a.hi, b.hi));
 }
 
-void leave_balance(float8 mine, local float8 *found, global float8 *shares) {
+// The join of what the group's first `count` work-items have, which is a power of two.
+float8 group_balance(float8 mine, uint count, local float8 *found) {
     uint id = get_local_id(0);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     found[id] = mine;
-    for (uint rest = GROUP / 2; rest > 0; rest /= 2) {
+    for (uint rest = count / 2; rest > 0; rest /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
         if (id < rest) found[id] = joined(found[id], found[id + rest]);
     }
-    if (id == 0) shares[get_group_id(0)] = found[0];
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return found[0];
 }
 
-float8 all_shares(global const float8 *shares) {
-    float8 total = shares[0];
-    for (uint group = 1; group < get_num_groups(0); group++) total = joined(total, shares[group]);
-    return total;
+// That of the groups' shares.
+float8 all_balances(global const float8 *shares, local float8 *found) {
+    return group_balance(get_local_id(0) < get_num_groups(0) ? shares[get_local_id(0)] : NO_BALANCE, BALANCE_GROUPS, found);
 }
 
 float modulus_of(float2 u) {
@@ -57,11 +60,12 @@ MAP_KERNEL balance_step(uint passes, uint count, uint stage, float2 wanted, glob
     local float8 found[GROUP];
     global Balance *kept = (global Balance *)results, *before = (global Balance *)shares;
     global float8 *first_shares = shares + 1, *second_shares = first_shares + get_num_groups(0);
+    float8 first, second;
     results += STATE_VALUES;
 
     if (passes & 1) {
         if (get_global_id(0) == 0) *before = *kept;
-        float8 mine = (float8)((float4)(0.0f), (float4)(-FLT_MAX));
+        float8 mine = NO_BALANCE;
         EACH_PIXEL(count) {
             float4 goal = goals[i];
             float got = modulus_of(results[i]), modulus = modulus_of(goal.xy);
@@ -69,10 +73,12 @@ MAP_KERNEL balance_step(uint passes, uint count, uint stage, float2 wanted, glob
             if (goal.z == GOAL_IGNORED || goal.z == GOAL_LOOSE) continue;
             mine = joined(mine, (float8)(modulus * got, modulus * modulus, 1.0f, 0.0f, got / modulus, -got / modulus, 0.0f, 0.0f));
         }
-        leave_balance(mine, found, first_shares);
+        first = group_balance(mine, GROUP, found);
+        if (get_local_id(0) == 0) first_shares[get_group_id(0)] = first;
+    } else {
+        first = all_balances(first_shares, found);
     }
     if (passes == 1) return;
-    float8 first = all_shares(first_shares);
     float scale = first.s0 / first.s1, mean = first.s1 / first.s2, norm = rsqrt(fmax(first.s3, 1e-30f));
     float dimmest = first.s5 / first.s4 * (first.s5 / first.s4);
 
@@ -88,10 +94,12 @@ MAP_KERNEL balance_step(uint passes, uint count, uint stage, float2 wanted, glob
                 mine.s4 = fmax(mine.s4, 0.25f * modulus_of(direction(goal.xy) - direction(result)));
             }
         }
-        leave_balance(mine, found, second_shares);
+        second = group_balance(mine, GROUP, found);
+        if (get_local_id(0) == 0) second_shares[get_group_id(0)] = second;
+    } else {
+        second = all_balances(second_shares, found);
     }
     if (passes == 2) return;
-    float8 second = all_shares(second_shares);
 
     Balance state = *before;
     bool turns = stage & TURNS_PHASES, is_first = stage & FIRST_OF_STAGE;

@@ -94,8 +94,8 @@ under_oclgrind() {
     shift
     # A filter matches anywhere in a test's name.
     local filter=("$test::") target=(--test kernels)
-    # A whole calibration is too long to simulate, so a unit test runs its kernels.
-    [[ $test == calibrate ]] && target=(--lib) filter=(light::tests::both_back_ends)
+    # A calibration, or many spots, are too long to simulate, so unit tests run their kernels.
+    [[ $test == units ]] && target=(--lib) filter=(tests::both_back_ends)
     [[ $test == kernel ]] && filter+=(--skip every_kernel::)
     : >"$log"
     # It cannot be called from two threads at once.
@@ -112,7 +112,7 @@ under_oclgrind() {
 
 step_oclgrind() {
     local output=$scratch/every_kernel.txt unused
-    { under_oclgrind every_kernel --inst-counts && under_oclgrind calibrate --inst-counts; } >"$output" ||
+    { under_oclgrind every_kernel --inst-counts && under_oclgrind units --inst-counts; } >"$output" ||
         { grep -A3 panicked "$output"; return 1; }
     grep '^test result' "$output"
     unused=$(comm -23 <(grep -oP 'built-in kernel: \K\w+' "$output" | sort -u) \

@@ -32,7 +32,7 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parents[1]
 SHRINK = 6
 WIDTH, HEIGHT = 1920 // SHRINK, 1080 // SHRINK
-GENERATORS = ("points", "image", "depth", "stack", "spots", "mesh", "lightfield")
+GENERATORS = ("points", "image", "depth", "stack", "spots", "shape", "mesh", "lightfield")
 
 #: The reader's files, and the samples that stand in for them.
 COPIES = {

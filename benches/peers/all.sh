@@ -32,4 +32,5 @@ peer video.py "import PIL, torch; assert torch.cuda.is_available()"
 peer subframes.py "import PIL, torch; assert torch.cuda.is_available()"
 peer odak_propagate.py "import odak"
 peer slmsuite_spots.py "import slmsuite.holography.algorithms"
+peer slmsuite_shape.py "import slmsuite.holography.algorithms"
 exit $status

@@ -1,40 +1,59 @@
-"""slmsuite's weighted Gerchberg-Saxton for the 20x20 array of benches/spots.rs.
+"""slmsuite's weighted Gerchberg-Saxton for the arrays of benches/spots.rs.
 
-Its spots lie on the bins of an FFT, here of 2048x2048, and are judged there before any rounding to
-grey levels. It uses a GPU if CuPy is installed.
+Its spots lie on the bins of an FFT, here of 2048x2048, and are judged there in f64 from an 8-bit
+frame. A moved frame has each spot one bin further, which is its least step. It uses a GPU if CuPy
+is installed.
 """
 
 import statistics
 import time
 
 import numpy as np
+from numpy.typing import NDArray
 from slmsuite.holography.algorithms import SpotHologram
 
-PANEL, BINS, SIDE, ITERATIONS = (1080, 1920), (2048, 2048), 20, 50
-# 293 um through a lens of 200 mm at 520 nm, with pixels of 8 um.
-SPACING = 46
+BINS, ITERATIONS, MOVED = (2048, 2048), 50, 3
+# The panel, the spots along a side, and the bins between them. 46 are 293 um through a lens of
+# 200 mm at 520 nm, with pixels of 8 um, and the others fill 0.7 of the field.
+CASES = [((1080, 1920), 20, 46), ((1024, 1024), 20, 71), ((1024, 1024), 100, 14)]
 
 
-def optimise() -> tuple[float, SpotHologram]:
-    hologram = SpotHologram.make_rectangular_array(BINS, SIDE, SPACING, slm_shape=PANEL)
-    start = time.perf_counter()
-    hologram.optimize("WGS-Kim", maxiter=ITERATIONS, verbose=False)
-    hologram.get_phase()
-    return time.perf_counter() - start, hologram
+def frame(hologram: SpotHologram, iterations: int) -> NDArray[np.uint8]:
+    hologram.optimize("WGS-Kim", maxiter=iterations, verbose=False)
+    return np.asarray(np.rint(hologram.get_phase() * 128 / np.pi) % 256, np.uint8)
 
 
-def main() -> None:
-    runs = [optimise() for _ in range(4)]
-    seconds, hologram = statistics.median(run[0] for run in runs[1:]), runs[-1][1]
-    light = np.abs(np.fft.fftshift(np.fft.fft2(np.exp(1j * hologram.get_phase()), BINS))) ** 2
+def tell(name: str, seconds: float, levels: NDArray[np.uint8], hologram: SpotHologram) -> None:
+    light = np.abs(np.fft.fftshift(np.fft.fft2(np.exp(1j * np.pi / 128 * levels), BINS))) ** 2
     columns, rows = np.rint(hologram.spot_knm).astype(int)
     spots = light[rows, columns]
     uniformity = 1 - (spots.max() - spots.min()) / (spots.max() + spots.min())
-    efficiency = spots.sum() / np.prod(PANEL, dtype=float) ** 2
     print(
-        f"slmsuite, {SIDE**2} spots, {ITERATIONS} iterations: {1e3 * seconds:.1f} ms, "
-        f"uniformity {uniformity:.3f}, efficiency {efficiency:.3f}"
+        f"slmsuite, {len(spots)} spots, {levels.shape[1]}x{levels.shape[0]}, {name}: "
+        f"{1e3 * seconds:.1f} ms, uniformity {uniformity:.3f}, "
+        f"efficiency {spots.sum() / float(levels.size) ** 2:.3f}"
     )
+
+
+def main() -> None:
+    random = np.random.default_rng(0)
+    for panel, side, spacing in CASES:
+        times = []
+        for _ in range(4):
+            hologram = SpotHologram.make_rectangular_array(BINS, side, spacing, slm_shape=panel)
+            start = time.perf_counter()
+            levels = frame(hologram, ITERATIONS)
+            times.append(time.perf_counter() - start)
+        tell(f"{ITERATIONS} iterations", statistics.median(times[1:]), levels, hologram)
+        times = []
+        for _ in range(5):
+            steps = np.array([[1, -1, 0, 0], [0, 0, 1, -1]])[:, random.integers(4, size=side**2)]
+            start = time.perf_counter()
+            hologram.spot_knm = hologram.spot_knm + steps
+            hologram.set_target(reset_weights=True)
+            levels = frame(hologram, MOVED)
+            times.append(time.perf_counter() - start)
+        tell(f"moved, {MOVED} iterations", statistics.median(times), levels, hologram)
 
 
 if __name__ == "__main__":

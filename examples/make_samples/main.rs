@@ -21,6 +21,8 @@ fn main() -> std::io::Result<()> {
     std::fs::write(folder.join("knot.ply"), ply("A trefoil knot", &knot()))?;
     std::fs::write(folder.join("letters.ply"), ply("HOLO, each letter nearer", &letters()))?;
     std::fs::write(folder.join("spots.csv"), spots())?;
+    std::fs::write(folder.join("loaded.csv"), loaded())?;
+    std::fs::write(folder.join("targets.csv"), targets())?;
     std::fs::write(folder.join("cube.csv"), format!("x,y,z,red,green,blue\n{}", rows(&cube(), ",")))
 }
 
@@ -35,6 +37,23 @@ fn spots() -> String {
     });
     let rows = array.chain(spiral).map(|[x, y, z, weight]| format!("{x:.3},{y:.3},{z},{weight}\n"));
     "x (mm),y (mm),z (mm),weight\n".to_owned() + &rows.collect::<String>()
+}
+
+/// A square array of sites 0.3 mm apart about (1.5 mm, 1.5 mm), with a further cell for each.
+fn sites(side: u32, header: &str, cell: impl Fn(u32) -> &'static str) -> String {
+    let at = |index: u32| 1.5 + 0.3 * (f64::from(index) - f64::from(side - 1) / 2.0);
+    let rows =
+        (0..side * side).map(|i| format!("{:.2},{:.2}{}\n", at(i % side), at(i / side), cell(i)));
+    format!("x (mm),y (mm){header}\n{}", rows.collect::<String>())
+}
+
+/// Tweezers, of which about half have caught an atom.
+fn loaded() -> String {
+    sites(6, ",occupied", |i| if (7 * i + i / 5) % 11 < 6 { ",1" } else { ",0" })
+}
+
+fn targets() -> String {
+    sites(4, "", |_| "")
 }
 
 /// A tube around a trefoil, drawn as strands that twist along it.

@@ -52,7 +52,10 @@ from ._points import PointsPlan, PointsReport, PointsStream, place, points
 from ._scene_plan import SearchPlan, stack
 from ._scenes import Mesh, PointCloud
 from ._settings import HoloWarning
+from ._shape import ShapePlan, ShapeReport, shape
+from ._spot_list import Spots
 from ._spots import SpotsPlan, SpotsReport, spots
+from ._transport import Transport
 from ._viewing import Quality, ReconstructPlan, compare, decode, expose, reconstruct
 
 __version__ = _native.VERSION
@@ -87,9 +90,13 @@ __all__ = [
     "ReconstructPlan",
     "Refined",
     "SearchPlan",
+    "ShapePlan",
+    "ShapeReport",
+    "Spots",
     "SpotsPlan",
     "SpotsReport",
     "Stream",
+    "Transport",
     "adjoint",
     "calibrate",
     "compare",
@@ -127,6 +134,7 @@ __all__ = [
     "refine_picture",
     "release",
     "run",
+    "shape",
     "spots",
     "spots_at",
     "stack",

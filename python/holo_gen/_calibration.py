@@ -9,12 +9,13 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _cameras, _light, _native, _optics, _options, _scenes, _settings, _spots
+from . import _arrays, _cameras, _light, _native, _optics, _options, _scenes, _settings
 from ._cameras import Camera
 from ._engine import run
 from ._files import read_fringes
 from ._light import Frame
 from ._optics import Panel
+from ._spot_list import Given, Spots
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +41,13 @@ class Refined:
     """The best `frame` of some rounds of feedback.
 
     `scores` are what the camera measured in each round: the spots' uniformity, or the picture's
-    PSNR in dB. The first is that of no feedback.
+    PSNR in dB. The first is that of no feedback. `spots` at one wavelength are tuned to the frame,
+    and can be saved.
     """
 
     frame: Frame
     scores: list[float]
+    spots: Spots | None = None
 
 
 def _pictures(
@@ -115,25 +118,26 @@ def spots_at(pixels: ArrayLike, panel: Panel) -> NDArray[np.float64]:
 
 
 def measure_spots(
-    picture: ArrayLike, positions: ArrayLike, panel: Panel, channel: int = 0
+    picture: ArrayLike, positions: Given, panel: Panel, channel: int = 0
 ) -> NDArray[np.float64]:
     """Finds spots in a picture from a calibrated camera, and sums each one's counts.
 
     A spot that is out of focus or out of the picture is NaN. One that is saturated or is not to be
     found is a `ValueError`.
     """
-    counts, places = _cameras.counts(picture), _spots.places(positions).ravel()
+    counts, spots = _cameras.counts(picture), Spots(positions)._native
     with _settings.job("spots", {}, _cameras.checked(panel)._inherited) as job:
-        return np.array(_native.measure_spots(job, panel._native, counts, places, channel))
+        return np.array(_native.measure_spots(job, panel._native, counts, spots, channel))
 
 
 def _refined(
-    panel: Panel, outcome: tuple[NDArray[np.uint16], list[float], float, list[float]]
+    panel: Panel,
+    outcome: tuple[NDArray[np.uint16], list[float], float, list[float], _native.Spots | None],
 ) -> Refined:
-    levels, powers, gain, scores = outcome
+    levels, powers, gain, scores, spots = outcome
     frame = levels.astype(np.uint8 if panel.bits <= 8 else np.uint16).view(Frame)
     _light.lit(frame, powers, gain)
-    return Refined(frame, scores)
+    return Refined(frame, scores, spots and Spots._of(spots))
 
 
 def _loop(camera: Camera, panel: Panel, rounds: int) -> tuple[int, _cameras.Shutter]:
@@ -145,7 +149,7 @@ def _loop(camera: Camera, panel: Panel, rounds: int) -> tuple[int, _cameras.Shut
 @_settings.takes(_options.Spots, "spots")
 def even_spots(
     camera: Camera,
-    positions: ArrayLike,
+    positions: Given,
     panel: Panel,
     weights: ArrayLike | None = None,
     *,
@@ -156,13 +160,9 @@ def even_spots(
 
     `camera` is as for `calibrate`. It stops after `rounds`, or when the camera sees the uniformity.
     """
-    loop, places = _loop(camera, panel, rounds), _spots.places(positions)
-    if weights is not None:
-        weights = _arrays.shaped("weights", weights, np.float64, len(places))
+    loop, spots = _loop(camera, panel, rounds), Spots(positions, weights)._native
     with _optics.job("spots", panel, options, _options.Spots) as job:
-        return _refined(
-            panel, _native.even_spots(job, panel._native, places.ravel(), weights, loop)
-        )
+        return _refined(panel, _native.even_spots(job, panel._native, spots, loop))
 
 
 @_settings.takes(_options.Image, "image")

@@ -12,6 +12,7 @@ from ._light import FieldArray, Frame
 from ._optics import Optics
 from ._options import Path
 from ._scenes import Mesh, PointCloud
+from ._spot_list import Spots
 
 
 def read_model(path: Path) -> PointCloud:
@@ -33,11 +34,9 @@ def read_mesh(path: Path) -> Mesh:
 
 
 def read_spots(path: Path) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """A table's spots: their (N, 3) positions in metres, and their weights."""
-    positions, weights, warnings = _native.read_spots(path)
-    for warning in warnings:
-        _settings.warn(warning)
-    return positions.reshape(-1, 3), weights
+    """A table's spots: their (N, 3) positions in metres, and their weights. `Spots` reads all."""
+    spots = Spots(path)
+    return spots.positions, spots.weights
 
 
 def read_picture(path: Path) -> NDArray[np.float32]:

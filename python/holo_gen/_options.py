@@ -194,6 +194,11 @@ class Spots(Parts, Objective, Hardware, total=False):
     seed: int | None
 
 
+class Shape(Parts, Objective, Hardware, total=False):
+    # flags of shape: Scene Effort
+    shift: None
+
+
 class Picture(Numerics, Coloring, Search, Eyepiece, total=False):
     # flags of image: Placing
     z: Quantity | None

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays, _native
+from . import _arrays, _native, _options
 
 if TYPE_CHECKING:
     from ._native import Setting
@@ -125,9 +125,10 @@ def job(
     known, native = settings_of(command), _native.Job(command)
     check_names(given, known)
     settings = {name: value for name, value in (inherited or {}).items() if name in known}
-    if command != "spots" and not given.get("far_field"):
-        # As in a panel file, it only tells which lens the bench has, and puts no scene behind it.
-        settings.pop("focal_length", None)
+    if command not in ("spots", "shape") and not given.get("far_field"):
+        # As in a panel file, they only tell which lens the bench has, and put no scene behind it.
+        for name in keys(_options.Objective):
+            settings.pop(name, None)
     settings.update({name: value for name, value in given.items() if value is not None})
     for name, value in settings.items():
         native.set(name, _measured(name, value) if is_measured(name, value) else _plain(value))

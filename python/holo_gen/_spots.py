@@ -1,6 +1,5 @@
 """Holograms of spot arrays, for tweezers."""
 
-import os
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -9,8 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _charts, _native, _optics, _options, _settings
 from ._field import Out, Plan, beside, exclusive
-from ._files import read_spots
 from ._optics import Optics, Panel
+from ._spot_list import Given, Spots
+
+Figures = tuple[float, float, int, NDArray[np.float64], NDArray[np.float64], float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,8 @@ class SpotsReport:
     and `phases` are (channels, N), and an intensity of 1 is the whole beam in one focus.
 
     After `feed_back` the frames are uneven on purpose. `expected_uniformity` allows for the losses
-    that were measured, and is what a camera should find.
+    that were measured, and is what a camera should find. `leak` is the brightest dark site's
+    intensity over the mean lit spot's.
     """
 
     uniformity: float
@@ -31,6 +33,15 @@ class SpotsReport:
     intensities: NDArray[np.float64]
     phases: NDArray[np.float64]
     expected_uniformity: float
+    leak: float
+
+    @classmethod
+    def _of(cls, figures: Figures | None, optics: Optics) -> "SpotsReport":
+        if figures is None:
+            raise ValueError("plan: there is no last frame: call `run` first")
+        uniformity, efficiency, iterations, *lists, expected, leak = figures
+        intensities, phases = (values.reshape(optics.shape[0], -1) for values in lists)
+        return cls(uniformity, efficiency, iterations, intensities, phases, expected, leak)
 
     def _repr_svg_(self) -> str:
         shares = {"uniformity": self.uniformity, "efficiency": self.efficiency}
@@ -41,23 +52,17 @@ class SpotsReport:
         return _charts.chart(title, bars, self.intensities)
 
 
-def places(positions: ArrayLike) -> NDArray[np.float64]:
-    array = _arrays.numbers("positions", positions, np.float64)
-    if array.ndim != 2 or array.shape[1] not in (2, 3):
-        raise _arrays.wrong_shape("positions", array.shape, "(N, 2) or (N, 3), a row for each spot")
-    return array if array.shape[1] == 3 else np.column_stack([array, np.zeros(len(array))])
-
-
 @_settings.takes(_options.Spots, "spots")
 class SpotsPlan(Plan):
     """Computes phase-only holograms of spots, and remembers the last for the next frame.
 
-    Positions are (N, 2) or (N, 3), in metres from the lens's focus. Weights are relative
-    intensities, and 0 switches a spot off. If `optics` is a `Panel`, the spots are evened out for
-    its levels, encoding and corrections.
+    Positions are (N, 2) or (N, 3), in metres from the lens's focus, or `Spots`, or a table's file.
+    Weights are relative intensities, and 0 holds a site dark. If `optics` is a `Panel`, the spots
+    are evened out for its levels, encoding and corrections.
     """
 
-    _last: tuple[float, float, int, NDArray[np.float64], NDArray[np.float64], float] | None = None
+    _last: Figures | None = None
+    _spots: Spots | None = None
     _blocked: int | None = None
     _optimizes = True
 
@@ -69,26 +74,32 @@ class SpotsPlan(Plan):
     @property
     def report(self) -> SpotsReport:
         """The figures of the last frame."""
-        if self._last is None:
+        return SpotsReport._of(self._last, self.optics)
+
+    @exclusive
+    def tuned(self) -> Spots:
+        """The last frame's spots, with their phases, their waves and what a camera has corrected.
+
+        A `run` of them makes that frame again, and they can be saved.
+        """
+        if self._spots is None:
             raise ValueError("plan: there is no last frame: call `run` first")
-        uniformity, efficiency, iterations, *lists, expected = self._last
-        intensities, phases = (values.reshape(self.optics.shape[0], -1) for values in lists)
-        return SpotsReport(uniformity, efficiency, iterations, intensities, phases, expected)
+        return Spots._of(self._native.tuned(self._spots._native))
 
     def run(
         self,
-        positions: ArrayLike,
+        positions: Given,
         weights: ArrayLike | None = None,
         *,
         out: Out | None = None,
         progress: _options.Progress | None = None,
     ) -> Out:
-        """A hologram made from random phases. Earlier frames and measurements are forgotten."""
+        """A hologram from random phases, or that of tuned spots. Earlier frames are forgotten."""
         return self._frame(positions, weights, None, out, progress)
 
     def follow(
         self,
-        positions: ArrayLike,
+        positions: Given,
         weights: ArrayLike | None = None,
         *,
         iterations: int | None = None,
@@ -108,7 +119,7 @@ class SpotsPlan(Plan):
     def feed_back(self, measured: ArrayLike, gain: float = 1.0) -> None:
         """Takes the last frame's measured intensities, (N,) or (channels, N), in any unit.
 
-        The frames that `follow` send more light to the spots that were dim. A `gain` of 1 corrects
+        The frames that `follow` send more light to the places that were dim. A `gain` of 1 corrects
         the whole error; less averages over the noise of several measurements. NaN stands for a spot
         that was not measured. Against the median spot, one call changes a spot's light by a factor
         of at most 2, and all calls together by at most 10.
@@ -121,19 +132,16 @@ class SpotsPlan(Plan):
     @exclusive
     def _frame(
         self,
-        positions: ArrayLike,
+        positions: Given,
         weights: ArrayLike | None,
         follow: int | None,
         out: object,
         progress: _options.Progress | None,
     ) -> Any:
-        rows = places(positions)
-        if weights is not None:
-            weights = _arrays.shaped("weights", weights, np.float64, len(rows))
+        spots = Spots(positions, weights)
         with self._output(out, self.optics) as (field, result):
-            self._last, blocked = self._native.run(
-                rows.ravel(), weights, follow, field._native, progress
-            )
+            self._last, blocked = self._native.run(spots._native, follow, field._native, progress)
+        self._spots = spots
         if blocked not in (None, self._blocked):
             _settings.warn(
                 f"spot {blocked} lies outside the encoding's filter, among its other orders, and "
@@ -145,7 +153,7 @@ class SpotsPlan(Plan):
 
 @_settings.takes(_options.Spots, "spots")
 def spots(
-    positions: ArrayLike | _options.Path,
+    positions: Given,
     optics: Optics,
     weights: ArrayLike | None = None,
     *,
@@ -155,13 +163,10 @@ def spots(
 ) -> Out:
     """The phase-only hologram of spots behind a lens, as a field of modulus 1.
 
-    `positions` is (N, 2) or (N, 3), in metres from the focus, or a table's file. For the figures,
-    moving spots or feedback, use a `SpotsPlan`.
+    `positions` is (N, 2) or (N, 3), in metres from the focus, or `Spots`, or a table's file. For
+    the figures, moving spots or feedback, use a `SpotsPlan`.
     """
-    if isinstance(positions, str | os.PathLike):
-        positions, listed = read_spots(positions)
-        weights = listed if weights is None else weights
     plan = SpotsPlan(optics, **beside(options, out))
     hologram = plan.run(positions, weights, out=out, progress=progress)
-    plan._warn(plan._native.review(plan.report.uniformity))
+    plan._warn(plan._native.review(plan.report.expected_uniformity))
     return hologram

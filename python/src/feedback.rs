@@ -11,14 +11,20 @@ use crate::field::Optics;
 use crate::job::Job;
 use crate::pictures::Shown;
 use crate::points::flat;
-use crate::spots::spots;
+use crate::spots::Spots;
 
-/// The grey levels, the lasers' powers and gain, and each round's score.
-type Outcome<'py> = (Bound<'py, PyArray3<u16>>, Vec<f64>, f64, Vec<f64>);
+/// The grey levels, the lasers' powers and gain, each round's score, and any tuned spots.
+type Outcome<'py> = (Bound<'py, PyArray3<u16>>, Vec<f64>, f64, Vec<f64>, Option<Spots>);
 
 fn outcome(py: Python<'_>, refined: Refined) -> Outcome<'_> {
     let (fringes, scores) = (refined.fringes(), refined.scores().into());
-    (fringes.levels().to_pyarray(py), fringes.powers().into(), fringes.gain(), scores)
+    (
+        fringes.levels().to_pyarray(py),
+        fringes.powers().into(),
+        fringes.gain(),
+        scores,
+        refined.spots().cloned().map(Spots),
+    )
 }
 
 /// A Python function from grey levels and their channel to a picture, for work that has no GIL.
@@ -60,13 +66,12 @@ pub(crate) fn measure_spots(
     job: &mut Job,
     optics: &Optics,
     picture: PyReadonlyArray2<'_, f32>,
-    positions: PyReadonlyArray1<'_, f64>,
+    spots: &Spots,
     channel: usize,
 ) -> Result<Vec<f64>> {
-    let (spots, arrays, picture) =
-        (spots(&positions, None)?, arrays(py, job, optics)?, picture.as_array());
+    let (arrays, picture) = (arrays(py, job, optics)?, picture.as_array());
     Ok(py.detach(|| {
-        calibrate::measure_spots(picture, &spots, (&optics.0, channel), arrays.bench())
+        calibrate::measure_spots(picture, &spots.0, (&optics.0, channel), arrays.bench())
     })?)
 }
 
@@ -75,11 +80,9 @@ pub(crate) fn even_spots<'py>(
     py: Python<'py>,
     job: &mut Job,
     optics: &Optics,
-    positions: PyReadonlyArray1<'_, f64>,
-    weights: Option<PyReadonlyArray1<'_, f64>>,
+    spots: &Spots,
     feedback: (usize, Py<PyAny>),
 ) -> Result<Outcome<'py>> {
-    let spots = spots(&positions, weights.as_ref())?;
     let options = job.plan(py, optics, |merged, device, journal| {
         Ok(SpotArrays::resolve(merged, &optics.0, Showing::LEVELS, journal)?
             .options()
@@ -88,7 +91,12 @@ pub(crate) fn even_spots<'py>(
     Ok(outcome(
         py,
         py.detach(|| {
-            calibrate::even_spots(&spots, (&optics.0, &options), feedback.0, attached(&feedback.1))
+            calibrate::even_spots(
+                &spots.0,
+                (&optics.0, &options),
+                feedback.0,
+                attached(&feedback.1),
+            )
         })?,
     ))
 }

@@ -24,17 +24,6 @@ pub(crate) fn read_model(py: Python<'_>, path: PathBuf) -> Result<(Cloud, usize,
     Ok((Cloud::of(model.into_cloud()), dropped, warnings))
 }
 
-/// The positions, the weights and the warnings.
-#[pyfunction]
-pub(crate) fn read_spots(
-    py: Python<'_>,
-    path: PathBuf,
-) -> Result<(List<'_, f64>, List<'_, f64>, Vec<String>)> {
-    let list = py.detach(|| io::read_spots(path))?;
-    let (positions, weights) = (list.spots().positions().as_flattened(), list.spots().weights());
-    Ok((positions.to_pyarray(py), weights.to_pyarray(py), list.warnings().to_vec()))
-}
-
 #[pyfunction]
 pub(crate) fn read_picture(py: Python<'_>, path: PathBuf) -> Result<Planes<'_, f32>> {
     Ok(py.detach(|| io::read_picture(path))?.view().to_pyarray(py))

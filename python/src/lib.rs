@@ -20,6 +20,7 @@ mod operators;
 mod pictures;
 mod points;
 mod search;
+mod shape;
 mod spots;
 mod stream;
 mod viewing;
@@ -42,7 +43,7 @@ mod _native {
     #[pymodule_export]
     use crate::files::{
         read_depth, read_field, read_flatness, read_fringes, read_lut, read_model, read_picture,
-        read_rgbd, read_spots, write_field, write_fringes, write_picture,
+        read_rgbd, write_field, write_fringes, write_picture,
     };
     #[pymodule_export]
     use crate::job::{Job, settings};
@@ -61,7 +62,9 @@ mod _native {
     #[pymodule_export]
     use crate::search::SearchPlan;
     #[pymodule_export]
-    use crate::spots::SpotsPlan;
+    use crate::shape::ShapePlan;
+    #[pymodule_export]
+    use crate::spots::{Spots, SpotsPlan, Transport};
     #[pymodule_export]
     use crate::stream::Stream;
     #[pymodule_export]

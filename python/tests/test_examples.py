@@ -42,3 +42,10 @@ def test_the_manual_runs_and_names_everything():
     for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
         exec(block.replace("(1920, 1080)", "(256, 192)"), names)  # noqa: S102
     assert names["frame"].any()
+
+
+def test_the_loop_that_moves_atoms_runs(monkeypatch):
+    page, names = (DATA.parent / "docs" / "atoms.md").read_text(encoding="utf-8"), {}
+    monkeypatch.chdir(DATA.parent)
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)  # noqa: S102
+    assert names["transport"].worst_depth > 0.85

@@ -84,3 +84,52 @@ def test_a_far_field_region_counts_in_bins(cli):
     assert (quality.psnr, quality.efficiency) == pytest.approx((facts["psnr"], facts["efficiency"]))
     hg.write_picture("b.png", hg.expose(seen, plan.output, region=region))
     assert_allclose(hg.read_picture("b.png"), hg.read_picture("seen.png"))
+
+
+def frame_light(field):
+    return np.exp(2j * np.pi * np.asarray(hg.encode(field, PANEL))[0] / 256)
+
+
+def test_tuned_spots_are_saved_and_make_their_frame_again(tmp_path):
+    charges = np.arange(len(ARRAY)) % 2
+    plan = hg.SpotsPlan(PANEL)
+    spots = hg.Spots(ARRAY, charges=charges, zernike={"noll5": 0.3 * charges}, trap_depth=0.05)
+    plan.run(spots)
+    plan.feed_back(plan.report.intensities * (1 + 200 * ARRAY[:, 0]))
+    light = frame_light(plan.follow(spots))
+    plan.tuned().save(tmp_path / "tuned.csv")
+    assert (frame_light(hg.spots(tmp_path / "tuned.csv", PANEL, seed=3)) == light).all()
+    seen = received(light, ARRAY) * (1 + 200 * ARRAY[:, 0])
+    assert uniformity(seen[charges == 0]) > 0.99 and seen[charges == 1].max() < 0.01
+    with pytest.raises(ValueError, match="like noll7"):
+        hg.Spots(ARRAY, zernike={"coma": charges})
+
+
+def test_atoms_are_moved_to_their_targets(device):
+    sites = hg.Spots(DATA / "loaded.csv")
+    transport = hg.Transport(sites, DATA / "targets.csv", PANEL, device=device)
+    depth = received(frame_light(transport.load()), sites.positions[:, :2]).mean()
+    assert transport.begin(sites.occupied) == transport.frames
+    for index, field in enumerate(transport.follow(), 1):
+        atoms = transport.positions(index)[:, :2]
+        assert_allclose(received(frame_light(field), atoms), depth, rtol=0.05)
+    assert index == transport.frames - 1 and transport.worst_depth > 0.85
+    assert_allclose(atoms, hg.read_spots(DATA / "targets.csv")[0][:, :2])
+    assert sites.occupied[transport.sources].all() and transport.closest() > 0.2e-3
+
+    paths = ARRAY + 1e-5 * np.arange(4)[:, None, None]
+    frames = list(hg.Transport(paths[0], paths, PANEL, device=device).follow())
+    assert len(frames) == 3 and uniformity(received(frame_light(frames[-1]), paths[-1])) > 0.99
+
+
+@pytest.mark.parametrize("kind", ["name", "real", "complex"])
+def test_a_beam_is_shaped(kind):
+    panel, along = PANEL.replace(beam="0.3mm"), 50e-6 * np.arange(-24, 25)
+    top = np.exp(-((np.hypot(along, along[:, None]) / 0.7e-3) ** 10))
+    target = {"name": "flat-top", "real": top**2, "complex": top + 0j}[kind]
+    size = {"width": "1.4mm"} if kind == "name" else {"target_pitch": "50um"}
+    plan = hg.ShapePlan(panel, shift=(1e-3, 0), **size)
+    light = frame_light(plan.run(target)) * np.exp(-(panel.x**2 + panel.y**2) / 0.3e-3**2)
+    seen = received(light, np.column_stack([1e-3 + along[17:32], along[17:32] / 2]))
+    assert uniformity(seen) > 0.96 and plan.report.fidelity > 0.999
+    assert (plan.report.efficiency > 0.9) == (kind != "complex")

@@ -309,3 +309,67 @@ fn take(
         *last = lack;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::light_path::operator::tests::backends;
+
+    /// Each result has a slope of its own, a share of its neighbour's drive, and less for any haze.
+    fn results(drives: &[Complex32], haze: f32) -> Vec<Complex32> {
+        let result = |i: usize| {
+            (0.6 + 0.1 * (i % 5) as f32) * drives[i] + 0.1 * drives[(i + 1) % drives.len()].conj()
+        };
+        (0..drives.len()).map(|i| result(i) * 50.0 / (1.0 + haze).sqrt()).collect()
+    }
+
+    #[test]
+    fn both_back_ends_reach_goals_of_every_kind_and_then_stand_still() {
+        for count in [8, FEW_GOALS + 4] {
+            let size = (2.0 / count as f32).sqrt();
+            let kinds = [
+                Goal::modulus(size),
+                Goal::exact(Complex32::I * size),
+                Goal::loose(Complex32::ZERO),
+                Goal::IGNORED,
+            ];
+            let goals = Vec::from_iter((0..count).map(|i| kinds[i % 4]));
+            let ends = backends().into_iter().map(|backend| {
+                let (mut balance, mut state) =
+                    (Balance::new(&backend, [count, 0]).unwrap(), State::new(0.0, 1.0));
+                balance.goals.write(0, bytemuck::cast_slice(&goals)).unwrap();
+                balance.drives.write(0, &Vec::from_iter(goals.iter().map(|it| it.value))).unwrap();
+                let mut got = Vec::new();
+                for done in 0..16 {
+                    got = results(&balance.drives.to_vec().unwrap(), state.haze);
+                    balance.results.write(0, &[&state.values(), &got[..]].concat()).unwrap();
+                    let (turns, is_first, is_last_turn) =
+                        (done < 2, done == 0 || done == 2, done == 1);
+                    balance
+                        .step(
+                            count,
+                            Step { turns, is_first, is_last_turn, score: 0.99, scale: 30.0 },
+                        )
+                        .unwrap();
+                    state = State::of(&balance.results.to_vec().unwrap());
+                }
+                assert!(state.is_done() && state.steps < 14.0, "{state:?}");
+                assert_eq!(balance.best.to_vec().unwrap(), balance.drives.to_vec().unwrap());
+                assert!(
+                    goals
+                        .iter()
+                        .zip(&got)
+                        .all(|(goal, got)| goal.shortfall(got / 30.0).norm() < 0.05 * size)
+                );
+                (state.steps, got)
+            });
+            let ends = Vec::from_iter(ends);
+            for (steps, got) in &ends {
+                assert!(
+                    *steps == ends[0].0
+                        && got.iter().zip(&ends[0].1).all(|(a, b)| (a - b).norm() < 0.03 * size)
+                );
+            }
+        }
+    }
+}

@@ -25,9 +25,11 @@ mod retrieval;
 #[path = "../rig/mod.rs"]
 mod rig;
 mod sequences;
+mod shape;
 mod spots;
 mod stored;
 mod subframes;
+mod traps;
 mod usage;
 mod video;
 mod writes;

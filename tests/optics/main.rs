@@ -15,6 +15,8 @@ mod padded;
 mod rig;
 #[path = "../formula/rolled_off.rs"]
 mod rolled_off;
+#[path = "../formula/shapes.rs"]
+mod shapes_formula;
 #[path = "../formula/splats.rs"]
 mod splats_formula;
 #[path = "../formula/spots.rs"]
@@ -42,8 +44,11 @@ mod propagate;
 mod propagate_optics;
 mod reconstruct;
 mod recording_planes;
+mod shape;
 mod splats;
 mod spots;
 mod spots_on_panels;
 mod subframes;
+mod transport;
+mod traps;
 mod video;

@@ -4,7 +4,7 @@ use crate::{Bench, Device, Result, optimize};
 
 /// The efficiency's weights that leave a fidelity above 0.999 where the phase is held, and an rms error below
 /// 1 % where it is free.
-const FOR_FIELD: f64 = 0.02;
+const FOR_FIELD: f64 = 0.01;
 const FOR_INTENSITY: f64 = 0.001;
 
 /// How a shape's hologram is searched for.
@@ -50,7 +50,7 @@ impl Options {
         Self { iterations, ..self }
     }
 
-    /// Trades fidelity for light, from 0 to 1. It is 0.02 where the phase is held, and else 0.001.
+    /// Trades fidelity for light, from 0 to 1. It is 0.01 where the phase is held, and else 0.001.
     pub fn efficiency_weight(self, weight: f64) -> Self {
         Self { efficiency_weight: Some(weight), ..self }
     }

@@ -79,12 +79,11 @@ fn match_medians(first: &mut [Site], second: &mut [Site]) {
     let side = |i: usize| a[1][i] - a[0][i] + b[1][i] - b[0][i];
     let (axis, half) =
         ((0..3).fold(0, |best, i| if side(i) > side(best) { i } else { best }), first.len() / 2);
+    // Sites on a lattice tie, and both sets must then be cut alike, so the cut is tilted a little.
+    let tilt = [0, 1, 2].map(|i| [1.0, 1e-4, 1e-8][(i + 3 - axis) % 3]);
+    let key = |([x, y, z], _): &Site| x * tilt[0] + y * tilt[1] + z * tilt[2];
     for set in [&mut *first, &mut *second] {
-        // Sites on a lattice tie, and both sets must then be cut alike.
-        let key = |site: &Site| [0, 1, 2].map(|i| site.0[(axis + i) % 3]);
-        set.select_nth_unstable_by(half, |a, b| {
-            key(a).partial_cmp(&key(b)).expect("they are finite")
-        });
+        set.select_nth_unstable_by(half, |a, b| key(a).total_cmp(&key(b)));
     }
     let (first, second) = (first.split_at_mut(half), second.split_at_mut(half));
     match_medians(first.0, second.0);

@@ -137,6 +137,11 @@ impl Modulator {
         }
     }
 
+    /// Whether there is one to [switch off](Self::switch_off).
+    pub(super) fn has_beam(&self) -> bool {
+        self.beam.is_some()
+    }
+
     /// Takes the beam out of a channel that has been shown.
     pub(super) fn switch_off(&mut self, field: &mut DeviceField, channel: usize) -> Result<()> {
         if self.beam.is_none() {

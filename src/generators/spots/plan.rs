@@ -235,7 +235,10 @@ impl Plan {
         field.values(&self.optics, &self.backend)?;
         self.positions.clear();
         let queued = self.tune(spots, effort, field, monitor);
-        self.backend.finish_after(queued)?;
+        // The last iteration has been awaited.
+        if queued.is_err() || self.iteration.modulator.has_beam() {
+            self.backend.finish_after(queued)?;
+        }
         self.positions.extend_from_slice(spots.positions());
         Ok(self.report.clone())
     }

@@ -163,7 +163,7 @@ impl Reach {
     pub(super) fn sift(&mut self, spots: &Spots, channel: usize, counts: &mut Vec<bool>) {
         counts.clear();
         counts.extend(spots.weights().iter().map(|&weight| weight > 0.0));
-        if !counts.contains(&false) {
+        if counts.iter().fold(true, |all, it| all & it) {
             return;
         }
         let (lens, positions) = (self.channels[channel].0, spots.positions());

@@ -1,7 +1,7 @@
 //! The spots of each frame on the way from a loaded array to a target array.
 //!
 //! The empty traps go out. All atoms then move in step along straight lines, while each trap's phase
-//! turns to that of its target: Y. Knottnerus et al., SciPost Phys. 19, 118 (2025). If the target array
+//! turns to that of its target, as in arXiv:2501.01391. If the target array
 //! has a stored frame, the depth then goes to that frame's, which comes last.
 //!
 //! A frame has a spot for each target, which holds its atom or is dark, and then one for each site
@@ -13,6 +13,7 @@ use num_complex::Complex32;
 
 use super::Spots;
 use super::assignment::assign;
+use super::goals::refill;
 use super::lens::Lens;
 use super::list::Tuning;
 use super::nearby::square_distance;
@@ -20,7 +21,7 @@ use crate::values::require;
 use crate::{Error, Result};
 
 /// The frames in which the empty traps go out, and in which the atoms gather speed.
-const FADING: usize = 4;
+const FADING: usize = 6;
 const EASING: usize = 4;
 /// The most that a frame changes a trap's wave by moving it, in radians rms, which is 0.28 of its width.
 /// That leaves it 0.94 of its depth halfway.
@@ -121,7 +122,7 @@ impl Rearrangement {
 
         let dark = |trap: Trap| [Trap { weight: 0.0, phase: Some(0.0), ..trap }; 2];
         let idle = (0..targets).map(|it| dark(end.trap(it, lens)));
-        self.ways = idle.chain((0..sites).map(|it| [start.trap(it, lens); 2])).collect();
+        refill(&mut self.ways, idle.chain((0..sites).map(|it| [start.trap(it, lens); 2])));
         self.sources = vec![None; targets];
         let mut steps = 0f64;
         for [atom, goal] in assign(&from, &to) {
@@ -214,7 +215,11 @@ impl Rearrangement {
     pub(super) fn set(&self, frame: usize, spots: &mut Spots, lens: &Lens) {
         let (share, targets) = (self.share(frame), self.sources.len());
         let between = |first: f64, last: f64| first + share * (last - first);
-        let left = (1.0 - frame as f64 / FADING as f64).max(0.0).powi(2);
+        let left = if frame < FADING {
+            (PI / 2.0 * frame as f64 / FADING as f64).cos().powi(4)
+        } else {
+            0.0
+        };
         let deepened = (frame + 1).saturating_sub(self.fading + self.shares.len());
         // The loaded array's sites change only as they go out, and as they are let go.
         let changing =

@@ -108,25 +108,39 @@ impl Places<'_> {
         all.map(|(spot, &position)| self.counts[spot].then_some((spot, position)))
     }
 
-    /// Sets their tones. Returns how many count, whether any of those is out of focus, and their lowest and
-    /// highest frequencies.
+    /// Sets their tones, with z in metres for a layer. Returns how many count, whether any of those is out
+    /// of focus, and their lowest and highest frequencies.
     #[inline(always)]
-    fn set_tones(&self, mut tones: &mut [Tone], lens: &Lens) -> (usize, bool, [[i32; 2]; 2]) {
-        let (mut used, mut depths, mut ends) = (0, 0, [[i32::MAX, i32::MIN]; 2]);
+    fn set_tones(&self, tones: &mut [Tone], lens: &Lens) -> (usize, bool, [[i32; 2]; 2]) {
+        let (mut rest, mut used) = (&mut *tones, 0);
+        let first = self.counts.iter().position(|&it| it).expect("a spot is lit");
+        let idle = Tone { layer: 0.0, ..lens.tone(self.spots.positions()[first]) };
         for list in self.lists() {
-            let own = tones.split_off_mut(..list.len()).expect("there is one for each");
-            for (tone, (position, &counts)) in own.iter_mut().zip(list.iter().zip(self.counts)) {
-                let position @ [.., z] = position.map(|it| if counts { it } else { 0.0 });
-                *tone = Tone { layer: if counts { 0.0 } else { NOWHERE }, ..lens.tone(position) };
-                // Without its sign, only 0 has no bit set.
-                (used, depths) = (used + usize::from(counts), depths | z.to_bits() << 1);
-                for ([low, high], frequency) in ends.iter_mut().zip(tone.frequency) {
-                    *low = (*low).min(if counts { frequency as i32 } else { i32::MAX });
-                    *high = (*high).max(if counts { frequency as i32 } else { i32::MIN });
-                }
+            let own = rest.split_off_mut(..list.len()).expect("there is one for each");
+            for (tone, &position) in own.iter_mut().zip(list) {
+                *tone = Tone { layer: (position[2] + 0.0) as f32, ..lens.tone(position) };
             }
+            let counted: usize = self.counts[..list.len()].iter().map(|&it| usize::from(it)).sum();
+            if counted < list.len() {
+                own.iter_mut().zip(self.counts).filter(|it| !it.1).for_each(|it| *it.0 = idle);
+            }
+            used += counted;
         }
-        (used, depths != 0, ends)
+        let (runs, rest) = bytemuck::cast_slice::<_, i32>(tones).as_chunks::<16>();
+        let (mut lows, mut highs) = ([i32::MAX; 16], [i32::MIN; 16]);
+        let mut widen = |run: &[i32]| {
+            for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(run) {
+                (*low, *high) = (value.min(*low), value.max(*high));
+            }
+        };
+        runs.iter().for_each(|run| widen(run));
+        widen(rest);
+        let ends = |field: usize| {
+            (field..16).step_by(4).fold([i32::MAX, i32::MIN], |[low, high], it| {
+                [low.min(lows[it]), high.max(highs[it])]
+            })
+        };
+        (used, ends(3) != [0; 2], [ends(0), ends(1)])
     }
 }
 
@@ -192,7 +206,7 @@ impl Sums {
             Route::Stack(planes) => {
                 let first = depths[0] - (TAPS / 2 - 1) as f64 * spacing;
                 for (tone, place) in tones.list.iter_mut().zip(places.each()) {
-                    tone.layer = place.map_or(NOWHERE, |(_, [.., z])| {
+                    tone.layer = place.map_or(0.0, |(_, [.., z])| {
                         ((z / lens.wavelength - first) / spacing) as f32
                     });
                 }
@@ -203,6 +217,10 @@ impl Sums {
                 })?;
             }
             Route::Flat | Route::Kinds(_) => {}
+        }
+        if used < places.len() {
+            let idle = tones.list.iter_mut().zip(places.each()).filter(|it| it.1.is_none());
+            idle.for_each(|(tone, _)| tone.layer = NOWHERE);
         }
         if self.route != Route::Direct {
             made(&mut self.lattice, || Lattice::new(backend, grid.size()))?.aim(ends)?;

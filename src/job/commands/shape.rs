@@ -66,7 +66,7 @@ settings! {
     struct Effort under "Computing" {
         /// The iterations of the search; few levels take as many again
         iterations: u64 = "200",
-        /// Trades fidelity for light, from 0 to 1; if not given, 0.02 where the phase is held, and else
+        /// Trades fidelity for light, from 0 to 1; if not given, 0.01 where the phase is held, and else
         /// 0.001
         efficiency_weight: Option<Number>,
     }
