@@ -12,6 +12,7 @@
 #define LAST_TURN 4u
 // A Balance takes up this many values before the results.
 #define STATE_VALUES 4
+#define LEAST_HAZE -0.5f
 #define BALANCE_GROUPS 32
 #define NO_BALANCE (float8)((float4)(0.0f), (float4)(-FLT_MAX))
 
@@ -47,9 +48,11 @@ float modulus_of(float2 u) {
 }
 
 // What a result lacks: along itself, if only its modulus is held.
-float2 shortfall(float4 goal, float2 result) {
+float2 shortfall(float4 goal, float2 result, float2 drive, float haze) {
     if (goal.z == GOAL_IGNORED) return 0.0f;
-    return goal.z == GOAL_MODULUS ? (float2)(goal.x - modulus_of(result), 0.0f) : goal.xy - result;
+    if (goal.z == GOAL_MODULUS) return (float2)(goal.x - modulus_of(result), 0.0f);
+    float give = goal.z == GOAL_LOOSE ? 4.0f * fmax(-haze, 0.0f) : 0.0f;
+    return goal.xy - (result + give * drive) / (1.0f + give);
 }
 
 // `passes` has a bit for each. `wanted` is the score at which to stop, and the results' scale or 0.
@@ -80,13 +83,14 @@ MAP_KERNEL balance_step(uint passes, uint count, uint stage, float2 wanted, glob
     }
     if (passes == 1) return;
     float scale = first.s0 / first.s1, mean = first.s1 / first.s2, norm = rsqrt(fmax(first.s3, 1e-30f));
-    float dimmest = first.s5 / first.s4 * (first.s5 / first.s4);
+    Balance state = *before;
+    float haze = state.haze, dimmest = first.s5 / first.s4 * (first.s5 / first.s4);
 
     if (passes & 2) {
         float8 mine = 0.0f;
         EACH_PIXEL(count) {
             float4 goal = goals[i];
-            float2 result = results[i] / scale, lack = shortfall(goal, result);
+            float2 result = results[i] / scale, lack = shortfall(goal, result, drives[i], haze);
             mine.s01 += (float2)(dot(lack, lack), dot(lack, last[i]));
             if (goal.z == GOAL_LOOSE) {
                 mine.s4 = fmax(mine.s4, 4.0f * dot(lack, lack) / mean);
@@ -101,12 +105,11 @@ MAP_KERNEL balance_step(uint passes, uint count, uint stage, float2 wanted, glob
     }
     if (passes == 2) return;
 
-    Balance state = *before;
     bool turns = stage & TURNS_PHASES, is_first = stage & FIRST_OF_STAGE;
     if (is_first) state.best_score = -1.0f, state.steps = state.is_done = 0.0f;
     if (state.is_done != 0.0f) return;
     float excess = wanted.y > 0.0f ? scale / wanted.y : 1.0f;
-    if (state.haze == 0.0f) excess = fmax(excess, 1.0f);
+    if (haze == LEAST_HAZE) excess = fmax(excess, 1.0f);
     float flaw = fmax(second.s4, fabs(excess * excess - 1.0f));
     state.score = fmax(fmin(2.0f * dimmest / (1.0f + dimmest), 1.0f - flaw), 0.0f);
     bool is_best = !turns && state.score > state.best_score;
@@ -124,13 +127,13 @@ MAP_KERNEL balance_step(uint passes, uint count, uint stage, float2 wanted, glob
         }
         state.rate = fmin(clamp(state.rate, 1.0f / 64, 8.0f), 0.5f * rsqrt(fmax(second.s0, 1e-30f)));
         state.square = second.s0;
-        if (excess != 1.0f) state.haze = clamp((1.0f + state.haze) * pow(excess, 1.1f) - 1.0f, 0.0f, 1e6f);
+        if (excess != 1.0f) state.haze = clamp((1.0f + state.haze) * pow(excess, 1.1f) - 1.0f, LEAST_HAZE, 1e6f);
     }
     if (get_global_id(0) == 0) *kept = state;
 
     EACH_PIXEL(count) {
         float4 goal = goals[i];
-        float2 drive = drives[i], result = results[i] / scale, lack = shortfall(goal, result), step = lack;
+        float2 drive = drives[i], result = results[i] / scale, lack = shortfall(goal, result, drive, haze), step = lack;
         if (is_best) best[i] = drive;
         if (state.is_done != 0.0f) continue;
         drive *= norm;

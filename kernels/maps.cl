@@ -11,7 +11,7 @@ void set_modulus(global float2 *field, ulong plane, uint count, global const flo
     field[plane + i] = intensity >= FLT_MIN ? u * (modulus * rsqrt(intensity)) : (float2)(modulus, 0.0f);
 }
 
-// As set_modulus, but first adds noise of the intensity `dither` + haze[0].x, with a phase that is a hash of
+// As set_modulus, but first adds noise of the mean intensity `dither` + haze[0].x, from a disc by a hash of
 // the pixel, and then rounds the phase to a panel's levels, if it has any. Those apply to the phase plus an offset: `carrier` is that at pixel
 // (0, 0), per column and per row, and then whether to add `curvature`. The channel's table starts at
 // part.x, and has the level's phase for each of part.y equal parts of a turn.
@@ -23,7 +23,7 @@ void round_phase(global float2 *field, ulong plane, uint2 size, global const flo
     uint hash = i * 0x9e3779b9u;
     hash = (hash ^ hash >> 16) * 0x85ebca6bu;
     hash = (hash ^ hash >> 13) * 0xc2b2ae35u;
-    float2 u = field[plane + i] + polar(sqrt(dither + haze[0].x), half_turns(hash));
+    float2 u = field[plane + i] + polar(sqrt((dither + fmax(haze[0].x, 0.0f)) * ((float)(hash & 255) + 0.5f) / 128), half_turns(hash));
     uint offset = carrier.x + col * carrier.y + row * carrier.z + (carrier.w ? curvature[plane + i] : 0u);
     uint phase = offset + to_phase(pair(0.5f * atan2pi(u.y, u.x)));
     if (part.y > 0) phase = tables[part.x + mul_hi(phase, part.y)];

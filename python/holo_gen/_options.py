@@ -61,6 +61,10 @@ class Aperture(TypedDict, total=False):
 class Objective(TypedDict, total=False):
     # flags of image: Objective
     focal_length: Quantity | None
+    magnification: float | None
+    numerical_aperture: float | None
+    index: float | None
+    pupil_center: Quantities | None
 
 
 class Eyepiece(TypedDict, total=False):
@@ -196,7 +200,13 @@ class Spots(Parts, Objective, Hardware, total=False):
 
 class Shape(Parts, Objective, Hardware, total=False):
     # flags of shape: Scene Effort
-    shift: None
+    target_pitch: Quantities | None
+    width: Quantities | None
+    order: Quantities | None
+    shift: Quantities | None
+    target_phase: str | None
+    iterations: int | None
+    efficiency_weight: float | None
 
 
 class Picture(Numerics, Coloring, Search, Eyepiece, total=False):

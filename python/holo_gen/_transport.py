@@ -89,6 +89,11 @@ class Transport(Plan):
         return self._native.state()[1]
 
     @property
+    def trap_depths(self) -> list[float]:
+        """The intensity of a trap of weight 1: in frame 0, while it moves, and in the last frame."""
+        return self._native.state()[2]
+
+    @property
     def sources(self) -> list[int | None]:
         """For each target, the site that its atom comes from."""
         return self._native.sources()

@@ -202,9 +202,9 @@ impl Transport {
         Ok(report.map(|it| figures(py, &it)))
     }
 
-    /// The frames, and the worst depth so far.
-    fn state(&self) -> Result<(usize, f64)> {
-        self.0.get().map(|it| (it.frames(), it.worst_depth()))
+    /// The frames, the worst depth so far, and the trap depths.
+    fn state(&self) -> Result<(usize, f64, [f64; 3])> {
+        self.0.get().map(|it| (it.frames(), it.worst_depth(), it.trap_depths()))
     }
 
     fn sources(&self) -> Result<Vec<Option<usize>>> {

@@ -25,6 +25,10 @@ const PHASE_WEIGHT: f32 = 0.25;
 /// The results fall about as the root of 1 + haze, and at worst twice as fast.
 const HAZE_POWER: f32 = 1.1;
 
+/// Where no haze is left to take away, loose goals give way instead: each may then miss by this many times
+/// the haze below 0, times what its drive has been given.
+const GIVE: f32 = 4.0;
+const LEAST_HAZE: f32 = -0.5;
 /// The most goals that one work-group takes, and the most groups.
 const FEW_GOALS: usize = 1024;
 const GROUPS: usize = 32;
@@ -76,11 +80,12 @@ impl Goal {
     }
 
     /// What a result lacks: along itself, if only its modulus is held.
-    fn shortfall(&self, result: Complex32) -> Complex32 {
+    fn shortfall(&self, result: Complex32, drive: Complex32, haze: f32) -> Complex32 {
+        let give = if self.is_loose() { GIVE * (-haze).max(0.0) } else { 0.0 };
         match self.is_modulus() {
             true => (self.value.re - modulus(result)).into(),
             false if self.is_ignored() => Complex32::ZERO,
-            false => self.value - result,
+            false => self.value - (result + give * drive) / (1.0 + give),
         }
     }
 }
@@ -89,7 +94,8 @@ impl Goal {
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct State {
-    /// A further input of the map, from 0 up, which lowers all the results together.
+    /// A further input of the map, which from 0 up lowers all the results together. Below 0 it is none, and
+    /// loose goals give way.
     pub haze: f32,
     pub rate: f32,
     /// Of all that the last results lacked.
@@ -258,12 +264,14 @@ fn take(
         drives.iter().map(|it| f64::from(it.norm_sqr())).sum::<f64>().max(1e-30).sqrt() as f32;
 
     let mut excess = if step.scale > 0.0 { scale / step.scale } else { 1.0 };
-    if state.haze == 0.0 {
+    let haze = state.haze;
+    if haze == LEAST_HAZE {
         excess = excess.max(1.0);
     }
     let (mut sums, mut flaw) = ([0.0; 2], (excess * excess - 1.0).abs());
-    for ((goal, result), last) in goals.iter().zip(results).zip(&*last) {
-        let lack = goal.shortfall(result / scale);
+    for ((goal, result), (&drive, last)) in goals.iter().zip(results).zip(drives.iter().zip(&*last))
+    {
+        let lack = goal.shortfall(result / scale, drive, haze);
         sums = [sums[0] + f64::from(lack.norm_sqr()), sums[1] + f64::from((lack * last.conj()).re)];
         if goal.is_loose() {
             flaw = flaw.max(LOOSE_WEIGHT * lack.norm_sqr() / mean);
@@ -284,15 +292,15 @@ fn take(
     }
     state.adapt(step, sums.map(|it| it as f32));
     if excess != 1.0 {
-        state.haze =
-            ((1.0 + state.haze) * excess.powf(HAZE_POWER) - 1.0).clamp(0.0, State::MOST_HAZE);
+        state.haze = ((1.0 + state.haze) * excess.powf(HAZE_POWER) - 1.0)
+            .clamp(LEAST_HAZE, State::MOST_HAZE);
     }
 
     for ((goal, result), (drive, last)) in
         goals.iter().zip(results).zip(drives.iter_mut().zip(last))
     {
         let result = result / scale;
-        let mut lack = goal.shortfall(result);
+        let mut lack = goal.shortfall(result, *drive, haze);
         *drive /= norm;
         if goal.is_modulus() && step.turns {
             let (lag, kept) = (
@@ -359,7 +367,8 @@ mod tests {
                     goals
                         .iter()
                         .zip(&got)
-                        .all(|(goal, got)| goal.shortfall(got / 30.0).norm() < 0.05 * size)
+                        .all(|(goal, got)| goal.shortfall(got / 30.0, goal.value, 0.0).norm()
+                            < 0.05 * size)
                 );
                 (state.steps, got)
             });

@@ -102,8 +102,8 @@ impl Rounder {
         Ok(Self { size: grid.size(), offsets, tables, parts, device })
     }
 
-    /// As [`Modulus::set`]. Each value first gains noise, with a phase that is a hash of its pixel. Its
-    /// intensity is `dither` plus the real part of the first value in `haze`.
+    /// As [`Modulus::set`]. Each value first gains noise, from a disc by a hash of its pixel. Its mean
+    /// intensity is `dither` plus the real part of the first value in `haze`, if that is above 0.
     pub(crate) fn set(
         &mut self,
         field: &mut Buffer<Complex32>,
@@ -118,7 +118,7 @@ impl Rounder {
             let ([width, height], [start, parts]) = (self.size, self.parts[channel]);
             let table = &self.tables.host()[start as usize..][..parts as usize];
             let (all, moduli, noise) =
-                (&self.offsets, moduli.host(), (dither + haze.host()[0].re).sqrt());
+                (&self.offsets, moduli.host(), dither + haze.host()[0].re.max(0.0));
             plane.par_chunks_mut(width).enumerate().for_each(|(row, values)| {
                 let mut offsets = [0; RUN];
                 for (col, values) in (0..).step_by(RUN).zip(values.chunks_mut(RUN)) {
@@ -164,7 +164,9 @@ fn round(
 ) {
     let phases = &mut [0; RUN][..values.len()];
     for (index, (phase, u)) in phases.iter_mut().zip(&*values).enumerate() {
-        *phase = phase_of(u + polar(noise, half_turns(hash((first + index) as u32))));
+        let hash = hash((first + index) as u32);
+        let size = (noise * (f32::from(hash as u8) + 0.5) / 128.0).sqrt();
+        *phase = phase_of(u + polar(size, half_turns(hash)));
     }
     for (phase, &offset) in phases.iter_mut().zip(if table.is_empty() { &[] } else { offsets }) {
         let entry = (u64::from(phase.wrapping_add(offset)) * table.len() as u64) >> 32;

@@ -100,8 +100,8 @@ fn a_saved_table_makes_its_frame_again() {
     );
 
     let [_, said] = bench.run(&format!("spots t.csv {PANEL} --trap-depth 0.5 -o a.png"));
-    assert!(said.contains("a trap depth of only 0.2"), "{said}");
-    bench.fails(&format!("spots t.csv {PANEL} --save t.csv"), 2, "is an input");
+    assert!(said.contains("a trap depth of only 0.1"), "{said}");
+    bench.fails(&format!("spots t.csv {PANEL} --save t.csv"), 2, "--save: `t.csv` is an input");
     bench.fails(&format!("spots t.csv {PANEL} --save s.png"), 2, "must end in .csv");
     bench.fails(
         "spots t.csv --size 64x64 --device cpu --wavelength 638nm,520nm,450nm --save s.csv",
@@ -136,11 +136,18 @@ fn atoms_are_taken_to_a_saved_array() {
     let [loaded, empty] = [0, frames - 2].map(|it| bench.trap(&name(it), [2.0, 1.0]).norm_sqr());
     assert!(loaded > 0.099 && empty < 1e-3, "{loaded} {empty}");
 
-    let [_, said] = bench.run(&format!("spots t.csv --to sites.csv {PANEL} --frames 2 -o n.png"));
+    let [_, said] = bench.run(&format!("spots t.csv --to sites.csv {PANEL} --frames 1 -o n.png"));
     assert!(
         ["only 3 of the 8", "atoms may be lost", "counts only where"]
             .iter()
             .all(|it| said.contains(it)),
+        "{said}"
+    );
+    bench.write("twice.csv", format!("{TARGETS}1,1\n"));
+    let [_, said] =
+        bench.run(&format!("spots sites.csv --to twice.csv {PANEL} --trap-depth 0.5 -o o.png"));
+    assert!(
+        ["two atoms come within 0m", "a trap depth of only"].iter().all(|it| said.contains(it)),
         "{said}"
     );
     bench.fails(&format!("spots t.csv {PANEL} --frames 3"), 2, "give --to");

@@ -123,6 +123,53 @@ fn the_last_frame_is_that_of_an_array_that_a_camera_has_evened_out() {
 }
 
 #[test]
+fn any_loading_of_a_dense_array_keeps_its_atoms() {
+    let (options, mut random) =
+        (eight_bits(Bench::new(), Device::Cpu), fastrand::Rng::with_seed(1));
+    // On the FFT's bins, where the hologram repeats, and with hardly any light to spare.
+    for (sides, spacing, filling) in
+        [([12, 8], 4.0, 0.55), ([10, 7], 5.0, 0.55), ([10, 9], 4.3, 0.9), ([9, 8], 5.0, 0.5)]
+    {
+        let [start, end] = sides.map(|side| {
+            Spots::new(formula::array(side, spacing * WIDTH, [10.0 * WIDTH; 2])).unwrap()
+        });
+        let mut transport = Transport::between(&optics([SIDE; 2]), &options, &start, &end).unwrap();
+        transport
+            .begin(&Vec::from_iter((0..start.len()).map(|_| random.f64() < filling)), None)
+            .unwrap();
+        let (uniformity, depth, means) = judged(&film(&mut transport), plain);
+        assert!(uniformity > 0.95 && depth > 0.85, "{sides:?}: {uniformity} {depth}");
+        assert!(means.iter().all(|it| (it / means[0] - 1.0).abs() < 0.05), "{sides:?}: {means:?}");
+    }
+}
+
+#[test]
+fn a_saved_start_keeps_its_frame_and_goes_gently_to_the_depth_of_the_moves() {
+    let (optics, options) = (optics([SIDE; 2]), eight_bits(Bench::new(), Device::Cpu));
+    let (mut plan, shifted) =
+        (Plan::new(&optics, &options).unwrap(), formula::array(4, SPACING, [4.0 * WIDTH; 2]));
+    let mut field = plan.field().unwrap();
+    plan.run(&array(4), &mut field, &Monitor::new()).unwrap();
+    let saved = plan.tuned(&array(4)).unwrap();
+    for (start, range) in
+        [(saved.clone().with_trap_depth(0.03).unwrap(), 0.0299..0.0301), (saved, 0.04..0.05)]
+    {
+        let mut transport =
+            Transport::between(&optics, &options, &start, &Spots::new(shifted.clone()).unwrap())
+                .unwrap();
+        transport.begin(&[true; 16], None).unwrap();
+        let film = film(&mut transport);
+        let ((_, depth, means), [first, moving, _]) =
+            (judged(&film, plain), transport.trap_depths());
+        assert!(
+            film[0].0 == shown(&field) && first > 0.055 && range.contains(&moving) && depth > 0.88,
+            "{moving} {depth}"
+        );
+        assert!(means.windows(2).all(|it| (0.87..1.05).contains(&(it[1] / it[0]))), "{means:?}");
+    }
+}
+
+#[test]
 fn too_few_atoms_leave_targets_dark_and_a_hurry_is_reported() {
     let options = eight_bits(Bench::new(), Device::Cpu);
     let mut transport =

@@ -142,7 +142,7 @@ fn a_dense_array_whose_hologram_repeats_is_even() {
 }
 
 /// Water at an NA of 1.0, with a pupil of 90 pixels' radius that is off centre, as its beam is.
-const WATER: Objective = Objective { aperture: 1.0, index: 1.33, center: [60e-6, -40e-6] };
+const WATER: Objective = Objective { aperture: 1.0, index: 1.33, center: [63e-6, -41e-6] };
 const SEEN_FOCAL_LENGTH: f64 = 0.9e-3;
 
 fn microscope() -> (Bench, Array2<f64>) {
@@ -275,6 +275,14 @@ fn a_trap_keeps_its_depth_however_many_are_lit() {
         let (_, light) = if lit == 36 { rig.run(&spots) } else { rig.follow(&spots) };
         let got = intensities(&received(&light, &positions[..lit]));
         assert!(got.iter().all(|it| (it / depth - 1.0).abs() < 0.012), "{lit}: {got:?}");
+    }
+    for depth in [0.3, 0.4, 0.6, 0.9] {
+        let (_, light) =
+            rig.run(&Spots::new(positions[..1].into()).unwrap().with_trap_depth(depth).unwrap());
+        assert!(
+            (received(&light, &positions[..1])[0].norm_sqr() / depth - 1.0).abs() < 0.006,
+            "{depth}"
+        );
     }
     let (report, _) = rig.run(&Spots::new(positions).unwrap().with_trap_depth(0.5).unwrap());
     assert!(report.uniformity() > 0.99 && report.efficiency() > 0.88, "{report:?}");

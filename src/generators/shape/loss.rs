@@ -26,6 +26,7 @@ pub struct Report {
     rms_error: f64,
     efficiency: f64,
     iterations: usize,
+    held: [f64; 2],
 }
 
 impl Report {
@@ -42,6 +43,11 @@ impl Report {
     /// The share of the beam's power that arrives.
     pub fn efficiency(&self) -> f64 {
         self.efficiency
+    }
+
+    /// The width and the height in metres of what is not free.
+    pub fn held(&self) -> [f64; 2] {
+        self.held
     }
 
     /// The iterations that ran.
@@ -112,7 +118,7 @@ impl Overlap {
     }
 
     /// The figures of the last light.
-    pub(super) fn report(&self, iterations: usize) -> Report {
+    pub(super) fn report(&self, iterations: usize, held: [f64; 2]) -> Report {
         let peak = self.target.iter().map(Complex64::norm_sqr).fold(0.0, f64::max);
         let bright =
             (0..self.target.len()).filter(|&it| self.target[it].norm_sqr() >= BRIGHT * peak);
@@ -128,6 +134,7 @@ impl Overlap {
             rms_error: square.sqrt(),
             efficiency: self.power / self.pixels,
             iterations,
+            held,
         }
     }
 

@@ -5,7 +5,7 @@ use crate::{Bench, Device, Result, optimize};
 /// The efficiency's weights that leave a fidelity above 0.999 where the phase is held, and an rms error below
 /// 1 % where it is free.
 const FOR_FIELD: f64 = 0.01;
-const FOR_INTENSITY: f64 = 0.001;
+const FOR_INTENSITY: f64 = 0.002;
 
 /// How a shape's hologram is searched for.
 #[derive(Debug, Clone, PartialEq)]
@@ -50,7 +50,7 @@ impl Options {
         Self { iterations, ..self }
     }
 
-    /// Trades fidelity for light, from 0 to 1. It is 0.01 where the phase is held, and else 0.001.
+    /// Trades fidelity for light, from 0 to 1. It is 0.01 where the phase is held, and else 0.002.
     pub fn efficiency_weight(self, weight: f64) -> Self {
         Self { efficiency_weight: Some(weight), ..self }
     }
@@ -65,6 +65,7 @@ impl Options {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
+        self.bench.objective.check_relay()?;
         crate::values::require(self.bench.focal_length > 0.0, "focal length", || {
             "it must be above 0".into()
         })?;

@@ -96,7 +96,7 @@ impl Plan {
         let mut seeker =
             Seeker::new(backend, optics, &options.search(), (Focus(zoom, scale), room))?;
         let iterations = seeker.run(&start, &mut loss, field, monitor)?;
-        Ok(loss.report(iterations))
+        Ok(loss.report(iterations, samples.size(optics, bench)))
     }
 }
 

@@ -179,6 +179,13 @@ impl Samples {
         (self.values, self.step[axis]) = (finer, self.step[axis] / factor as f64);
     }
 
+    /// Their width and height in metres.
+    pub(super) fn size(&self, optics: &Optics, bench: &Bench) -> [f64; 2] {
+        let (turns, counts) =
+            (Scales::new(optics, bench).turns, [self.values.ncols(), self.values.nrows()]);
+        [0, 1].map(|i| (counts[i] - 1) as f64 * self.step[i] / turns[i].abs())
+    }
+
     /// The way from the panel to them, and the factor with which it keeps the light's power.
     pub(super) fn zoom(&self, backend: &Backend, grid: Grid, bench: &Bench) -> Result<(Zoom, f64)> {
         let ([x, y], [px, py], [col, row]) = (bench.objective.center, grid.pitch(), grid.origin());

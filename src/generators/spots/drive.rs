@@ -92,7 +92,8 @@ impl Drive {
             |depth: f64| (full * (depth * self.goals.power).sqrt()).clamp(1e-15, 1e15) as f32;
         let (scale, last_scale) = (spots.trap_depth.map_or(0.0, scale_of), self.scale);
         let hazed = |haze: f32, from: f32| {
-            ((1.0 + haze) * (scale / from).powf(HAZE_POWER) - 1.0).clamp(0.0, State::MOST_HAZE)
+            ((1.0 + haze) * (scale / from).powf(HAZE_POWER) - 1.0)
+                .clamp(haze.min(0.0), State::MOST_HAZE)
         };
         let State { haze, rate, .. } = self.state();
         let haze = match &spots.tuning {
@@ -179,9 +180,9 @@ impl Drive {
     }
 
     /// What gives the last frame again.
-    pub(super) fn tuning(&self) -> Result<Tuning> {
+    pub(super) fn tuning(&self, trap_depth: Option<f64>) -> Result<Tuning> {
         let mut waves = vec![Complex32::ZERO; self.drives.len()];
         self.balance.best.read(0, &mut waves)?;
-        Ok(Tuning { waves, haze: self.state().best_haze })
+        Ok(Tuning { waves, haze: self.state().best_haze, trap_depth })
     }
 }

@@ -34,8 +34,9 @@ pub struct Spots {
 pub(crate) struct Tuning {
     /// The amplitude of each one's wave in the hologram.
     pub waves: Vec<Complex32>,
-    /// The intensity of the noise that takes the light which they are not to have.
+    /// The [state's](crate::backend::balance::State::haze), and the trap depth that it was to give.
     pub haze: f32,
+    pub trap_depth: Option<f64>,
 }
 
 impl Spots {
@@ -118,8 +119,8 @@ impl Spots {
     }
 
     /// Holds a spot of weight 1 at this [intensity](super::Report::intensities), however many are lit. The
-    /// light that is left over is scattered evenly over the whole field. If there is too little, the spots
-    /// get all that they can.
+    /// light that is left over is scattered evenly over the whole field. If there is too little, dark sites
+    /// give way, and the spots get all that they can.
     pub fn with_trap_depth(mut self, intensity: f64) -> Result<Self> {
         require(intensity > 0.0 && intensity <= 1.0, "trap depth", || {
             format!("{intensity} is not a share of the beam above 0")
@@ -156,6 +157,22 @@ impl Spots {
     /// Each spot's relative intensity.
     pub fn weights(&self) -> &[f64] {
         &self.weights
+    }
+
+    /// These, and then some dark sites. They are not tuned.
+    pub(super) fn beside(&self, sites: impl Iterator<Item = [f64; 3]>) -> Self {
+        let mut all = Self { tuning: None, ..self.clone() };
+        all.positions.extend(sites);
+        let count = all.len();
+        fn pad<T: Clone>(list: &mut Vec<T>, count: usize, value: T) {
+            list.resize(if list.is_empty() { 0 } else { count }, value);
+        }
+        pad(&mut all.weights, count, 0.0);
+        pad(&mut all.phases, count, None);
+        pad(&mut all.charges, count, 0);
+        pad(&mut all.transmissions, count, 1.0);
+        all.zernike.iter_mut().for_each(|(_, radians)| pad(radians, count, 0.0));
+        Self { firm: count, ..all }
     }
 
     /// Each lit spot's index and position.

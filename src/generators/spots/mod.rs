@@ -26,6 +26,7 @@
 
 mod assignment;
 mod correction;
+mod depth;
 mod drive;
 mod goals;
 mod iteration;
@@ -35,6 +36,7 @@ mod list;
 mod modulator;
 mod nearby;
 mod options;
+mod paths;
 mod plan;
 mod reach;
 mod rearrangement;

@@ -84,7 +84,7 @@ impl Options {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        self.bench.check_relay()?;
+        self.bench.objective.check_relay()?;
         let Self { bench: Bench { focal_length, .. }, iterations, uniformity, .. } = *self;
         if !(1e-6..=1e4).contains(&focal_length) {
             let reason = format!("{focal_length} m is not between 1 µm and 10 km");

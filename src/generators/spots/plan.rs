@@ -171,7 +171,7 @@ impl Plan {
         let phase = |(&phase, &weight): (&f64, &f64)| (weight > 0.0).then_some(phase);
         let phases = self.report.phases().iter().zip(spots.weights()).map(phase).collect();
         let (tuning, transmissions) =
-            (self.drives[0].tuning()?, self.drives[0].goals.transmissions());
+            (self.drives[0].tuning(spots.trap_depth)?, self.drives[0].goals.transmissions());
         Ok(Spots { phases, transmissions, tuning: Some(tuning), ..spots.clone() })
     }
 

@@ -28,7 +28,7 @@ fn limits(optics: &Optics, bench: &Bench, wavelength: f64) -> [f64; 4] {
     let (grid, f, objective) = (optics.grid(), bench.focal_length, bench.objective);
     let [x, y] = grid.pitch().map(|pitch| wavelength * f / (2.0 * pitch));
     let widest = objective.numerical_aperture.unwrap_or(f64::INFINITY);
-    let sines = bench.half_sides(grid).map(|half| (half / f).min(widest));
+    let sines = objective.half_sides(grid).map(|half| (half / f).min(widest));
     let steepest = sines[0].hypot(sines[1]).min(widest);
     let cosine = if objective.is_paraxial() {
         1.0

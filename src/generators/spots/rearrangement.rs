@@ -1,8 +1,8 @@
 //! The spots of each frame on the way from a loaded array to a target array.
 //!
-//! The empty traps go out. All atoms then move in step along straight lines, while each trap's phase
-//! turns to that of its target, as in arXiv:2501.01391. If the target array
-//! has a stored frame, the depth then goes to that frame's, which comes last.
+//! The empty traps go out. All atoms then move in step along straight lines, while each trap's phase turns to
+//! that of its target, as in arXiv:2501.01391. The depth then goes to the target array's, whose own frame comes
+//! last. With the phases that they happen to bring, traps on a lattice could not keep their light.
 //!
 //! A frame has a spot for each target, which holds its atom or is dark, and then one for each site
 //! of the loaded array.
@@ -13,6 +13,7 @@ use num_complex::Complex32;
 
 use super::Spots;
 use super::assignment::assign;
+use super::depth::{DEEPENING, Ramp};
 use super::goals::refill;
 use super::lens::Lens;
 use super::list::Tuning;
@@ -26,9 +27,8 @@ const EASING: usize = 4;
 /// The most that a frame changes a trap's wave by moving it, in radians rms, which is 0.28 of its width.
 /// That leaves it 0.94 of its depth halfway.
 const LONGEST_STEP: f64 = 0.5;
-/// The most that a frame turns a trap's phase, which leaves it 0.98, and that it changes its depth.
+/// The most that a frame turns a trap's phase, which leaves it 0.98.
 const LONGEST_TURN: f64 = 0.3;
-const DEEPENING: f64 = 1.1;
 /// The most frames in which atoms move.
 const MOST_MOVES: usize = 100_000;
 
@@ -52,16 +52,19 @@ impl Spots {
 
 #[derive(Debug)]
 pub(super) struct Rearrangement {
-    /// The start is tuned, and either has a trap depth if it is.
+    /// Both are tuned. After its `targets`, the end may have the start's sites, to hold them dark.
     pub start: Spots,
     pub end: Spots,
+    pub targets: usize,
+    /// From the start's depth to that of the moves, and from that to the end's.
+    pub depths: [Ramp; 2],
     /// For each target, the site that its atom comes from.
     pub sources: Vec<Option<usize>>,
     /// For each spot of a frame, its trap at either end.
     ways: Vec<[Trap; 2]>,
     /// For each Zernike term of a frame, each spot's radians at either end.
     aberrations: Vec<Vec<[f64; 2]>>,
-    /// The frames after the first in which nothing moves and traps go out, and in which the depth changes at the end.
+    /// The frames before the moves, after the first, and those after them, which end with the end's own.
     fading: usize,
     deepening: usize,
     /// The share of the way that is done in each frame of the moves, from 0 on.
@@ -69,19 +72,19 @@ pub(super) struct Rearrangement {
 }
 
 impl Rearrangement {
-    pub(super) fn new(start: Spots, end: Spots) -> Result<Self> {
-        let has_charges = !(start.charges.is_empty() && end.charges.is_empty());
-        require(!has_charges, "charges", || "traps that are rearranged can have none".into())?;
-        Ok(Self {
+    pub(super) fn new([start, end]: [Spots; 2], targets: usize, depths: [Ramp; 2]) -> Self {
+        Self {
             start,
             end,
+            targets,
+            depths,
             sources: Vec::new(),
             ways: Vec::new(),
             aberrations: Vec::new(),
             fading: 0,
             deepening: 0,
             shares: Vec::new(),
-        })
+        }
     }
 
     /// There are none until it has begun.
@@ -103,7 +106,7 @@ impl Rearrangement {
         lens: &Lens,
     ) -> Result<Spots> {
         let (start, end) = (&self.start, &self.end);
-        let (sites, targets) = (start.len(), end.len());
+        let (sites, targets) = (start.len(), self.targets);
         require(occupied.len() == sites, "occupied", || {
             format!("{} values for {sites} sites", occupied.len())
         })?;
@@ -147,20 +150,10 @@ impl Rearrangement {
         let total: f64 = (0..moves).map(speed).sum();
         self.shares = vec![0.0];
         (0..moves).for_each(|step| self.shares.push(self.shares[step] + speed(step) / total));
-        self.fading =
-            if self.ways[targets..].iter().any(|it| it[0].weight > 0.0) { FADING } else { 1 };
-        let is_handed_over = end.tuning.is_some() && atoms.len() >= goals.len();
-        self.deepening = if is_handed_over {
-            1 + (self.depth_ratio().ln().abs() / DEEPENING.ln()) as usize
-        } else {
-            0
-        };
+        let fades = self.ways[targets..].iter().any(|it| it[0].weight > 0.0);
+        self.fading = self.depths[0].frames.max(if fades { FADING } else { 1 });
+        self.deepening = if atoms.len() < goals.len() { 0 } else { self.depths[1].frames.max(1) };
         Ok(self.first_spots(lens))
-    }
-
-    /// The target array's trap depth over the loaded one's.
-    pub(super) fn depth_ratio(&self) -> f64 {
-        self.end.trap_depth.zip(self.start.trap_depth).map_or(1.0, |(end, start)| end / start)
     }
 
     /// They have the loaded array's waves, and so its hologram.
@@ -178,7 +171,7 @@ impl Rearrangement {
             };
             let ends = |(index, site): (usize, Option<usize>)| {
                 let first = site.map(|it| radians(start, it));
-                let last = (index < end.len()).then(|| radians(end, index));
+                let last = (index < self.targets).then(|| radians(end, index));
                 [first.or(last), last.or(first)].map(Option::unwrap_or_default)
             };
             if !zernike.iter().any(|(known, _)| known == term) {
@@ -194,8 +187,8 @@ impl Rearrangement {
             zernike,
             trap_depth: None,
             transmissions: Vec::new(),
-            tuning: Some(Tuning { waves, haze: loaded.haze }),
-            firm: end.len(),
+            tuning: Some(Tuning { waves, ..*loaded }),
+            firm: self.targets,
         };
         self.set(0, &mut spots, lens);
         spots
@@ -225,8 +218,8 @@ impl Rearrangement {
         let changing =
             if frame <= self.fading || deepened == 1 { self.ways.len() } else { targets };
         for (index, [first, last]) in self.ways[..changing].iter().enumerate() {
-            // The stored frame does not hold the loaded array's sites dark, and no site out of reach is held.
-            let position = if index >= targets && deepened > 0 {
+            // A saved end does not hold the loaded array's sites dark, and no site out of reach is held.
+            let position = if index >= targets && deepened > 0 && self.end.len() == targets {
                 [f64::MAX; 3]
             } else {
                 self.position(frame, index)
@@ -245,17 +238,19 @@ impl Rearrangement {
                 .zip(ends)
                 .for_each(|(radians, &[first, last])| *radians = between(first, last));
         }
-        let growth = self.depth_ratio().powf(deepened as f64 / self.deepening.max(1) as f64);
-        spots.trap_depth = self.start.trap_depth.map(|depth| depth * growth);
+        spots.trap_depth =
+            Some(if deepened > 0 { self.depths[1].at(deepened) } else { self.depths[0].at(frame) });
     }
 
-    /// The last frame's [tuned](super::Plan::tuned) spots, with the targets' own weights and transmissions.
+    /// The [tuned](super::Plan::tuned) spots of a last frame that lacks atoms, with the targets' own weights and
+    /// transmissions.
     pub(super) fn unfolded(&self, mut spots: Spots) -> Spots {
         for index in (0..self.sources.len()).filter(|&it| self.sources[it].is_some()) {
             spots.weights[index] = self.end.weights[index];
         }
         spots.transmissions.clone_from(&self.end.transmissions);
         if !spots.transmissions.is_empty() {
+            spots.transmissions.truncate(self.targets);
             spots.transmissions.resize(spots.len(), 1.0);
         }
         Spots { firm: spots.len(), ..spots }

@@ -1,18 +1,18 @@
 //! Frames that move trapped atoms, and keep every trap deep while the panel changes from one to the next.
 
-use ndarray::{ArrayView3, Axis};
+use ndarray::ArrayView3;
 use num_complex::Complex32;
 
+use super::depth::{Ramp, Still};
 use super::goals::refill;
 use super::nearby::{Nearby, closest};
+use super::paths::{self, Paths};
 use super::plan::{Effort, metres};
 use super::rearrangement::Rearrangement;
 use super::{Options, Plan, Report, Spots};
 use crate::values::require;
 use crate::{DeviceField, Error, Monitor, Optics, Result};
 
-/// Moving traps can count on this share of the light that traps with random phases get.
-const SURE_SHARE: f64 = 0.93;
 /// A frame on the way is even enough at this uniformity.
 const PASSING: f64 = 0.98;
 
@@ -53,84 +53,65 @@ pub struct Transport {
     worst_depth: f64,
 }
 
-/// An array's frame, and what its spots receive.
-#[derive(Debug)]
-struct Still {
-    field: DeviceField,
-    received: Vec<Complex32>,
-    #[cfg_attr(not(feature = "files"), expect(dead_code))]
-    uniformity: f64,
-}
-
 #[derive(Debug)]
 enum Script {
     Arrays(Box<Rearrangement>),
-    /// The start, and each frame's positions from its own on.
-    Paths(Box<Spots>, Vec<[f64; 3]>),
+    Paths(Box<Paths>),
 }
 
 impl Script {
     fn frames(&self) -> usize {
         match self {
             Self::Arrays(arrays) => arrays.frames(),
-            Self::Paths(start, positions) => positions.len() / start.len(),
+            Self::Paths(paths) => paths.frames(),
         }
     }
 
     /// Those that may hold an atom, which come first in each frame.
     fn traps(&self) -> usize {
         match self {
-            Self::Arrays(arrays) => arrays.end.len(),
-            Self::Paths(start, _) => start.len(),
+            Self::Arrays(arrays) => arrays.targets,
+            Self::Paths(paths) => paths.start.len(),
         }
     }
 
     fn position(&self, frame: usize, trap: usize) -> [f64; 3] {
         match self {
             Self::Arrays(arrays) => arrays.position(frame, trap),
-            Self::Paths(start, positions) => positions[frame * start.len() + trap],
+            Self::Paths(paths) => paths.positions(frame)[trap],
         }
     }
 }
 
-/// Makes an array's frame, and returns it tuned, at the depth that its traps then have. One that is new
-/// has no more depth than can be kept while traps with these `weights` in all move.
-fn settle(
-    plan: &mut Plan,
-    spots: &Spots,
-    weights: Option<f64>,
-    monitor: &Monitor,
-) -> Result<(Spots, Still)> {
-    let (mut field, mut spots) = (plan.field()?, spots.clone());
-    if let Some(weights) = weights
-        .filter(|_| spots.tuning.is_none() && spots.trap_depth.is_none() && spots.lit().count() > 1)
-    {
-        let random =
-            plan.frame(&spots, Effort { most: 1, ..plan.effort(true) }, &mut field, monitor)?;
-        spots.trap_depth = Some(SURE_SHARE * random.efficiency() / weights);
+/// Targets that are not tuned, as they are to be: at this depth, with the correction of the plan's last frame
+/// unless they have their own, and with the `start`'s other sites dark.
+fn arrival(plan: &mut Plan, [start, end]: [&Spots; 2], depth: f64) -> Spots {
+    let mut counts = Vec::new();
+    plan.reach.sift(&end.beside(start.positions.iter().copied()), 0, &mut counts);
+    let others =
+        start.positions.iter().zip(&counts[end.len()..]).filter(|it| *it.1).map(|it| *it.0);
+    let mut end = Spots { trap_depth: end.trap_depth.or(Some(depth)), ..end.beside(others) };
+    if end.transmissions.is_empty() && !start.transmissions.is_empty() {
+        let (goals, lens) = (&mut plan.drives[0].goals, &plan.lenses[0]);
+        let at = |(&position, &weight)| {
+            if weight > 0.0 { goals.transmission_at(position, lens) } else { 1.0 }
+        };
+        end.transmissions = end.positions.iter().zip(&end.weights).map(at).collect();
     }
-    let report = plan.run(&spots, &mut field, monitor)?;
-    let mut spots = plan.tuned(&spots)?;
-    let arriving: f64 = report
-        .intensities()
-        .iter()
-        .enumerate()
-        .map(|(index, sent)| sent * spots.transmission(index))
-        .sum();
-    spots.trap_depth = Some(arriving / spots.weights.iter().sum::<f64>());
-    let (received, uniformity) = (plan.drives[0].received().into(), report.expected_uniformity());
-    Ok((spots, Still { field, received, uniformity }))
+    end
 }
 
 impl Transport {
-    /// The most sites in an array, and the most positions in all the frames of some paths.
+    /// The most sites in an array that is rearranged.
     pub const MAX_SITES: usize = 100_000;
-    const MAX_POSITIONS: usize = 1 << 27;
 
     /// Prepares to rearrange the atoms of `start` into `end`, once they are [loaded](Self::begin).
     ///
-    /// Either may be [tuned](Plan::tuned), and its frame is then the first or the last. Otherwise the
-    /// start's is made now, and the end has the start's depth and its camera's correction.
+    /// Either may be [tuned](Plan::tuned), and its frame is then the first or the last. Otherwise that frame
+    /// is made now, and the end has the depth of the moves and the start's correction.
+    ///
+    /// The atoms move at the start's trap depth, or at less if moving traps could not keep that. A tuned
+    /// start that is [given](Spots::with_trap_depth) another depth goes to that one first.
     pub fn between(optics: &Optics, options: &Options, start: &Spots, end: &Spots) -> Result<Self> {
         Self::of_arrays(Plan::new(optics, options)?, [start, end], &Monitor::new())
     }
@@ -143,26 +124,27 @@ impl Transport {
         require(start.len().max(end.len()) <= Self::MAX_SITES, "spots", || {
             format!("an array that is rearranged may have {} sites", Self::MAX_SITES)
         })?;
+        require(start.charges.is_empty() && end.charges.is_empty(), "charges", || {
+            "traps that are rearranged can have none".into()
+        })?;
         if let Some((index, reason)) = plan.lost(end, metres) {
             return Err(Error::invalid("end", format!("spot {index}: {reason}")));
         }
-        let (start, loading) = settle(&mut plan, start, Some(end.weights.iter().sum()), monitor)?;
-        let mut end = end.clone();
-        if end.tuning.is_some() {
-            end = settle(&mut plan, &end, None, monitor)?.0;
-        } else if end.transmissions.is_empty() && !start.transmissions.is_empty() {
-            let (drive, lens) = (&mut plan.drives[0], &plan.lenses[0]);
-            let at = |(&position, &weight)| {
-                if weight > 0.0 { drive.goals.transmission_at(position, lens) } else { 1.0 }
-            };
-            end.transmissions = end.positions.iter().zip(&end.weights).map(at).collect();
-        }
-        let spots = start.clone();
-        Ok(Self::new(plan, Script::Arrays(Rearrangement::new(start, end)?.into()), spots, loading))
+        let (loading, first) = Still::loading(&mut plan, start, end.weights.iter().sum(), monitor)?;
+        let last = if end.tuning.is_some() {
+            end.clone()
+        } else {
+            arrival(&mut plan, [start, end], first.to)
+        };
+        let last = Still::new(&mut plan, &last, monitor)?;
+        let depths = [first, Ramp::new(first.to, last.depth)];
+        let script = Rearrangement::new([loading.spots.clone(), last.spots], end.len(), depths);
+        Ok(Self::new(plan, Script::Arrays(script.into()), loading))
     }
 
     /// Prepares to move the spots of `start`, which may be [tuned](Plan::tuned), along paths in metres,
-    /// indexed `[frame, spot, axis]` with 2 or 3 axes. Their first frame may be the start's own.
+    /// indexed `[frame, spot, axis]` with 2 or 3 axes. Their first frame may be the start's own. The depth is
+    /// as for [`between`](Self::between).
     pub fn along(
         optics: &Optics,
         options: &Options,
@@ -178,41 +160,18 @@ impl Transport {
         paths: ArrayView3<f64>,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let ((frames, count, axes), spots) = (paths.dim(), start.len());
-        require(frames > 0 && count == spots && (2..=3).contains(&axes), "paths", || {
-            format!("their shape is ({frames}, {count}, {axes}), not (frames, {spots}, 2 or 3)")
-        })?;
-        require(frames * count <= Self::MAX_POSITIONS, "paths", || {
-            format!("they have more than {} positions", Self::MAX_POSITIONS)
-        })?;
-        let mut positions = start.positions.clone();
-        for (index, lane) in paths.lanes(Axis(2)).into_iter().enumerate() {
-            let (position, spot) =
-                ([0, 1, 2].map(|i| lane.get(i).copied().unwrap_or_default()), index % count);
-            let refusal = match position.iter().all(|it| it.is_finite()) {
-                true => plan.reach.refusal(position, metres).filter(|_| start.weights[spot] > 0.0),
-                false => Some("its position is not finite".into()),
-            };
-            if let Some(reason) = refusal {
-                return Err(Error::invalid(
-                    "paths",
-                    format!("frame {}, spot {spot}: {reason}", index / count),
-                ));
-            }
-            positions.push(position);
-        }
-        if positions[..count] == positions[count..2 * count] {
-            positions.drain(..count);
-        }
-        let (start, loading) = settle(&mut plan, start, Some(start.weights.iter().sum()), monitor)?;
-        let (script, mut field) = (Script::Paths(start.clone().into(), positions), plan.field()?);
-        let mut transport = Self::new(plan, script, start, loading);
+        let positions = paths::listed(start, paths, &plan.reach)?;
+        let (loading, depth) =
+            Still::loading(&mut plan, start, start.weights.iter().sum(), monitor)?;
+        let (script, mut field) =
+            (Paths { start: loading.spots.clone(), depth, positions }, plan.field()?);
+        let mut transport = Self::new(plan, Script::Paths(script.into()), loading);
         // Frame 0 is made again for its light halfway to the next.
         transport.make(0, &mut field, monitor).map(|_| transport)
     }
 
-    fn new(plan: Plan, script: Script, spots: Spots, loading: Still) -> Self {
-        let before = vec![Default::default(); script.traps()];
+    fn new(plan: Plan, script: Script, loading: Still) -> Self {
+        let (before, spots) = (vec![Default::default(); script.traps()], loading.spots.clone());
         Self {
             plan,
             script,
@@ -239,9 +198,19 @@ impl Transport {
 
     /// The spots of that frame, tuned.
     pub fn start(&self) -> &Spots {
+        &self.loading.spots
+    }
+
+    /// The intensity of a trap of weight 1: in frame 0, while it moves, and in the last frame.
+    pub fn trap_depths(&self) -> [f64; 3] {
         match &self.script {
-            Script::Arrays(arrays) => &arrays.start,
-            Script::Paths(start, _) => start,
+            Script::Arrays(arrays) => {
+                let [first, last] = arrays.depths;
+                let lacks_atoms =
+                    arrays.frames() > 0 && arrays.stored(arrays.frames() - 1).is_none();
+                [first.from, first.to, if lacks_atoms { first.to } else { last.to }]
+            }
+            Script::Paths(paths) => [paths.depth.from, paths.depth.to, paths.depth.to],
         }
     }
 
@@ -285,13 +254,6 @@ impl Transport {
         self.loading.uniformity
     }
 
-    /// If the last frame is a stored one, its trap depth over the start's.
-    #[cfg(feature = "files")]
-    pub(crate) fn deepening(&self) -> Option<f64> {
-        let Script::Arrays(arrays) = &self.script else { return None };
-        arrays.stored(self.frames().checked_sub(1)?).map(|_| arrays.depth_ratio())
-    }
-
     /// Each trap's `[x, y, z]` in a frame, or `None` if it holds no atom: one for each target, or for each
     /// path. There are none past the last frame.
     pub fn positions(&self, frame: usize) -> Vec<Option<[f64; 3]>> {
@@ -332,17 +294,7 @@ impl Transport {
                 Some(end) => (*spots, is_stored) = (end.clone(), true),
                 None => arrays.set(frame, spots, &lens),
             },
-            Script::Paths(start, positions) => {
-                spots.positions.copy_from_slice(&positions[frame * traps..][..traps]);
-                for (index, (phase, first)) in
-                    spots.phases.iter_mut().zip(&start.phases).enumerate()
-                {
-                    *phase = first.map(|it| {
-                        it + lens.mean_phase(start.positions[index])
-                            - lens.mean_phase(spots.positions[index])
-                    });
-                }
-            }
+            Script::Paths(paths) => paths.set(frame, spots, &lens),
         }
         let halfway = |other: usize| {
             let (script, own) = (&*script, &spots.positions[..traps]);

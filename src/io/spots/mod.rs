@@ -106,7 +106,7 @@ fn read_cell(
         Role::WaveRe | Role::WaveIm if value.abs() > 2.0 => {
             "is past 2, and so not that of a saved table"
         }
-        Role::Haze if !(0.0..=1e6).contains(&value) => "is not between 0 and 1e6",
+        Role::Haze if !(-0.5..=1e6).contains(&value) => "is not between -0.5 and 1e6",
         Role::Haze | Role::TrapDepth if first.is_some_and(|it| it != value) => {
             "differs from the first row's; all have one"
         }
@@ -143,6 +143,7 @@ fn assemble(columns: Vec<(Role, Vec<f64>)>, count: usize) -> Result<Spots> {
     spots.tuning = re.map(|_| Tuning {
         waves: (0..count).map(wave).collect(),
         haze: cell(find(Role::Haze), 0, 0.0) as f32,
+        trap_depth: spots.trap_depth,
     });
     spots.transmissions = transmissions.unwrap_or_default().into();
     Ok(spots)

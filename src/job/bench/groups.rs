@@ -120,7 +120,7 @@ impl Objective {
     /// The focal length that the panel sees through the relay.
     pub(in crate::job) fn seen(layers: &Layers) -> Result<f64> {
         let bench = Self::read(layers)?.fit(Bench::new());
-        bench.check_relay().map(|()| bench.focal_length)
+        bench.objective.check_relay().map(|()| bench.focal_length)
     }
 }
 

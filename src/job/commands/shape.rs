@@ -11,7 +11,8 @@ use crate::job::journal::Journal;
 use crate::job::resolve::{Delivery, Merged, Showing, View, groups};
 use crate::job::run::{Hologram, Line, Order, start_while};
 use crate::job::settings::{
-    Center, Number, Orders, Outline, Widths, choices, settings, show_count, show_number,
+    Center, Number, Orders, Outline, Widths, choices, settings, show_count, show_length,
+    show_number,
 };
 use crate::shape::{Options, Plan, Report, Target};
 use crate::values::require;
@@ -20,6 +21,8 @@ use crate::{Bench, Error, Optics, Result, io};
 /// Below this fidelity, or this efficiency, a shape is not what its user had in mind.
 const POOR_FIDELITY: f64 = 0.99;
 const POOR_EFFICIENCY: f64 = 1e-3;
+/// Below this efficiency, the light that is thrown away cannot be overlooked.
+const WASTEFUL: f64 = 0.8;
 
 pub(super) const COMMAND: Command = Command {
     name: "shape",
@@ -67,7 +70,7 @@ settings! {
         /// The iterations of the search; few levels take as many again
         iterations: u64 = "200",
         /// Trades fidelity for light, from 0 to 1; if not given, 0.01 where the phase is held, and else
-        /// 0.001
+        /// 0.002
         efficiency_weight: Option<Number>,
     }
 }
@@ -201,6 +204,14 @@ impl Shapes {
             journal.fact(name, value);
         }
         journal.fact("iterations", report.iterations());
+        journal.fact("held", report.held());
+        if efficiency < WASTEFUL {
+            let [width, height] = report.held().map(show_length);
+            journal.note(format!(
+                "the other light lands outside what is held, which is within {width} x {height}. Right beside \
+                 that it may be brighter than the shape: block it"
+            ));
+        }
         if fidelity < POOR_FIDELITY {
             journal.warn(
                 "the fidelity is poor; soften any edge that is sharper than the beam's focus, leave the \

@@ -129,11 +129,11 @@ impl Bench {
     /// Fails unless every part is sound, and fits these optics.
     pub fn check(&self, optics: &Optics) -> Result<()> {
         let (focal_length, share) = (self.focal_length, self.fill_factor.unwrap_or(1.0));
-        self.check_relay()?;
+        self.objective.check_relay()?;
         require((1e-6..=1e4).contains(&focal_length.abs()), "focal length", || {
             format!("{focal_length} m is not between 1 µm and 10 km")
         })?;
-        self.check_objective(optics)?;
+        self.objective.check(focal_length, optics.grid())?;
         require((0.01..=1.0).contains(&share), "fill factor", || {
             format!("{share} is not between 0.01 and 1")
         })?;

@@ -2,6 +2,7 @@
 
 mod camera;
 mod description;
+mod microscope;
 mod model;
 mod modulator;
 mod objective;

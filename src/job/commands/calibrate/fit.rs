@@ -216,7 +216,7 @@ fn tell(
         }));
     }
     let (key, length) = match folder.patterns.plane() {
-        Plane::FarField(_) => ("focal_length", bench.focal_length),
+        Plane::FarField(_) => ("focal_length", bench.own_focal_length()),
         Plane::At(z) => ("z", z + bench.focus_offsets.first().unwrap_or(&0.0)),
     };
     if checked.is_none() {

@@ -75,7 +75,7 @@ impl Task {
             bits = Some(stored);
         }
         let optics = optics(&merged, &first, path)?;
-        let uses = Uses { bits, light: true, iris: true, lens: false };
+        let uses = Uses { bits, light: true, iris: true, lens: View::is_far(&merged.layers)? };
         let resolved = bench::resolve(&merged.layers, &optics, uses, journal)?;
         if has_encoder {
             resolved.check_files(&merged.layers, &recorded, path, journal)?;

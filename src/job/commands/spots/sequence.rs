@@ -20,6 +20,8 @@ use crate::{Error, Result};
 /// Below these, atoms are likely to be lost.
 const SAFE_DEPTH: f64 = 0.85;
 const SAFE_UNIFORMITY: f64 = 0.95;
+/// In widths of a trap.
+const SAFE_DISTANCE: f64 = 1.5;
 
 /// What a sequence is made of.
 pub(super) struct Moves<'a> {
@@ -78,6 +80,7 @@ impl Moves<'_> {
         let arrays = SpotArrays::resolve(merged, &draft.optics, draft.showing, journal)?;
         let backend = crate::job::run::start(draft.device, &draft.optics, journal)?.backend;
         let mut transport = self.prepare(&arrays, &backend, journal)?;
+        self.review_depths(transport.trap_depths(), journal);
         let delivery = deliver(transport.frames(), journal)?;
 
         let lens = Some(arrays.bench.focal_length);
@@ -105,7 +108,7 @@ impl Moves<'_> {
         line.is_searched = true;
         line.run(journal, make)?;
         batch.commit()?;
-        self.review(&transport, figures, journal);
+        review(&transport, figures, arrays.widths(), journal);
         Ok(())
     }
 
@@ -132,6 +135,17 @@ impl Moves<'_> {
                 )?,
                 false => table(self.first, self.trap_depth, journal)?.unoccupied(journal),
             };
+            let (first, [across, down]) =
+                (first_spots(&paths).map_err(|it| it.in_file(self.to))?, arrays.widths());
+            let is_off = |(index, [x, y, _]): (usize, [f64; 3])| {
+                first
+                    .positions()
+                    .get(index)
+                    .is_some_and(|it| ((it[0] - x) / across).hypot((it[1] - y) / down) > 1.0)
+            };
+            if let Some((index, _)) = start.lit().find(|&it| is_off(it)) {
+                journal.warn(format!("path {index} does not begin at its spot; give the paths in the table's order, and in metres"));
+            }
             journal.enter(Stage::Plan)?;
             journal.fact("spots", start.len());
             return Transport::of_paths(plan, &start, paths.view(), journal.monitor())
@@ -143,6 +157,11 @@ impl Moves<'_> {
         );
         let lit = || start.spots.weights().iter().map(|&weight| weight > 0.0).collect();
         let occupied = start.list.occupied().map_or_else(lit, Vec::from);
+        if let Some(site) =
+            (0..occupied.len()).find(|&it| occupied[it] && start.spots.weights()[it] == 0.0)
+        {
+            return Err(start.error(site, "this site has an atom, and its weight is 0".into()));
+        }
         let [atoms, targets] = [occupied.iter().filter(|it| **it).count(), end.lit().count()];
         journal.enter(Stage::Plan)?;
         let mut transport = Transport::of_arrays(plan, [&start.spots, &end], journal.monitor())?;
@@ -157,46 +176,67 @@ impl Moves<'_> {
                 "only {atoms} of the {targets} targets get an atom, and the others stay dark"
             ));
         }
-        if let Some(ratio) = transport.deepening().filter(|it| (it - 1.0).abs() > 0.05) {
-            journal.warn(format!(
-                "the last frames change the traps' depth {} times, to that of the saved targets; to keep it, \
-                 save them with --trap-depth {}",
-                show_number(ratio),
-                show_number(transport.start().trap_depth.unwrap_or_default())
-            ));
-        }
         journal.fact("spots", start.spots.len());
         journal.fact("atoms", atoms.min(targets));
         journal.fact("sources", transport.sources().to_vec());
         Ok(transport)
     }
 
-    fn review(
-        &self,
-        transport: &Transport,
-        Figures { uniformity, leak, iterations }: Figures,
-        journal: &mut Journal,
-    ) {
-        let (depth, closest) =
-            (transport.worst_depth(), Some(transport.closest()).filter(|it| it.is_finite()));
-        let apart = closest
-            .map_or_else(String::new, |it| format!("; traps stay {} apart", show_length(it)));
-        journal.note(format!(
+    fn review_depths(&self, [first, moving, last]: [f64; 3], journal: &mut Journal) {
+        let ([first_shown, shown, last_shown], differ) =
+            ([first, moving, last].map(show_number), |a: f64, b: f64| (a / b - 1.0).abs() > 0.03);
+        match self.trap_depth {
+            Some(asked) if differ(asked, moving) => {
+                journal.warn(format!("the beam gives the first spots a trap depth of only {shown}; ask for no more"));
+            }
+            None if differ(first, moving) => journal.warn(format!(
+                "the first frames lower the trap depth from {first_shown} to {shown}, which moving traps can keep; \
+                 save the start with that --trap-depth, or give the one to move at"
+            )),
+            _ => {}
+        }
+        if differ(last, moving) {
+            journal.warn(format!(
+                "the last frames change the trap depth from {shown} to the targets' {last_shown}; to keep it, \
+                 save them with --trap-depth {shown}"
+            ));
+        }
+    }
+}
+
+fn review(
+    transport: &Transport,
+    Figures { uniformity, leak, iterations }: Figures,
+    [across, down]: [f64; 2],
+    journal: &mut Journal,
+) {
+    let (depth, closest) =
+        (transport.worst_depth(), Some(transport.closest()).filter(|it| it.is_finite()));
+    let apart =
+        closest.map_or_else(String::new, |it| format!("; traps stay {} apart", show_length(it)));
+    journal.note(format!(
             "in {}, the worst uniformity is {uniformity:.4}, and the worst depth between frames {depth:.3}{apart}",
             show_count(transport.frames(), "frame")
         ));
-        journal.fact("method", "weighted-gerchberg-saxton");
-        for (name, value) in [("uniformity", uniformity), ("worst_depth", depth), ("leak", leak)] {
-            journal.fact(name, value);
-        }
-        journal.fact("trap_depth", transport.start().trap_depth);
-        journal.fact("closest", closest);
-        journal.fact("iterations", iterations);
-        if depth < SAFE_DEPTH || uniformity < SAFE_UNIFORMITY {
-            journal.warn(
+    journal.fact("method", "weighted-gerchberg-saxton");
+    for (name, value) in [("uniformity", uniformity), ("worst_depth", depth), ("leak", leak)] {
+        journal.fact(name, value);
+    }
+    journal.fact("trap_depth", transport.trap_depths()[1]);
+    journal.fact("closest", closest);
+    journal.fact("iterations", iterations);
+    if let Some(closest) = closest.filter(|&it| it < SAFE_DISTANCE * across.min(down)) {
+        journal.warn(format!(
+                "two atoms come within {} of each other, in traps of {} x {}; move the sites or the paths apart",
+                show_length(closest),
+                show_length(across),
+                show_length(down)
+            ));
+    }
+    if depth < SAFE_DEPTH || uniformity < SAFE_UNIFORMITY {
+        journal.warn(
                 "atoms may be lost; move the traps by less than a third of their width in each frame, keep \
                  them two widths apart, and leave light to spare with a lower --trap-depth",
             );
-        }
     }
 }

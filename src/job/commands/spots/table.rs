@@ -56,7 +56,7 @@ impl<'a> Table<'a> {
         Err(table.error(index, format!("{reason}; {fix}")))
     }
 
-    fn error(&self, index: usize, reason: String) -> Error {
+    pub(super) fn error(&self, index: usize, reason: String) -> Error {
         Error::format(self.path, Some(Place::Line(self.list.lines[index])), reason)
     }
 
@@ -73,10 +73,11 @@ impl<'a> Table<'a> {
         }
         if let Some(index) = plan.blocked(&self.spots) {
             journal.warn(format!(
-                "the spot on line {} lies outside the encoding's filter, among its other \
+                "the spot on line {} of {} lies outside the encoding's filter, among its other \
                  orders, and `reconstruct` blocks it; move it nearer the axis, or use a longer \
                  --focal-length",
-                self.list.lines[index]
+                self.list.lines[index],
+                self.path.display()
             ));
         }
         Ok(())

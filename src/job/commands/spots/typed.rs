@@ -61,14 +61,18 @@ impl SpotArrays {
         &self.bench
     }
 
+    /// A spot's width along x and along y.
+    pub(super) fn widths(&self) -> [f64; 2] {
+        let (size, pitch) = (self.optics.grid().size(), self.optics.grid().pitch());
+        let spread = self.optics.longest_wavelength() * self.bench.focal_length;
+        let pupil = self.bench.pupil_radius().map_or(f64::MAX, |radius| 2.0 * radius);
+        [0, 1].map(|i| spread / (size[i] as f64 * pitch[i]).min(pupil))
+    }
+
     /// Warns if a run's uniformity falls short of the goal.
     pub fn review(&self, uniformity: f64, journal: &mut Journal) {
         if uniformity < self.goal {
-            let (size, pitch) = (self.optics.grid().size(), self.optics.grid().pitch());
-            let spread = self.optics.longest_wavelength() * self.bench.focal_length;
-            let pupil = self.bench.pupil_radius().map_or(f64::MAX, |radius| 2.0 * radius);
-            let [x, y] =
-                [0, 1].map(|i| show_length(spread / (size[i] as f64 * pitch[i]).min(pupil)));
+            let [x, y] = self.widths().map(show_length);
             journal.warn(format!(
                 "the uniformity falls short of {}; raise --iterations or try another --seed, and \
                  keep the spots further than their size, {x} x {y}, from each other and from the \
