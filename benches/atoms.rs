@@ -21,7 +21,7 @@ const SPACING: f64 = 6e-6;
 const SITES: usize = 64;
 const TARGETS: usize = 45;
 const FILLING: f64 = 0.52;
-const LOADINGS: usize = 5;
+const LOADINGS: usize = 6;
 
 fn main() -> Result<()> {
     let bench = harness::Bench::from_args();
@@ -55,8 +55,9 @@ fn main() -> Result<()> {
     };
 
     let mut random = fastrand::Rng::with_seed(0);
-    // The first loading warms up.
-    for loading in 0..=loadings {
+    for loading in 1..=loadings {
+        transport.load(&mut field)?;
+        encoder.run(&field)?;
         let occupied = Vec::from_iter((0..start.len()).map(|_| random.f64() < FILLING));
         let begun = Instant::now();
         let frames = transport.begin(&occupied, None)?;

@@ -119,7 +119,7 @@ fn a_spot_that_is_steered_beyond_the_reach_is_refused_or_shown_where_it_lands() 
 
     bench.write("t.csv", "x (mm),y (mm)\n0.2,0.1\n-2,1\n");
     let [_, said] = bench.run(&format!("{SPOTS} --encoding lee"));
-    assert!(said.contains("line 3 lies outside the encoding's filter"), "{said}");
+    assert!(said.contains("line 3 of t.csv lies outside the encoding's filter"), "{said}");
 }
 
 #[test]

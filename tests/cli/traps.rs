@@ -210,8 +210,8 @@ fn reconstruct_looks_through_the_recorded_objective() {
             .unwrap()
             .fold(0f32, |peak, &it| peak.max(it))
     };
-    // The pupil's light, in a perfect focus, on a bin.
-    let perfect = (PI * (250.0f64 / 8.0).powi(2)) as f32;
+    // The pupil's light, in a perfect focus, on one of a bin's 16 samples.
+    let perfect = (PI * (250.0f64 / 8.0).powi(2) / 16.0) as f32;
     assert!(
         (peak("") / perfect - 1.0).abs() < 0.02 && peak("--index 1.5") < 0.5 * perfect,
         "{} {perfect}",

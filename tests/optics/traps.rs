@@ -131,6 +131,27 @@ fn many_moving_spots_are_even_after_a_few_iterations_and_repeat_exactly() {
 }
 
 #[test]
+fn the_first_frame_that_moves_is_as_even_as_the_others() {
+    let (mut rig, mut random) =
+        (Rig::new([256; 2], &eight_bits(Bench::new(), Device::Cpu)), fastrand::Rng::with_seed(1));
+    let (mut positions, width) = (array(25, 0.7), FIELD / 256.0);
+    let mut moved = |step: f64| {
+        for position in &mut positions {
+            let (sin, cos) = (TAU * random.f64()).sin_cos();
+            *position = [position[0] + step * width * cos, position[1] + step * width * sin, 0.0];
+        }
+        Spots::new(positions.clone()).unwrap()
+    };
+    rig.run(&moved(2.0));
+    let uniformities = [(); 3].map(|()| {
+        let spots = moved(0.15);
+        rig.plan.follow(&spots, 2, &mut rig.field, &Monitor::new()).unwrap();
+        formula::uniformity(intensities(&received(&shown(&rig.field), spots.positions())))
+    });
+    assert!(uniformities.iter().all(|&it| it > 0.95), "{uniformities:?}");
+}
+
+#[test]
 fn a_dense_array_whose_hologram_repeats_is_even() {
     let positions = formula::array(22, FIELD / 32.0, [0.3 * FIELD / 32.0; 2]);
     let (report, light) = Rig::new([256; 2], &eight_bits(Bench::new(), Device::Cpu))
@@ -315,7 +336,8 @@ fn a_cameras_correction_stays_in_its_place_and_is_resumed() {
     let tuned = evened(&mut rig.plan, &spots);
     let (_, light) = rig.follow(&spots);
     let (report, again) = Rig::new([128; 2], &options.seed(5)).run(&tuned);
-    assert!(again == light && report.iterations() == 1 && report.expected_uniformity() >= 0.995);
+    assert!(report.iterations() == 1 && report.expected_uniformity() >= 0.995, "{report:?}");
+    assert_eq!(again, light);
 
     // The spots change places, and then go between those that were measured.
     positions.reverse();

@@ -15,12 +15,14 @@ use crate::values::random;
 const EXTENT: f64 = 1024.0;
 const SLACK: f32 = 0.25;
 /// The pairs that are passed over together, if their bounds show that no exchange would help.
-const BLOCK: usize = 16;
+const BLOCK: usize = 32;
 /// The times that spare places are offered.
 const OFFERS: usize = 3;
 
 /// A place, and its number.
 type Site = ([f64; 3], usize);
+/// The same in fewer bits, which are quicker to sort.
+type Rough = ([u16; 3], u32);
 
 /// As many pairs of an atom and a target as the fewer have.
 pub(super) fn assign(atoms: &[[f64; 3]], targets: &[[f64; 3]]) -> Vec<[usize; 2]> {
@@ -72,22 +74,38 @@ fn put_nearest_first(many: &mut [Site], few: &[Site]) {
 
 /// Orders two sets of one size alike, by halving both across their longer side, again and again.
 fn match_medians(first: &mut [Site], second: &mut [Site]) {
+    let round = |(place, _): &Site| place.map(|it| ((it / EXTENT + 0.5) * 65535.0) as u16);
+    let [mut a, mut b] =
+        [&*first, &*second].map(|set| Vec::from_iter(set.iter().map(round).zip(0..)));
+    halve(&mut a, &mut b);
+    for (set, order) in [(first, a), (second, b)] {
+        set.copy_from_slice(&Vec::from_iter(order.iter().map(|it| set[it.1 as usize])));
+    }
+}
+
+fn halve(first: &mut [Rough], second: &mut [Rough]) {
     if first.len() < 2 {
         return;
     }
-    let [a, b] = [&*first, &*second].map(|set| bounds(set.iter().map(|it| it.0)));
-    let side = |i: usize| a[1][i] - a[0][i] + b[1][i] - b[0][i];
-    let (axis, half) =
-        ((0..3).fold(0, |best, i| if side(i) > side(best) { i } else { best }), first.len() / 2);
-    // Sites on a lattice tie, and both sets must then be cut alike, so the cut is tilted a little.
-    let tilt = [0, 1, 2].map(|i| [1.0, 1e-4, 1e-8][(i + 3 - axis) % 3]);
-    let key = |([x, y, z], _): &Site| x * tilt[0] + y * tilt[1] + z * tilt[2];
-    for set in [&mut *first, &mut *second] {
-        set.select_nth_unstable_by(half, |a, b| key(a).total_cmp(&key(b)));
-    }
+    let [a, b] = [&*first, &*second].map(|set| {
+        let (mut low, mut high) = ([u16::MAX; 3], [0; 3]);
+        for (place, _) in set {
+            (0..3).for_each(|i| (low[i], high[i]) = (low[i].min(place[i]), high[i].max(place[i])));
+        }
+        [0, 1, 2].map(|i| u32::from(high[i] - low[i]))
+    });
+    let axis = (0..3).fold(0, |best, i| if a[i] + b[i] > a[best] + b[best] { i } else { best });
+    // Sites on a lattice tie, and both sets must then be cut alike, so the other axes decide.
+    let key = |(place, _): &Rough| {
+        let [x, y, z] = place.map(u64::from);
+        (x << 48 | y << 32 | z << 16).rotate_left(16 * axis as u32)
+    };
+    let half = first.len() / 2;
+    first.select_nth_unstable_by_key(half, key);
+    second.select_nth_unstable_by_key(half, key);
     let (first, second) = (first.split_at_mut(half), second.split_at_mut(half));
-    match_medians(first.0, second.0);
-    match_medians(first.1, second.1);
+    halve(first.0, second.0);
+    halve(first.1, second.1);
 }
 
 /// Gives each place any spare one that is nearer than its partner. Returns those that took one.
@@ -116,6 +134,8 @@ struct Blocks {
     places: [Vec<[f32; BLOCK]>; 3],
     lows: [Vec<f32>; 3],
     highs: [Vec<f32>; 3],
+    /// Whether every z is 0.
+    is_flat: bool,
 }
 
 impl Blocks {
@@ -123,8 +143,9 @@ impl Blocks {
     fn new(sites: &[Site]) -> Self {
         let count = sites.len().div_ceil(BLOCK);
         let [lows, highs] = [f32::MAX, f32::MIN].map(|it| [(); 3].map(|()| vec![it; count]));
+        let places = [(); 3].map(|()| vec![[f32::NAN; BLOCK]; count]);
         let mut blocks =
-            Self { places: [(); 3].map(|()| vec![[f32::NAN; BLOCK]; count]), lows, highs };
+            Self { places, lows, highs, is_flat: sites.iter().all(|it| it.0[2] == 0.0) };
         sites.iter().enumerate().for_each(|(index, site)| blocks.set(index, site));
         blocks
     }
@@ -142,7 +163,7 @@ impl Blocks {
 /// Exchanges partners until no two would gain by it. Only the pairs that are `waiting` may so far.
 fn exchange(few: &[Site], partners: &mut [Site], mut waiting: VecDeque<usize>) {
     let (own, mut others) = (Blocks::new(few), Blocks::new(partners));
-    let mut floors = vec![0.0; few.len().div_ceil(BLOCK)];
+    let mut floors = vec![0.0; few.len().div_ceil(BLOCK).next_multiple_of(32)];
     let mut is_waiting = vec![false; few.len()];
     waiting.iter().for_each(|&index| is_waiting[index] = true);
     while let Some(index) = waiting.pop_front() {
@@ -163,7 +184,8 @@ fn exchange(few: &[Site], partners: &mut [Site], mut waiting: VecDeque<usize>) {
     }
 }
 
-/// The pair with the lowest product of differences from a pair's places, if that is below 0.
+/// The pair with the lowest product of differences from a pair's places, if that is below 0. `floors` is room
+/// for each block's least, in runs of 32.
 #[inline(always)]
 fn best_exchange(
     [a, b]: [[f32; 3]; 2],
@@ -172,7 +194,7 @@ fn best_exchange(
 ) -> Option<usize> {
     let least = |x: f32, y: f32| if x < y { x } else { y };
     floors.fill(0.0);
-    for i in 0..3 {
+    for i in 0..if own.is_flat && others.is_flat { 2 } else { 3 } {
         let ends =
             own.lows[i].iter().zip(&own.highs[i]).zip(others.lows[i].iter().zip(&others.highs[i]));
         for (floor, ((low, high), (other_low, other_high))) in floors.iter_mut().zip(ends) {
@@ -181,20 +203,28 @@ fn best_exchange(
         }
     }
     let (mut lowest, mut blocks) = ([-SLACK; BLOCK], [u32::MAX; BLOCK]);
-    for (block, _) in floors.iter().enumerate().filter(|(_, floor)| **floor < -SLACK) {
-        let mut products = [0.0; BLOCK];
-        for i in 0..3 {
-            let (x, y) = (&own.places[i][block], &others.places[i][block]);
-            (0..BLOCK).for_each(|lane| products[lane] += (x[lane] - a[i]) * (y[lane] - b[i]));
+    for (run, floors) in floors.as_chunks::<32>().0.iter().enumerate() {
+        let mut open = (0..32).fold(0, |bits, i| bits | u32::from(floors[i] < -SLACK) << i);
+        while open != 0 {
+            let (block, mut products) = (32 * run + open.trailing_zeros() as usize, [0.0; BLOCK]);
+            open &= open - 1;
+            for i in 0..3 {
+                let (x, y) = (&own.places[i][block], &others.places[i][block]);
+                (0..BLOCK).for_each(|lane| products[lane] += (x[lane] - a[i]) * (y[lane] - b[i]));
+            }
+            for lane in 0..BLOCK {
+                blocks[lane] =
+                    if products[lane] < lowest[lane] { block as u32 } else { blocks[lane] };
+                lowest[lane] = least(products[lane], lowest[lane]);
+            }
         }
-        for lane in 0..BLOCK {
-            blocks[lane] = if products[lane] < lowest[lane] { block as u32 } else { blocks[lane] };
-            lowest[lane] = least(products[lane], lowest[lane]);
-        }
+    }
+    if blocks == [u32::MAX; BLOCK] {
+        return None;
     }
     let lane =
         (0..BLOCK).fold(0, |best, lane| if lowest[lane] < lowest[best] { lane } else { best });
-    (blocks[lane] != u32::MAX).then(|| blocks[lane] as usize * BLOCK + lane)
+    Some(blocks[lane] as usize * BLOCK + lane)
 }
 
 #[cfg(test)]
@@ -211,8 +241,9 @@ mod tests {
                     (0..count).map(|_| [size, size, depth].map(|it| (it * random.f64()).round())),
                 )
             };
+            let times = if case % 10 == 0 { 12 } else { 1 };
             let (atoms, targets) =
-                (sites(1 + case * 7 % 150, 30.0), sites(1 + case * 11 % 130, 17.0));
+                (sites(1 + case * 7 % 150 * times, 30.0), sites(1 + case * 11 % 130 * times, 17.0));
             let pairs = assign(&atoms, &targets);
             assert_eq!(pairs.len(), atoms.len().min(targets.len()));
             for (index, &[atom, target]) in pairs.iter().enumerate() {

@@ -22,6 +22,8 @@ const PATIENCE: usize = 6;
 const STALLED: f32 = 0.1;
 const HAZES: [f32; 2] = [0.03, 0.09];
 const LAST_LOOK: usize = 3 * PATIENCE;
+/// So many spots take whole steps once they move, whatever suited the phases that were chosen for them.
+const MANY: usize = 256;
 
 #[derive(Debug)]
 pub(super) struct Iteration {
@@ -68,9 +70,10 @@ impl Iteration {
             drive.balance.is_remote() && self.sums.is_queued() && self.modulator.is_queued();
         let (mut done, expected) = (0, free + drive.steps);
         let may_haze = scale == 0.0 && self.modulator.is_fine(channel);
-        let state = loop {
+        let mut state = loop {
             let ahead = if done < expected { (expected - done).min(MOST_AHEAD) } else { FURTHER };
             let look = free + (done.saturating_sub(free) + 1).next_multiple_of(PATIENCE);
+            let look = if may_haze && look - free <= LAST_LOOK { look } else { most };
             for _ in 0..if runs_ahead { ahead.min(most.min(look) - done) } else { 1 } {
                 let progress = |share| progress((done as f64 + share) / most as f64);
                 self.take(drive, (field, channel), step(done), progress)?;
@@ -80,7 +83,7 @@ impl Iteration {
             if state.is_done() || done == most {
                 break state;
             }
-            if may_haze && done == look && look - free <= LAST_LOOK {
+            if done == look {
                 let is_stalled = (1.0 - state.best_score)
                     * 2f32.powi(((look - free) / PATIENCE) as i32 - 1)
                     > STALLED;
@@ -94,7 +97,11 @@ impl Iteration {
         if state.score < state.best_score {
             drive.restore()?;
             self.take(drive, (field, channel), step(free), |_| progress(1.0))?;
-            drive.read()?;
+            state = drive.read()?;
+        }
+        if free > 0 && drive.goals.list.len() >= MANY {
+            state.rate = 1.0;
+            drive.set_state(state)?;
         }
         Ok(free + drive.steps)
     }

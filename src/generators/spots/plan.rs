@@ -218,7 +218,8 @@ impl Plan {
         self.positions.clear();
         refill(&mut self.counts, spots.weights().iter().map(|&weight| weight > 0.0));
         drive.start(&self.backend, (spots, probes), lens, (self.options.seed, 0))?;
-        drive.steps = 2;
+        // About as many as a frame takes that changes its phases or its depth.
+        drive.steps = 7;
         drive.aim((spots, &self.counts), lens, self.iteration.modulator.light.full)
     }
 

@@ -8,6 +8,7 @@
 //! of the loaded array.
 
 use std::f64::consts::{PI, TAU};
+use std::iter::repeat_n;
 
 use num_complex::Complex32;
 
@@ -60,7 +61,9 @@ pub(super) struct Rearrangement {
     pub depths: [Ramp; 2],
     /// For each target, the site that its atom comes from.
     pub sources: Vec<Option<usize>>,
-    /// For each spot of a frame, its trap at either end.
+    /// For each spot of a frame, its trap in its own array, and at either end of its way.
+    traps: Vec<Trap>,
+
     ways: Vec<[Trap; 2]>,
     /// For each Zernike term of a frame, each spot's radians at either end.
     aberrations: Vec<Vec<[f64; 2]>>,
@@ -72,8 +75,15 @@ pub(super) struct Rearrangement {
 }
 
 impl Rearrangement {
-    pub(super) fn new([start, end]: [Spots; 2], targets: usize, depths: [Ramp; 2]) -> Self {
+    pub(super) fn new(
+        [start, end]: [Spots; 2],
+        targets: usize,
+        depths: [Ramp; 2],
+        lens: &Lens,
+    ) -> Self {
+        let sites = (0..start.len()).map(|it| start.trap(it, lens));
         Self {
+            traps: (0..targets).map(|it| end.trap(it, lens)).chain(sites).collect(),
             start,
             end,
             targets,
@@ -92,19 +102,27 @@ impl Rearrangement {
         self.fading + self.shares.len() + self.deepening
     }
 
+    /// Goes back to before it had begun.
+    pub(super) fn forget(&mut self) {
+        (self.fading, self.deepening) = (0, 0);
+        self.shares.clear();
+        self.sources.clear();
+    }
+
     /// The target array, if this frame is its stored one.
     pub(super) fn stored(&self, frame: usize) -> Option<&Spots> {
         (self.deepening > 0 && frame + 1 == self.frames()).then_some(&self.end)
     }
 
-    /// Finds the ways, and returns the first frame's spots. The atoms move in so many frames, or in as few as
+    /// Finds the ways, and sets the first frame's spots. The atoms move in so many frames, or in as few as
     /// keep the traps deep.
     pub(super) fn begin(
         &mut self,
         occupied: &[bool],
         moves: Option<usize>,
+        spots: &mut Spots,
         lens: &Lens,
-    ) -> Result<Spots> {
+    ) -> Result<()> {
         let (start, end) = (&self.start, &self.end);
         let (sites, targets) = (start.len(), self.targets);
         require(occupied.len() == sites, "occupied", || {
@@ -124,13 +142,14 @@ impl Rearrangement {
         let (goals, to): (Vec<_>, Vec<_>) = end.lit().unzip();
 
         let dark = |trap: Trap| [Trap { weight: 0.0, phase: Some(0.0), ..trap }; 2];
-        let idle = (0..targets).map(|it| dark(end.trap(it, lens)));
-        refill(&mut self.ways, idle.chain((0..sites).map(|it| [start.trap(it, lens); 2])));
-        self.sources = vec![None; targets];
+        let (lasts, firsts) = self.traps.split_at(targets);
+        refill(&mut self.ways, lasts.iter().map(|&it| dark(it)));
+        self.ways.extend(firsts.iter().map(|&it| [it; 2]));
+        refill(&mut self.sources, repeat_n(None, targets));
         let mut steps = 0f64;
         for [atom, goal] in assign(&from, &to) {
             let (site, target) = (atoms[atom], goals[goal]);
-            let (first, last) = (start.trap(site, lens), end.trap(target, lens));
+            let (first, last) = (firsts[site], lasts[target]);
             let turn = first
                 .phase
                 .zip(last.phase)
@@ -153,17 +172,20 @@ impl Rearrangement {
         let fades = self.ways[targets..].iter().any(|it| it[0].weight > 0.0);
         self.fading = self.depths[0].frames.max(if fades { FADING } else { 1 });
         self.deepening = if atoms.len() < goals.len() { 0 } else { self.depths[1].frames.max(1) };
-        Ok(self.first_spots(lens))
+        self.set_first(spots, lens);
+        Ok(())
     }
 
     /// They have the loaded array's waves, and so its hologram.
-    fn first_spots(&mut self, lens: &Lens) -> Spots {
+    fn set_first(&mut self, spots: &mut Spots, lens: &Lens) {
         let (start, end, count) = (&self.start, &self.end, self.ways.len());
         let sites = || self.sources.iter().copied().chain((0..start.len()).map(Some));
         let loaded = start.tuning.as_ref().expect("the loaded array is tuned");
-        let waves =
-            sites().map(|site| site.map_or(Complex32::ZERO, |it| loaded.waves[it])).collect();
-        let mut zernike = Vec::new();
+        let mut waves = spots.tuning.take().map_or(Vec::new(), |it| it.waves);
+        refill(&mut waves, sites().map(|site| site.map_or(Complex32::ZERO, |it| loaded.waves[it])));
+        let zernike = &mut spots.zernike;
+        zernike.clear();
+
         self.aberrations.clear();
         for (term, _) in start.zernike.iter().chain(&end.zernike) {
             let radians = |spots: &Spots, index: usize| {
@@ -179,19 +201,12 @@ impl Rearrangement {
                 zernike.push((*term, vec![0.0; count]));
             }
         }
-        let mut spots = Spots {
-            positions: vec![[0.0; 3]; count],
-            weights: vec![0.0; count],
-            phases: vec![None; count],
-            charges: Vec::new(),
-            zernike,
-            trap_depth: None,
-            transmissions: Vec::new(),
-            tuning: Some(Tuning { waves, ..*loaded }),
-            firm: self.targets,
-        };
-        self.set(0, &mut spots, lens);
-        spots
+        spots.positions.resize(count, [0.0; 3]);
+        spots.weights.resize(count, 0.0);
+        spots.phases.resize(count, None);
+        spots.transmissions.clear();
+        (spots.tuning, spots.firm) = (Some(Tuning { waves, ..*loaded }), self.targets);
+        self.set(0, spots, lens);
     }
 
     fn share(&self, frame: usize) -> f64 {

@@ -138,8 +138,20 @@ impl Transport {
         };
         let last = Still::new(&mut plan, &last, monitor)?;
         let depths = [first, Ramp::new(first.to, last.depth)];
-        let script = Rearrangement::new([loading.spots.clone(), last.spots], end.len(), depths);
-        Ok(Self::new(plan, Script::Arrays(script.into()), loading))
+        let arrays = [loading.spots.clone(), last.spots];
+        let script = Rearrangement::new(arrays, end.len(), depths, &plan.lenses[0]);
+        Self::new(plan, Script::Arrays(script.into()), loading).rehearsed(monitor)
+    }
+
+    /// Makes a frame for one atom, so that no real one waits while memory and kernels are first used.
+    fn rehearsed(mut self, monitor: &Monitor) -> Result<Self> {
+        let (first, _) = self.start().lit().next().expect("a spot is lit");
+        self.begin(&Vec::from_iter((0..self.start().len()).map(|it| it == first)), Some(1))?;
+        self.make(1, &mut self.field()?, monitor)?;
+        if let Script::Arrays(arrays) = &mut self.script {
+            arrays.forget();
+        }
+        Ok(Self { frame: 0, worst_depth: 1.0, ..self })
     }
 
     /// Prepares to move the spots of `start`, which may be [tuned](Plan::tuned), along paths in metres,
@@ -222,7 +234,7 @@ impl Transport {
         let Script::Arrays(arrays) = &mut self.script else {
             return Err(Error::invalid("occupied", "paths move every spot, and need no beginning"));
         };
-        self.spots = arrays.begin(occupied, moves, &self.plan.lenses[0])?;
+        arrays.begin(occupied, moves, &mut self.spots, &self.plan.lenses[0])?;
         self.frame = 0;
         self.plan.prime(&self.spots, 2 * arrays.sources.len())?;
         self.worst_depth = 1.0;

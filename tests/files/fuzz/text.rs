@@ -90,7 +90,12 @@ fn tables() {
         "# POINT3D_ID, X, Y, Z\n# Number of points: 1, mean\n7 0.5 1 3 1 0 1 0.8 1 20 2 31\n",
     ];
     Target::new("points", model).fuzz("a.pts", &points);
-    let spots = ["x (mm),y (um),z (m),weight\n0.5,1,0,2\n-1,3,0.1,1\n", "1e-3 2e-3\n0 1e-3\n"];
+    let spots = [
+        "x (mm),y (um),z (m),weight\n0.5,1,0,2\n-1,3,0.1,1\n",
+        "1e-3 2e-3\n0 1e-3\n",
+        "x;y;phase (deg);charge;noll7 (waves);occupied;transmission\n0;1e-3;;2;0,5;true;0,9\n1e-3;0;90;0;0;0;1\n",
+        "x,y,phase,trap_depth,wave_re,wave_im,haze\n0,1e-3,1,0.2,0.5,-0.5,0.1\n1e-3,0,2,0.2,0,0.7,0.1\n",
+    ];
     Target::new("spots", |path| io::read_spots(path).map(drop)).fuzz("a.csv", &spots);
     let luts = ["Gamma\nIn;Out\n1;15,0\n2;18,0\n3;21,0\n4;24,0\n", "grey\n15\n18\n21\n24\n"];
     Target::new("lut", |path| io::read_lut(path).map(drop)).fuzz("a.lut", &luts);
@@ -205,7 +210,8 @@ fn flags() {
     if !crate::common::is_alone() {
         return;
     }
-    let commands = "points mesh image depth spots lightfield openholo propagate encode reconstruct";
+    let commands =
+        "points mesh image depth spots shape lightfield openholo propagate encode reconstruct";
     let values: Vec<_> = "16x9 8um,6µm 638nm,520nm,450nm -200mm 1e-3 1,0.4,0.2 0,30deg,1mrad 5% \
         200mm..260mm opencl:1 noll:4=0.5rad,7=-30nm 0waves,0.5waves 7 1:4 1mm,0,-5mm auto"
         .split_whitespace()

@@ -50,11 +50,12 @@ fn every_setting_refuses_or_serves_every_value() {
     io::write_field(path("a.npz"), &field(&scenes.0, &scenes.1, holo_gen::Device::Cpu).unwrap())
         .unwrap();
 
-    let commands: [(&str, &[&str], &[&str]); 9] = [
+    let commands: [(&str, &[&str], &[&str]); 10] = [
         ("points", &["a.obj"], &["size=24x16", "method=wrp", "occlusion=true"]),
         ("image", &["a.png"], &["size=24x16", "iterations=2"]),
         ("depth", &["a.png", "a.png"], &["size=24x16", "iterations=2"]),
         ("spots", &["a.csv"], &["size=24x16"]),
+        ("shape", &["a.png"], &["size=24x16", "target-pitch=0.3mm", "iterations=2"]),
         ("mesh", &["a.obj"], &["size=24x16"]),
         ("lightfield", &["views"], &["size=24x16"]),
         ("propagate", &["a.npz"], &["distance=1mm"]),

@@ -210,8 +210,9 @@ fn review(
     [across, down]: [f64; 2],
     journal: &mut Journal,
 ) {
-    let (depth, closest) =
-        (transport.worst_depth(), Some(transport.closest()).filter(|it| it.is_finite()));
+        // In whole picometres, so that atoms which meet are 0 apart.
+    let closest = Some((1e12 * transport.closest()).round() / 1e12).filter(|it| it.is_finite());
+    let depth = transport.worst_depth();
     let apart =
         closest.map_or_else(String::new, |it| format!("; traps stay {} apart", show_length(it)));
     journal.note(format!(
