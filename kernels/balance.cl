@@ -11,18 +11,22 @@
 #define FIRST_OF_STAGE 2u
 #define LAST_TURN 4u
 // A Balance takes up this many values before the results.
-#define STATE_VALUES 4
+#define STATE_VALUES 12
+#define REMEMBERED 4
 #define LEAST_HAZE -0.5f
 #define BALANCE_GROUPS 32
-#define NO_BALANCE (float8)((float4)(0.0f), (float4)(-FLT_MAX))
+#define NO_BALANCE (float8)((float4)(0.0f), 0.0f, 0.0f, -FLT_MAX, -FLT_MAX)
+#define EACH_AGE(age) for (uint age = 0; age < REMEMBERED; age++)
+// A goal's drive and shortfall, so many steps before the last.
+#define PAST(age) past[(taken + REMEMBERED - 1 - (age)) % REMEMBERED * count + i]
 
 typedef struct {
-    float haze, rate, square, score, best_score, best_haze, steps, is_done;
+    float haze, rate, square, score, best_score, best_haze, steps, is_done, products[REMEMBERED][REMEMBERED];
 } Balance;
 
-// Four sums, and four maxima.
+// Six sums, and two maxima.
 float8 joined(float8 a, float8 b) {
-    return (float8)(a.lo + b.lo, fmax(a.hi, b.hi));
+    return (float8)(a.lo + b.lo, a.s45 + b.s45, fmax(a.s67, b.s67));
 }
 
 // The join of what the group's first `count` work-items have, which is a power of two.
@@ -55,14 +59,33 @@ float2 shortfall(float4 goal, float2 result, float2 drive, float haze) {
     return goal.xy - (result + give * drive) / (1.0f + give);
 }
 
+// The share of each of the `known` earlier steps, by Gaussian elimination. Remembers this one's products.
+void mix_steps(Balance *state, uint known, float square, const float *products, float *shares) {
+    float normal[REMEMBERED][REMEMBERED], total = 0.0f;
+    EACH_AGE(a) {
+        EACH_AGE(b) normal[a][b] = a < known && b < known ? square - products[a] - products[b] + state->products[a][b] : 0.0f;
+        normal[a][a] = 1.001f * normal[a][a] + 1e-4f * square + 1e-30f;
+        shares[a] = a < known ? square - products[a] : 0.0f;
+    }
+    EACH_AGE(a) EACH_AGE(b) if (b != a) {
+        float factor = normal[b][a] / normal[a][a];
+        EACH_AGE(c) normal[b][c] -= factor * normal[a][c];
+        shares[b] -= factor * shares[a];
+    }
+    EACH_AGE(a) total += fabs(shares[a] /= normal[a][a]);
+    EACH_AGE(a) shares[a] *= 8.0f / fmax(total, 8.0f);
+    EACH_AGE(a) EACH_AGE(b) normal[a][b] = a && b ? state->products[a - 1][b - 1] : a || b ? products[a + b - 1] : square;
+    EACH_AGE(a) EACH_AGE(b) state->products[a][b] = normal[a][b];
+}
+
 // `passes` has a bit for each. `wanted` is the score at which to stop, and the results' scale or 0.
 // `shares` holds the state from before the step, and then each of the first two passes' shares.
 MAP_KERNEL balance_step(uint passes, uint count, uint stage, float2 wanted, global const float4 *goals,
-                        global float2 *results, global float2 *drives, global float2 *best, global float2 *last,
+                        global float2 *results, global float2 *drives, global float2 *best, global float4 *past,
                         global float8 *shares) {
     local float8 found[GROUP];
     global Balance *kept = (global Balance *)results, *before = (global Balance *)shares;
-    global float8 *first_shares = shares + 1, *second_shares = first_shares + get_num_groups(0);
+    global float8 *first_shares = shares + STATE_VALUES / 4, *second_shares = first_shares + get_num_groups(0);
     float8 first, second;
     results += STATE_VALUES;
 
@@ -74,7 +97,7 @@ MAP_KERNEL balance_step(uint passes, uint count, uint stage, float2 wanted, glob
             float got = modulus_of(results[i]), modulus = modulus_of(goal.xy);
             mine.s3 += dot(drives[i], drives[i]);
             if (goal.z == GOAL_IGNORED || goal.z == GOAL_LOOSE) continue;
-            mine = joined(mine, (float8)(modulus * got, modulus * modulus, 1.0f, 0.0f, got / modulus, -got / modulus, 0.0f, 0.0f));
+            mine = joined(mine, (float8)(modulus * got, modulus * modulus, 1.0f, 0.0f, 0.0f, 0.0f, got / modulus, -got / modulus));
         }
         first = group_balance(mine, GROUP, found);
         if (get_local_id(0) == 0) first_shares[get_group_id(0)] = first;
@@ -84,18 +107,25 @@ MAP_KERNEL balance_step(uint passes, uint count, uint stage, float2 wanted, glob
     if (passes == 1) return;
     float scale = first.s0 / first.s1, mean = first.s1 / first.s2, norm = rsqrt(fmax(first.s3, 1e-30f));
     Balance state = *before;
-    float haze = state.haze, dimmest = first.s5 / first.s4 * (first.s5 / first.s4);
+    float haze = state.haze, dimmest = first.s7 / first.s6 * (first.s7 / first.s6);
+    bool turns = stage & TURNS_PHASES, is_first = stage & FIRST_OF_STAGE;
+    uint taken = is_first ? 0 : (uint)state.steps, known = min(taken, turns ? 1u : (uint)REMEMBERED);
+    bool learns = !turns && state.steps == 1.0f && state.is_done == 0.0f;
 
     if (passes & 2) {
         float8 mine = 0.0f;
         EACH_PIXEL(count) {
             float4 goal = goals[i];
             float2 result = results[i] / scale, lack = shortfall(goal, result, drives[i], haze);
-            mine.s01 += (float2)(dot(lack, lack), dot(lack, last[i]));
+            float products[REMEMBERED];
+            EACH_AGE(age) products[age] = age < known ? dot(lack, PAST(age).zw) : 0.0f;
+            if (learns && is_first) products[0] = dot(lack, past[i].zw);
+            mine.lo += (float4)(products[0], products[1], products[2], products[3]);
+            mine.s4 += dot(lack, lack);
             if (goal.z == GOAL_LOOSE) {
-                mine.s4 = fmax(mine.s4, 4.0f * dot(lack, lack) / mean);
+                mine.s6 = fmax(mine.s6, 4.0f * dot(lack, lack) / mean);
             } else if (goal.z > GOAL_MODULUS) {
-                mine.s4 = fmax(mine.s4, 0.25f * modulus_of(direction(goal.xy) - direction(result)));
+                mine.s6 = fmax(mine.s6, 0.25f * modulus_of(direction(goal.xy) - direction(result)));
             }
         }
         second = group_balance(mine, GROUP, found);
@@ -105,49 +135,49 @@ MAP_KERNEL balance_step(uint passes, uint count, uint stage, float2 wanted, glob
     }
     if (passes == 2) return;
 
-    bool turns = stage & TURNS_PHASES, is_first = stage & FIRST_OF_STAGE;
     if (is_first) state.best_score = -1.0f, state.steps = state.is_done = 0.0f;
     if (state.is_done != 0.0f) return;
     float excess = wanted.y > 0.0f ? scale / wanted.y : 1.0f;
     if (haze == LEAST_HAZE) excess = fmax(excess, 1.0f);
-    float flaw = fmax(second.s4, fabs(excess * excess - 1.0f));
+    float flaw = fmax(second.s6, fabs(excess * excess - 1.0f));
     state.score = fmax(fmin(2.0f * dimmest / (1.0f + dimmest), 1.0f - flaw), 0.0f);
     bool is_best = !turns && state.score > state.best_score;
     if (is_best) state.best_score = state.score, state.best_haze = state.haze;
     state.steps += 1.0f;
     state.is_done = !turns && state.score >= wanted.x;
+    float products[REMEMBERED] = {second.s0, second.s1, second.s2, second.s3}, mixture[REMEMBERED];
+    mix_steps(&state, turns ? 0 : known, second.s4, products, mixture);
     if (state.is_done == 0.0f) {
-        float fall = state.square - second.s1;
-        if (is_first) {
-            state.rate = clamp(state.rate, 1.0f / 16, 1.0f);
-        } else if (turns) {
-            state.rate = second.s1 < -0.5f * state.square ? 0.5f * state.rate : fmin(1.2f * state.rate, 1.0f);
-        } else {
-            state.rate *= fall > 0.0f ? clamp(state.square / fall, 0.2f, 4.0f) : 0.5f;
+        float fall = state.square - second.s0;
+        if (learns) {
+            state.rate *= fall > 0.0f ? fmin(state.square / fall, 4.0f) : 1.0f;
+        } else if (turns && !is_first) {
+            state.rate *= second.s0 < -0.5f * state.square ? 0.5f : 1.2f;
         }
-        state.rate = fmin(clamp(state.rate, 1.0f / 64, 8.0f), 0.5f * rsqrt(fmax(second.s0, 1e-30f)));
-        state.square = second.s0;
+        state.rate = clamp(state.rate, 1.0f / 16, 1.0f);
+        state.square = second.s4;
         if (excess != 1.0f) state.haze = clamp((1.0f + state.haze) * pow(excess, 1.1f) - 1.0f, LEAST_HAZE, 1e6f);
     }
     if (get_global_id(0) == 0) *kept = state;
+    float rate = fmin(turns || is_first ? state.rate : 1.0f, 0.5f * rsqrt(fmax(second.s4, 1e-30f)));
 
     EACH_PIXEL(count) {
         float4 goal = goals[i];
-        float2 drive = drives[i], result = results[i] / scale, lack = shortfall(goal, result, drive, haze), step = lack;
+        float2 drive = drives[i], result = results[i] / scale, lack = shortfall(goal, result, drive, haze);
         if (is_best) best[i] = drive;
         if (state.is_done != 0.0f) continue;
         drive *= norm;
+        float4 now = (float4)(drive, lack), mixed = now;
         if (goal.z == GOAL_MODULUS && turns) {
             float2 against = multiply(result, conjugate(drive));
             float lag = atan2pi(against.y, against.x);
-            lack.y = stage & LAST_TURN ? lag : 1.5f * lag + (is_first ? 0.0f : 0.5f * last[i].y);
+            now.w = stage & LAST_TURN ? lag : 1.5f * lag + (is_first ? 0.0f : 0.5f * PAST(0).w);
             float wanting = clamp(goal.x / modulus_of(result) - 1.0f, -1.0f, 1.0f);
-            drive = multiply(drive, polar(1.0f + 0.5f * state.rate * wanting, lack.y));
-            step = 0.0f;
-        } else if (goal.z == GOAL_MODULUS) {
-            step = lack.x * direction(result);
+            drives[i] = multiply(drive, polar(1.0f + 0.5f * rate * wanting, now.w));
+        } else {
+            EACH_AGE(age) if (age < known) mixed += mixture[age] * (PAST(age) - now);
+            drives[i] = mixed.xy + rate * (goal.z == GOAL_MODULUS ? mixed.z * direction(result) : mixed.zw);
         }
-        drives[i] = drive + state.rate * step;
-        last[i] = lack;
+        PAST(REMEMBERED - 1) = now;
     }
 }

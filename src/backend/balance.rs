@@ -1,13 +1,15 @@
 //! Steering the results of a map to their goals, where each result follows mostly its own drive.
 //!
-//! The goals hold up to a common scale. A step adds what each result lacks to its drive, at the rate of
-//! J. Barzilai and J. Borwein, "Two-point step size gradient methods", IMA J. Numer. Anal. 8, 141
-//! (1988). All of it runs on the device, so steps can be queued without waiting: once the score is
-//! reached, further ones change nothing.
+//! The goals hold up to a common scale. A step goes to the mixture of the last few drives whose results would
+//! lack least, and adds what those lack: D. G. Anderson, "Iterative procedures for nonlinear integral
+//! equations", J. ACM 12, 547 (1965). All of it runs on the device, so steps can be queued without waiting:
+//! once the score is reached, further ones change nothing.
 
+use std::array::from_fn;
 use std::f32::consts::FRAC_1_PI;
 
 use bytemuck::{Pod, Zeroable};
+use nalgebra::{SMatrix, SVector};
 use num_complex::Complex32;
 
 use super::maps::{map_kernel, resize, submit};
@@ -29,6 +31,11 @@ const HAZE_POWER: f32 = 1.1;
 /// the haze below 0, times what its drive has been given.
 const GIVE: f32 = 4.0;
 const LEAST_HAZE: f32 = -0.5;
+/// The earlier steps that one is mixed from, what keeps the mixture bounded where those are nearly parallel or
+/// nearly nothing, and the most that their shares add up to.
+const REMEMBERED: usize = 4;
+const RIDGES: [f32; 2] = [1e-3, 1e-4];
+const MOST_MIXED: f32 = 8.0;
 /// The most goals that one work-group takes, and the most groups.
 const FEW_GOALS: usize = 1024;
 const GROUPS: usize = 32;
@@ -97,6 +104,7 @@ pub(crate) struct State {
     /// A further input of the map, which from 0 up lowers all the results together. Below 0 it is none, and
     /// loose goals give way.
     pub haze: f32,
+    /// The share of the shortfalls that a step takes if it has none to be mixed with.
     pub rate: f32,
     /// Of all that the last results lacked.
     square: f32,
@@ -109,6 +117,8 @@ pub(crate) struct State {
     /// Those of this stage, until it was done.
     pub steps: f32,
     is_done: f32,
+    /// Of the earlier shortfalls with each other, the last first.
+    products: [[f32; REMEMBERED]; REMEMBERED],
 }
 
 /// One step's part in a stage.
@@ -135,8 +145,9 @@ pub(crate) struct Balance {
     pub drives: Buffer<Complex32>,
     /// Those with the best score.
     pub best: Buffer<Complex32>,
-    /// The last shortfalls. A turning phase has its last move, in half turns, as the imaginary part.
-    last: Buffer<Complex32>,
+    /// The drives and shortfalls of the last steps, in a ring of lists. A turning phase has its move, in half
+    /// turns, as the imaginary part.
+    past: Buffer<[f32; 4]>,
     /// The kernel, and its `shares`.
     device: Option<(Kernel<'static>, Buffer<[f32; 8]>)>,
 }
@@ -166,19 +177,44 @@ impl State {
         self.is_done != 0.0
     }
 
-    /// From the shortfalls' square, and their product with the last.
-    fn adapt(&mut self, step: Step, [square, product]: [f32; 2]) {
+    /// Whether the last step was the first of its stage, so that the shortfalls now tell what rate suited it.
+    fn learns(&self, step: Step) -> bool {
+        !step.turns && self.steps == 1.0 && !self.is_done()
+    }
+
+    /// From the shortfalls' square, and their product with the last. Returns this step's rate.
+    fn adapt(&mut self, step: Step, learns: bool, [square, product]: [f32; 2]) -> f32 {
         let fall = self.square - product;
-        let rate = match step {
-            Step { is_first: true, .. } => self.rate.clamp(1.0 / 16.0, 1.0),
+        let factor = match step.turns && !step.is_first {
             // With two or three goals a small change moves much, and whole steps would swing for ever.
-            Step { turns: true, .. } if product < -0.5 * self.square => 0.5 * self.rate,
-            Step { turns: true, .. } => (1.2 * self.rate).min(1.0),
-            _ if fall > 0.0 => self.rate * (self.square / fall).clamp(0.2, 4.0),
-            _ => 0.5 * self.rate,
+            true if product < -0.5 * self.square => 0.5,
+            true => 1.2,
+            false if learns && fall > 0.0 => (self.square / fall).min(4.0),
+            false => 1.0,
         };
-        self.rate = rate.clamp(1.0 / 64.0, 8.0).min(0.5 / square.max(1e-30).sqrt());
-        self.square = square;
+        (self.rate, self.square) = ((factor * self.rate).clamp(1.0 / 16.0, 1.0), square);
+        let rate = if step.turns || step.is_first { self.rate } else { 1.0 };
+        rate.min(0.5 / square.max(1e-30).sqrt())
+    }
+
+    /// The shares of the `known` earlier steps in the mixture with this one that lacks least. Remembers this
+    /// one's products.
+    fn mix(&mut self, known: usize, square: f32, products: [f32; REMEMBERED]) -> [f32; REMEMBERED] {
+        let (earlier, own) =
+            (self.products, |a: usize| if a < known { square - products[a] } else { 0.0 });
+        let normal = SMatrix::<f32, REMEMBERED, REMEMBERED>::from_fn(|a, b| {
+            let product = if a.max(b) < known { own(a) - products[b] + earlier[a][b] } else { 0.0 };
+            if a == b { (1.0 + RIDGES[0]) * product + RIDGES[1] * square + 1e-30 } else { product }
+        });
+        let shares = normal.lu().solve(&SVector::from_fn(|a, _| own(a))).unwrap_or_default();
+        self.products = from_fn(|a| {
+            from_fn(|b| match (a, b) {
+                (0, 0) => square,
+                (0, _) | (_, 0) => products[a + b - 1],
+                _ => earlier[a - 1][b - 1],
+            })
+        });
+        (shares * (MOST_MIXED / shares.abs().sum().max(MOST_MIXED))).into()
     }
 }
 
@@ -190,9 +226,9 @@ impl Balance {
             results: Buffer::zeros(backend, State::VALUES + room + further)?,
             drives: Buffer::zeros(backend, room)?,
             best: Buffer::zeros(backend, room)?,
-            last: Buffer::zeros(backend, room)?,
+            past: Buffer::zeros(backend, REMEMBERED * room)?,
             device: map_kernel(backend, "balance_step", 1)?
-                .zip(Some(Buffer::zeros(backend, 1 + 2 * GROUPS)?)),
+                .zip(Some(Buffer::zeros(backend, State::VALUES / 4 + 2 * GROUPS)?)),
         })
     }
 
@@ -203,17 +239,24 @@ impl Balance {
 
     /// Queues a step for the first `count` goals, of which one must be firm.
     pub(crate) fn step(&mut self, count: usize, step: Step) -> Result<()> {
-        let Self { goals, results, drives, best, last, device } = self;
+        let Self { goals, results, drives, best, past, device } = self;
         let Some((kernel, shares)) = device else {
             let (kept, results) = results.host_mut().split_at_mut(State::VALUES);
             let (mut state, goals) =
                 (State::of(kept), bytemuck::cast_slice(&goals.host()[..count]));
-            let lists = [drives, best, last].map(|it| &mut it.host_mut()[..count]);
+            let lists = [drives, best].map(|it| &mut it.host_mut()[..count]);
+            let learns = state.learns(step);
             if step.is_first {
                 (state.best_score, state.steps, state.is_done) = (-1.0, 0.0, 0.0);
             }
             if !state.is_done() {
-                take(step, &mut state, (goals, results), lists);
+                take(
+                    (step, learns),
+                    &mut state,
+                    (goals, results),
+                    lists,
+                    bytemuck::cast_slice_mut(past.host_mut()),
+                );
             }
             kept.copy_from_slice(&state.values());
             return Ok(());
@@ -221,7 +264,7 @@ impl Balance {
         let stage = u32::from(step.turns)
             | u32::from(step.is_first) << 1
             | u32::from(step.is_last_turn) << 2;
-        let [results, drives, best, last] = [results, drives, best, last].map(|it| it.device());
+        let [results, drives, best] = [results, drives, best].map(|it| it.device());
         let (group, is_few) = (Tuning::of(kernel.engine().device()).group, count <= FEW_GOALS);
         resize(kernel, if is_few { 1 } else { count.min(GROUPS * group) })?;
         for &passes in if is_few { &[7u32][..] } else { &[1, 2, 4] } {
@@ -235,7 +278,7 @@ impl Balance {
                 results,
                 drives,
                 best,
-                last,
+                past.device(),
                 shares,
             );
             submit(kernel, arguments, count, &[goals.len()])?;
@@ -246,10 +289,11 @@ impl Balance {
 
 /// The twin of `balance_step`.
 fn take(
-    step: Step,
+    (step, learns): (Step, bool),
     state: &mut State,
     (goals, results): (&[Goal], &[Complex32]),
-    [drives, best, last]: [&mut [Complex32]; 3],
+    [drives, best]: [&mut [Complex32]; 2],
+    past: &mut [[Complex32; 2]],
 ) {
     let ([mut overlap, mut power, mut firm], [mut low, mut high]) = ([0.0; 3], [f32::MAX, 0.0]);
     for (goal, &result) in goals.iter().zip(results).filter(|it| it.0.is_firm()) {
@@ -268,11 +312,20 @@ fn take(
     if haze == LEAST_HAZE {
         excess = excess.max(1.0);
     }
-    let (mut sums, mut flaw) = ([0.0; 2], (excess * excess - 1.0).abs());
-    for ((goal, result), (&drive, last)) in goals.iter().zip(results).zip(drives.iter().zip(&*last))
-    {
+    let (taken, count) = (state.steps as usize, goals.len());
+    let known = taken.min(if step.turns { 1 } else { REMEMBERED });
+    let list = |age: usize| (taken + REMEMBERED - 1 - age) % REMEMBERED * count;
+    let (mut square, mut products, mut flaw) =
+        (0.0, [0.0; REMEMBERED], (excess * excess - 1.0).abs());
+    for (index, ((goal, result), &drive)) in goals.iter().zip(results).zip(&*drives).enumerate() {
         let lack = goal.shortfall(result / scale, drive, haze);
-        sums = [sums[0] + f64::from(lack.norm_sqr()), sums[1] + f64::from((lack * last.conj()).re)];
+        square += f64::from(lack.norm_sqr());
+        for (age, product) in products[..known].iter_mut().enumerate() {
+            *product += f64::from((lack * past[list(age) + index][1].conj()).re);
+        }
+        if learns && step.is_first {
+            products[0] += f64::from((lack * past[index][1].conj()).re);
+        }
         if goal.is_loose() {
             flaw = flaw.max(LOOSE_WEIGHT * lack.norm_sqr() / mean);
         } else if goal.is_firm() && !goal.is_modulus() {
@@ -290,31 +343,32 @@ fn take(
         state.is_done = 1.0;
         return;
     }
-    state.adapt(step, sums.map(|it| it as f32));
+    let (square, products) = (square as f32, products.map(|it| it as f32));
+    let shares = state.mix(if step.turns { 0 } else { known }, square, products);
+    let rate = state.adapt(step, learns, [square, products[0]]);
     if excess != 1.0 {
         state.haze = ((1.0 + state.haze) * excess.powf(HAZE_POWER) - 1.0)
             .clamp(LEAST_HAZE, State::MOST_HAZE);
     }
 
-    for ((goal, result), (drive, last)) in
-        goals.iter().zip(results).zip(drives.iter_mut().zip(last))
-    {
+    for (index, ((goal, result), drive)) in goals.iter().zip(results).zip(drives).enumerate() {
         let result = result / scale;
-        let mut lack = goal.shortfall(result, *drive, haze);
-        *drive /= norm;
+        let mut now = [*drive / norm, goal.shortfall(result, *drive, haze)];
         if goal.is_modulus() && step.turns {
-            let (lag, kept) = (
-                (result * drive.conj()).arg() * FRAC_1_PI,
-                if step.is_first { 0.0 } else { last.im },
-            );
-            lack.im = if step.is_last_turn { lag } else { OVERSHOOT * lag + MOMENTUM * kept };
+            let lag = (result * drive.conj()).arg() * FRAC_1_PI;
+            let kept = if step.is_first { 0.0 } else { past[list(0) + index][1].im };
+            now[1].im = if step.is_last_turn { lag } else { OVERSHOOT * lag + MOMENTUM * kept };
             let wanting = (goal.value.re / modulus(result) - 1.0).clamp(-1.0, 1.0);
-            *drive *= polar(1.0 + 0.5 * state.rate * wanting, lack.im);
+            *drive = now[0] * polar(1.0 + 0.5 * rate * wanting, now[1].im);
         } else {
-            *drive +=
-                state.rate * if goal.is_modulus() { lack.re * direction(result) } else { lack };
+            let [mixed, lack] = [0, 1].map(|i| {
+                let change = |age: usize| shares[age] * (past[list(age) + index][i] - now[i]);
+                now[i] + (0..known).map(change).sum::<Complex32>()
+            });
+            *drive =
+                mixed + rate * if goal.is_modulus() { lack.re * direction(result) } else { lack };
         }
-        *last = lack;
+        past[list(REMEMBERED - 1) + index] = now;
     }
 }
 

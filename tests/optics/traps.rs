@@ -152,6 +152,19 @@ fn the_first_frame_that_moves_is_as_even_as_the_others() {
 }
 
 #[test]
+fn a_regular_array_is_evened_out_in_a_few_iterations_from_most_starts() {
+    let spots = Spots::new(array(7, 0.5)).unwrap();
+    let mut counts = Vec::from_iter((0..9).map(|seed| {
+        let options = eight_bits(Bench::new(), Device::Cpu).seed(seed);
+        let (report, light) = Rig::new([192; 2], &options).run(&spots);
+        assert!(formula::uniformity(intensities(&received(&light, spots.positions()))) > 0.96);
+        report.iterations()
+    }));
+    counts.sort_unstable();
+    assert!(counts[4] <= 20, "{counts:?}");
+}
+
+#[test]
 fn a_dense_array_whose_hologram_repeats_is_even() {
     let positions = formula::array(22, FIELD / 32.0, [0.3 * FIELD / 32.0; 2]);
     let (report, light) = Rig::new([256; 2], &eight_bits(Bench::new(), Device::Cpu))

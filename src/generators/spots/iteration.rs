@@ -22,8 +22,6 @@ const PATIENCE: usize = 6;
 const STALLED: f32 = 0.1;
 const HAZES: [f32; 2] = [0.03, 0.09];
 const LAST_LOOK: usize = 3 * PATIENCE;
-/// So many spots take whole steps once they move, whatever suited the phases that were chosen for them.
-const MANY: usize = 256;
 
 #[derive(Debug)]
 pub(super) struct Iteration {
@@ -70,7 +68,7 @@ impl Iteration {
             drive.balance.is_remote() && self.sums.is_queued() && self.modulator.is_queued();
         let (mut done, expected) = (0, free + drive.steps);
         let may_haze = scale == 0.0 && self.modulator.is_fine(channel);
-        let mut state = loop {
+        let state = loop {
             let ahead = if done < expected { (expected - done).min(MOST_AHEAD) } else { FURTHER };
             let look = free + (done.saturating_sub(free) + 1).next_multiple_of(PATIENCE);
             let look = if may_haze && look - free <= LAST_LOOK { look } else { most };
@@ -97,11 +95,7 @@ impl Iteration {
         if state.score < state.best_score {
             drive.restore()?;
             self.take(drive, (field, channel), step(free), |_| progress(1.0))?;
-            state = drive.read()?;
-        }
-        if free > 0 && drive.goals.list.len() >= MANY {
-            state.rate = 1.0;
-            drive.set_state(state)?;
+            drive.read()?;
         }
         Ok(free + drive.steps)
     }

@@ -210,7 +210,7 @@ fn review(
     [across, down]: [f64; 2],
     journal: &mut Journal,
 ) {
-        // In whole picometres, so that atoms which meet are 0 apart.
+    // In whole picometres, so that atoms which meet are 0 apart.
     let closest = Some((1e12 * transport.closest()).round() / 1e12).filter(|it| it.is_finite());
     let depth = transport.worst_depth();
     let apart =
