@@ -19,8 +19,9 @@ fn array(side: usize) -> Spots {
     Spots::new(formula::array(side, SPACING, [3.1 * WIDTH, 1.7 * WIDTH])).unwrap()
 }
 
-/// Each frame's light, and where its atoms are.
-type Film = Vec<(Array2<Complex64>, Vec<[f64; 3]>)>;
+/// A frame's light, and where its atoms are.
+type Frame = (Array2<Complex64>, Vec<[f64; 3]>);
+type Film = Vec<Frame>;
 
 fn film(transport: &mut Transport) -> Film {
     let (mut field, mut film) = (transport.field().unwrap(), Vec::new());
@@ -41,7 +42,7 @@ fn judged(
 ) -> (f64, f64, Vec<f64>) {
     let seen = Vec::from_iter(film.iter().map(|(light, atoms)| sees(light, atoms)));
     let means = Vec::from_iter(seen.iter().map(|it| it.iter().sum::<f64>() / it.len() as f64));
-    let least = |(pair, means): (&[(Array2<Complex64>, Vec<[f64; 3]>)], &[f64])| {
+    let least = |(pair, means): (&[Frame], &[f64])| {
         let halfway =
             pair[0].1.iter().zip(&pair[1].1).map(|(a, b)| [0, 1, 2].map(|i| (a[i] + b[i]) / 2.0));
         let (blend, halfway) = (&pair[0].0 + &pair[1].0, Vec::from_iter(halfway));
