@@ -64,7 +64,6 @@ __all__ = [
     "read_model",
     "read_picture",
     "read_rgbd",
-    "read_spots",
     "refine_picture",
     "release",
     "settings",
