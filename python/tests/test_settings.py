@@ -28,7 +28,7 @@ VIDEO = {"more", "input_size", "frames"}
         ("mesh", [_options.Mesh], {"scene", "more", "frames", "resume", "start"}),
         ("image", [_options.Image], {"image", "start", *VIDEO}),
         ("depth", [_options.Depth], {"color", "depth", "start", *VIDEO}),
-        ("spots", [_options.Spots], {"spots", "tolerance"}),
+        ("spots", [_options.Spots], {"spots", "tolerance", "to", "frames", "save", "trap_depth"}),
         ("lightfield", [_options.OptimizedViews, _options.Folder], {"dir", "start"}),
         ("stack", [_options.Stack], {"plane", "more", "start"}),
         ("propagate", [_options.Propagate], {"field", "distance", "seed", "spectrum"}),
