@@ -29,6 +29,7 @@ VIDEO = {"more", "input_size", "frames"}
         ("image", [_options.Image], {"image", "start", *VIDEO}),
         ("depth", [_options.Depth], {"color", "depth", "start", *VIDEO}),
         ("spots", [_options.Spots], {"spots", "tolerance", "to", "frames", "save", "trap_depth"}),
+        ("shape", [_options.Shape], {"target"}),
         ("lightfield", [_options.OptimizedViews, _options.Folder], {"dir", "start"}),
         ("stack", [_options.Stack], {"plane", "more", "start"}),
         ("propagate", [_options.Propagate], {"field", "distance", "seed", "spectrum"}),
