@@ -21,6 +21,7 @@
 #define IS_SQUARED lattice.se
 #define STRETCH_OF_NORMALS scales.s012
 #define SIDE_SLACK scales.s5
+#define SAMPLE_AREA scales.s6
 
 // A triangle, and the lane of it: (first column, first row, their steps).
 typedef struct {
@@ -235,7 +236,7 @@ KERNEL_OF(GROUP) sample_triangles(MESH_ARGS, global uint *counts, global uint *o
                     color *= (IS_SQUARED ? factor * factor : factor) * (area / ALONG(axis, size).z);
                     uint3 whole = convert_uint3_sat(point);
                     uint key = whole.x + whole.y * 65537 + (whole.z * 3 + axis) * 0x9e3779b9u;
-                    samples[start + made] = (float8)(point, as_float(key), fmin(fmax(color, (float3)(0.0f)), (float3)(1.0f)), 0.0f);
+                    samples[start + made] = (float8)(point, as_float(key), fmin(fmax(color, (float3)(0.0f)), (float3)(1.0f)) * SAMPLE_AREA, 0.0f);
                     masks[start + made] = mask;
                 }
                 made += mask != 0;

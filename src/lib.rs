@@ -38,7 +38,7 @@ pub use bytemuck;
 pub use engine::Device;
 pub use generators::scene::Lamp;
 pub use generators::{
-    Coloring, Generator, Stream, calibrate, depth_map, light_field, mesh, optimize, picture,
+    Coloring, Generator, Stream, calibrate, depth_map, light_field, mesh, optimize, picture, plate,
     point_cloud, shape, spots,
 };
 pub use light_path::{Bench, Camera, encode, fft, panel, propagate, reconstruct};

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Every check: lints, docs, the last release's programs, the tests on the CPU and on OpenCL, the
-# manual's commands, the kernels under Oclgrind and under Intel's and AMD's compilers, the Python
-# package, and a machine without OpenCL. What is missing is installed, from Debian's or Ubuntu's
-# packages and PyPI.
+# manual's commands, a Slurm cluster, the kernels under Oclgrind and under Intel's and AMD's compilers,
+# the Python package, and a machine without OpenCL. What is missing is installed, from Debian's or
+# Ubuntu's packages and PyPI.
 #
-# Usage: tests/all.sh [STEP...], where a step is lint, released, test, manual, oclgrind, compilers,
-# python or bare. The default is all.
+# Usage: tests/all.sh [STEP...], where a step is lint, released, test, manual, cluster, oclgrind,
+# compilers, python or bare. The default is all.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scratch=${CARGO_TARGET_DIR:-$PWD/target}/checks
@@ -41,9 +41,9 @@ install_tools() {
     cargo fmt --version >/dev/null || rustup component add rustfmt
     cargo clippy --version >/dev/null || rustup component add clippy
 
-    # numpy, h5py and Pillow read the files that the tests write.
+    # numpy, h5py, Pillow and gdstk read the files that the tests write.
     [[ -x $scratch/python/bin/pip ]] || python3 -m venv "$scratch/python"
-    "$scratch/python/bin/pip" install -q --disable-pip-version-check numpy h5py pillow ruff mypy maturin
+    "$scratch/python/bin/pip" install -q --disable-pip-version-check numpy h5py pillow gdstk ruff mypy maturin
     export PATH=$scratch/python/bin:$PATH
 }
 
@@ -86,6 +86,13 @@ step_test() {
 step_manual() {
     cargo build "${everything[@]}" --bin holo-gen --example own_kernel
     python3 tests/manual.py "$scratch/../debug/holo-gen"
+}
+
+# A plate and a sequence on a Slurm cluster of two nodes, which runs as this user.
+step_cluster() {
+    install_packages slurmctld slurmd slurm-client munge procps
+    cargo build "${everything[@]}" --bin holo-gen
+    tests/cluster.sh "$scratch/../debug/holo-gen"
 }
 
 # Oclgrind's exit status says nothing of what it found, so any line in its log is a failure.
@@ -169,7 +176,7 @@ step_bare() {
 }
 
 install_tools
-(($#)) || set -- lint released test manual oclgrind compilers python bare
+(($#)) || set -- lint released test manual cluster oclgrind compilers python bare
 for step; do
     echo "== $step"
     "step_$step"

@@ -18,14 +18,15 @@ NOT_KEYWORDS = {
     *("output", "preview", "split_channels", "field_gain", "subframes", "focus", "focus_depth"),
     *("lasers", "show_waste", "json", "quiet", "display", "settle", "rate", "hold"),
 }
+TILES = {"tile", "memory", "share", "join"}
 VIDEO = {"more", "input_size", "frames"}
 
 
 @pytest.mark.parametrize(
     ("command", "groups", "others"),
     [
-        ("points", [_options.Points], {"scene", "more", "frames", "resume", "start"}),
-        ("mesh", [_options.Mesh], {"scene", "more", "frames", "resume", "start"}),
+        ("points", [_options.Points], {"scene", "more", "frames", "resume", "start", *TILES}),
+        ("mesh", [_options.Mesh], {"scene", "more", "frames", "resume", "start", *TILES}),
         ("image", [_options.Image], {"image", "start", *VIDEO}),
         ("depth", [_options.Depth], {"color", "depth", "start", *VIDEO}),
         ("spots", [_options.Spots], {"spots", "tolerance", "to", "frames", "save", "trap_depth"}),

@@ -36,6 +36,7 @@ mod self_test;
 mod sort;
 pub(crate) mod spread;
 pub(crate) mod squares;
+pub(crate) mod subgrids;
 pub(crate) mod tile_sums;
 pub(crate) mod tones;
 pub(crate) mod vectors;
@@ -50,7 +51,7 @@ use rayon::prelude::*;
 
 use crate::engine::Engine;
 pub(crate) use crate::values::host::host_zeros;
-use crate::values::host::{fork, host_memory};
+use crate::values::host::{available_bytes, fork, host_memory};
 use crate::{Error, Result};
 
 /// Where work runs.
@@ -76,6 +77,19 @@ impl Backend {
         match self {
             Self::Cpu => host_memory().map_or(u64::MAX, |all| all / 3),
             Self::OpenCl(engine) => engine.device().max_allocation(),
+        }
+    }
+
+    /// The bytes that a job may take unless it is told: half of what is free, or of a device's own memory.
+    pub(crate) fn spare_memory(&self) -> u64 {
+        // Where the system does not tell, any machine is taken to have this much free.
+        let host = available_bytes().unwrap_or(4 << 30);
+        match self {
+            Self::OpenCl(engine) if engine.device().is_discrete() => {
+                engine.device().global_memory() / 2
+            }
+            Self::OpenCl(engine) => engine.device().global_memory().min(host) / 2,
+            Self::Cpu => host / 2,
         }
     }
 

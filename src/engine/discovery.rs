@@ -170,7 +170,7 @@ impl DeviceInfo {
     }
 
     /// Why the engine cannot run here, if it cannot.
-    pub(super) fn obstacle(&self) -> Option<&'static str> {
+    pub(crate) fn obstacle(&self) -> Option<&'static str> {
         if !self.available {
             Some("it is unavailable, or its driver has no compiler")
         } else if ["OpenCL C 1.0", "OpenCL C 1.1"].iter().any(|old| self.language.starts_with(old))

@@ -78,6 +78,7 @@ pub(super) fn core(device: &DeviceInfo) -> Source {
         "apertures.cl",
         "profiles.cl",
         "tones.cl",
+        "subgrids.cl",
         "balance.cl",
         "self_test.cl"
     );

@@ -8,6 +8,7 @@ pub mod light_field;
 pub mod mesh;
 pub mod optimize;
 pub mod picture;
+pub mod plate;
 pub mod point_cloud;
 pub(crate) mod scene;
 pub mod shape;

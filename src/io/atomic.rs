@@ -39,12 +39,22 @@ impl Batch {
         path: &Path,
         write: impl FnOnce(&NamedTempFile) -> io::Result<()>,
     ) -> Result<()> {
-        let staged = prepare(path).and_then(|(temporary, target)| {
-            write(&temporary)?;
-            sync(temporary.as_file())?;
-            Ok((temporary.into_temp_path(), target))
-        });
-        self.staged.push(staged.map_err(|cause| refusal(path, &cause))?);
+        self.stage_all(&[path.into()], |files| write(&files[0]))
+    }
+
+    /// The same for some files that are written side by side.
+    pub(super) fn stage_all(
+        &mut self,
+        paths: &[PathBuf],
+        write: impl FnOnce(&[NamedTempFile]) -> io::Result<()>,
+    ) -> Result<()> {
+        let prepared =
+            paths.iter().map(|path| prepare(path).map_err(|cause| refusal(path, &cause)));
+        let (files, targets): (Vec<_>, Vec<_>) = prepared.collect::<Result<_>>()?;
+        let written =
+            write(&files).and_then(|()| files.iter().try_for_each(|it| sync(it.as_file())));
+        written.map_err(|cause| refusal(&paths[0], &cause))?;
+        self.staged.extend(files.into_iter().map(NamedTempFile::into_temp_path).zip(targets));
         Ok(())
     }
 
@@ -57,6 +67,18 @@ impl Batch {
     pub(crate) fn commit(self) -> Result<()> {
         self.staged.into_iter().try_for_each(|(temporary, target)| {
             temporary.persist(&target).map_err(|failure| refusal(&target, &failure.error))
+        })
+    }
+
+    /// [`Self::commit`], but a file that another process has made meanwhile stays as it is.
+    pub(super) fn offer(self) -> Result<()> {
+        self.staged.into_iter().try_for_each(|(temporary, target)| {
+            match temporary.persist_noclobber(&target) {
+                Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => {
+                    Err(refusal(&target, &failure.error))
+                }
+                _ => Ok(()),
+            }
         })
     }
 }

@@ -7,8 +7,10 @@ use ndarray::{Array3, ArrayView3};
 
 use super::atomic::Batch;
 use super::record::Record;
+use super::rows::Rows;
 use super::text::open;
 use super::{npy, npz, ohc};
+use crate::values::Window;
 use crate::{Complex32, Error, Field, Optics, Result, fft};
 
 const NO_HDF5: &str = "this build has no HDF5; use .npz, or install the HDF5 library \
@@ -73,14 +75,45 @@ impl FieldFormat {
         record: &Record,
     ) -> Result<()> {
         check_finite(field.view()).map_err(|reason| Error::invalid("field", reason))?;
+        let optics = field.optics();
+        let (pitch, wavelengths) = (Some(optics.grid().pitch()), Some(optics.wavelengths().into()));
+        let record =
+            &Record { pitch, wavelengths, caught: Some(field.caught().into()), ..record.clone() };
         match self {
             Self::Npy => npy::write_array(batch, path, field.view()),
-            Self::Npz => batch.write(path, |file| npz::write(file, field, record)),
+            Self::Npz => batch.write(path, |file| {
+                npz::write(file, optics.shape(), |entry| npy::write(entry, field.view()), record)
+            }),
             #[cfg(feature = "hdf5")]
             Self::H5 => batch.stage(path, |file| super::h5::write(file.path(), field, record)),
             #[cfg(not(feature = "hdf5"))]
             Self::H5 => self.check_built_in(path),
             Self::Ohc => batch.write(path, |file| ohc::write(file, field)),
+        }
+    }
+
+    /// The same for values that come a row at a time, which OHC cannot take. The record has their optics, and
+    /// what they have caught.
+    pub(crate) fn write_rows(
+        self,
+        batch: &mut Batch,
+        path: &Path,
+        mut rows: Rows,
+        record: &Record,
+    ) -> Result<()> {
+        let shape = [rows.channels, rows.size[1], rows.size[0]];
+        match self {
+            Self::Npy => batch.write(path, |file| npy::write_rows(file, &mut rows)),
+            Self::Npz => batch.write(path, |file| {
+                npz::write(file, shape, |entry| npy::write_rows(entry, &mut rows), record)
+            }),
+            #[cfg(feature = "hdf5")]
+            Self::H5 => {
+                batch.stage(path, |file| super::h5::write_rows(file.path(), &mut rows, record))
+            }
+            #[cfg(not(feature = "hdf5"))]
+            Self::H5 => self.check_built_in(path),
+            Self::Ohc => unreachable!("it is written whole"),
         }
     }
 }
@@ -93,6 +126,22 @@ pub struct StoredField {
 }
 
 impl StoredField {
+    pub(super) fn new(
+        values: Array3<Complex32>,
+        record: Record,
+    ) -> std::result::Result<Self, String> {
+        check_finite(values.view()).map(|()| Self { values, record })
+    }
+
+    /// A window of it.
+    pub(crate) fn cropped(
+        &self,
+        Window { first: [col, row], size: [width, height] }: Window,
+    ) -> Self {
+        let values = self.values.slice(ndarray::s![.., row..row + height, col..col + width]);
+        Self { values: values.to_owned(), record: self.record.clone() }
+    }
+
     /// The values, indexed `[channel, row, col]`. All are finite.
     pub fn view(&self) -> ArrayView3<'_, Complex32> {
         self.values.view()
@@ -162,8 +211,7 @@ pub fn read_field(path: impl AsRef<Path>) -> Result<StoredField> {
     };
     let checked = read.and_then(|(values, record)| {
         record.check(values.dim().into())?;
-        check_finite(values.view())?;
-        Ok(StoredField { values, record })
+        StoredField::new(values, record)
     });
     checked.map_err(|reason| Error::format(path, None, reason))
 }

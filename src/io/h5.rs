@@ -4,20 +4,56 @@ use std::io;
 use std::path::Path;
 
 use hdf5::types::{FixedAscii, FixedUnicode, TypeDescriptor, VarLenUnicode};
-use hdf5::{Attribute, Dataset, File};
-use ndarray::Array3;
+use hdf5::{Attribute, Dataset, DatasetBuilder, File};
+use ndarray::{Array2, Array3, Axis, s};
 
 use super::limits::{MAX_COMPRESSION, field_shape};
 use super::record::{Entries, Record};
+use super::rows::Rows;
+use crate::values::Window;
 use crate::{Complex32, Field};
 
 /// The longest `job`, in bytes. Text of a fixed length lies in a header, under its checksum. Any
 /// other lies in a heap that has none, and damage there can make the library loop for ever.
 const MAX_JOB: usize = 60_000;
 
+/// The values in a band of a field's chunks, and the longest side of one.
+const BAND: usize = 1 << 22;
+const CHUNK: usize = 512;
+
 pub(super) fn write(path: &Path, field: &Field, record: &Record) -> io::Result<()> {
+    create(path, record, |builder| builder.with_data(field.view()).create("field"))
+}
+
+/// In chunks, so that a window is quick to read.
+pub(super) fn write_rows(path: &Path, rows: &mut Rows, record: &Record) -> io::Result<()> {
+    let [width, height] = rows.size;
+    let chunk = [1, (BAND / width).min(CHUNK).min(height), CHUNK.min(width)];
+    create(path, record, |builder| {
+        let builder = builder.empty::<Complex32>().chunk(chunk);
+        let dataset = builder.shape([rows.channels, height, width]).create("field")?;
+        let mut band = Array2::<Complex32>::zeros((chunk[1], width));
+        let written = rows.for_each(|[channel, row], bytes| {
+            let (own, mut line) = (row % chunk[1], band.row_mut(row % chunk[1]));
+            bytemuck::cast_slice_mut(line.as_slice_mut().expect("it is standard"))
+                .copy_from_slice(bytes);
+            if own + 1 < chunk[1] && row + 1 < height {
+                return Ok(());
+            }
+            let place = s![channel, row - own..=row, ..];
+            dataset.write_slice(band.slice(s![..=own, ..]), place).map_err(io::Error::other)
+        });
+        written.map(|()| dataset).map_err(|cause| cause.to_string().into())
+    })
+}
+
+/// A file with the dataset that `field` makes.
+fn create(
+    path: &Path,
+    record: &Record,
+    field: impl FnOnce(DatasetBuilder) -> hdf5::Result<Dataset>,
+) -> io::Result<()> {
     let job: FixedUnicode<MAX_JOB> = record.job_json().parse().map_err(io::Error::other)?;
-    let optics = field.optics();
     let write = || {
         // Without times, runs repeat exactly. The temporary file needs no lock, and a process that
         // another thread started meanwhile would inherit one, and shut readers out while it lived.
@@ -26,11 +62,10 @@ pub(super) fn write(path: &Path, field: &Field, record: &Record) -> io::Result<(
             .with_fcpl(|p| p.obj_track_times(false))
             .with_fapl(|p| p.file_locking(false).libver_v18())
             .create(path)?;
-        let builder = file.new_dataset_builder().obj_track_times(false);
-        let dataset = builder.with_data(field.view()).create("field")?;
-        dataset.new_attr_builder().with_data(&optics.grid().pitch()).create("pitch")?;
-        dataset.new_attr_builder().with_data(optics.wavelengths()).create("wavelengths")?;
-        dataset.new_attr_builder().with_data(field.caught()).create("caught")?;
+        let dataset = field(file.new_dataset_builder().obj_track_times(false))?;
+        for (name, numbers) in record.arrays() {
+            dataset.new_attr_builder().with_data(numbers).create(name)?;
+        }
         dataset.new_attr::<i64>().create("format_version")?.write_scalar(&Record::VERSION)?;
         let text = TypeDescriptor::FixedUnicode(job.len());
         dataset.new_attr_builder().empty_as(&text).create("job")?.write_scalar(&job)?;
@@ -46,19 +81,38 @@ pub(super) fn write(path: &Path, field: &Field, record: &Record) -> io::Result<(
     })
 }
 
-pub(super) fn read(path: &Path, length: u64) -> Result<(Array3<Complex32>, Record), String> {
+fn open(path: &Path) -> Result<Dataset, String> {
     let file = File::open(path).map_err(|cause| format!("HDF5 cannot open it: {cause}"))?;
-    let mut dataset = file.dataset("field").map_err(|_| {
+    file.dataset("field").map_err(|_| {
         let names = file.member_names().unwrap_or_default();
         format!("there is no dataset `field`, only {:?}", &names[..names.len().min(8)])
-    })?;
+    })
+}
+
+/// The field's shape, and its record.
+pub(super) fn describe(path: &Path) -> Result<(Vec<usize>, Record), String> {
+    let mut dataset = open(path)?;
+    Ok((dataset.shape(), Record::from_entries(&mut dataset)?))
+}
+
+pub(super) fn read_window(path: &Path, window: Window) -> Result<Array3<Complex32>, String> {
+    let (dataset, [left, top], [right, bottom]) = (open(path)?, window.first, window.end());
+    check_complex(&dataset)?;
+    let values = match dataset.ndim() {
+        2 => dataset.read_slice_2d(s![top..bottom, left..right]).map(|it| it.insert_axis(Axis(0))),
+        _ => dataset.read_slice(s![.., top..bottom, left..right]),
+    };
+    values.map_err(|cause| cause.to_string())
+}
+
+pub(super) fn read(path: &Path, length: u64) -> Result<(Array3<Complex32>, Record), String> {
+    let mut dataset = open(path)?;
     let record = Record::from_entries(&mut dataset)?;
     let values = values(&dataset, length).map_err(|reason| format!("`field`: {reason}"))?;
     Ok((values, record))
 }
 
-fn values(dataset: &Dataset, length: u64) -> Result<Array3<Complex32>, String> {
-    let shape = field_shape(&dataset.shape())?;
+fn check_complex(dataset: &Dataset) -> Result<(), String> {
     // HDF5 converts records by their members' names, and leaves out those that it cannot match.
     let complex = match descriptor(dataset)? {
         TypeDescriptor::Compound(parts) => {
@@ -73,6 +127,12 @@ fn values(dataset: &Dataset, length: u64) -> Result<Array3<Complex32>, String> {
                 .into(),
         );
     }
+    Ok(())
+}
+
+fn values(dataset: &Dataset, length: u64) -> Result<Array3<Complex32>, String> {
+    let shape = field_shape(&dataset.shape())?;
+    check_complex(dataset)?;
     let needed = shape.iter().map(|&n| n as u64).product::<u64>() * size_of::<Complex32>() as u64;
     if needed > length.saturating_mul(MAX_COMPRESSION) {
         return Err(format!("the shape {shape:?} needs {needed} bytes; the file has {length}"));

@@ -11,6 +11,7 @@ use num_complex::{Complex32, Complex64};
 use super::atomic::Batch;
 use super::limits::field_shape;
 use super::raster::{Raster, Samples};
+use super::rows::Rows;
 use crate::Grid;
 
 /// NumPy's own limit on a header's length.
@@ -36,6 +37,15 @@ pub(super) fn write<T: WritableElement, D: Dimension>(
     array: ArrayView<T, D>,
 ) -> io::Result<()> {
     array.write_npy(file).map_err(io::Error::other)
+}
+
+/// Writes a field as `[channel, row, col]`.
+pub(super) fn write_rows(mut file: impl Write, rows: &mut Rows) -> io::Result<()> {
+    let (type_descriptor, layout) = (Complex32::type_descriptor(), Layout::Standard);
+    let header =
+        Header { type_descriptor, layout, shape: vec![rows.channels, rows.size[1], rows.size[0]] };
+    header.write(&mut file).map_err(io::Error::other)?;
+    rows.for_each(|_, row| file.write_all(row))
 }
 
 /// Writes text as a 0-d array of UTF-32, which NumPy loads without pickle.
@@ -73,6 +83,13 @@ impl<R: Read> Reader<R> {
         };
         let array = Array3::from_shape_vec(shape, values).map_err(|cause| cause.to_string())?;
         Ok(crate::values::host::in_standard_layout(array))
+    }
+
+    /// The bytes of values that it has, if those are a field's as they lie in memory.
+    pub(super) fn plain_bytes(self) -> Result<u64, String> {
+        let is_plain = self.header.type_descriptor == Complex32::type_descriptor()
+            && !self.header.layout.is_fortran();
+        is_plain.then(|| self.data.limit()).ok_or("a plate must be complex64, in C's order".into())
     }
 
     /// The array as an image of real numbers, which may have further axes of length 1.

@@ -10,26 +10,29 @@ use zip::{CompressionMethod, DateTime, ZipArchive, ZipWriter};
 use super::limits::MAX_COMPRESSION;
 use super::npy;
 use super::record::{Entries, Record};
-use crate::{Complex32, Field};
+use crate::Complex32;
 
-pub(super) fn write(file: impl Write + Seek, field: &Field, record: &Record) -> io::Result<()> {
+/// `field` writes the array, which has this shape.
+pub(super) fn write(
+    file: impl Write + Seek,
+    shape: [usize; 3],
+    field: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    record: &Record,
+) -> io::Result<()> {
     // A hologram is too much like noise to compress. The fixed date makes runs repeat exactly.
     let options = SimpleFileOptions::default()
         .compression_method(CompressionMethod::Stored)
         .last_modified_time(DateTime::default());
-    let large = size_of_val(field.as_slice()) >= 1 << 31;
-    let optics = field.optics();
+    let large = size_of::<Complex32>() * shape.iter().product::<usize>() >= 1 << 31;
 
     let mut file = Patient { file: Ok(file), position: 0, end: 0 };
     let mut zip = ZipWriter::new(&mut file);
     zip.start_file("field.npy", options.large_file(large))?;
-    npy::write(&mut zip, field.view())?;
-    zip.start_file("pitch.npy", options)?;
-    npy::write(&mut zip, aview1(&optics.grid().pitch()))?;
-    zip.start_file("wavelengths.npy", options)?;
-    npy::write(&mut zip, aview1(optics.wavelengths()))?;
-    zip.start_file("caught.npy", options)?;
-    npy::write(&mut zip, aview1(field.caught()))?;
+    field(&mut zip)?;
+    for (name, numbers) in record.arrays() {
+        zip.start_file(format!("{name}.npy"), options)?;
+        npy::write(&mut zip, aview1(numbers))?;
+    }
     zip.start_file("format_version.npy", options)?;
     npy::write(&mut zip, aview0(&Record::VERSION))?;
     zip.start_file("job.npy", options)?;
@@ -84,9 +87,7 @@ pub(super) fn read(
     file: impl Read + Seek,
     length: u64,
 ) -> Result<(Array3<Complex32>, Record), String> {
-    let zip = ZipArchive::new(file)
-        .map_err(|cause| format!("it is cut short, or not a NumPy archive: {cause}"))?;
-    let mut archive = Archive { zip, length };
+    let mut archive = Archive::open(file, length)?;
     let record = Record::from_entries(&mut archive)?;
     let field = archive.array("field", u64::MAX).and_then(|a| a.map(|a| a.field()).transpose());
     match field.map_err(|reason| format!("`field`: {reason}"))? {
@@ -102,12 +103,22 @@ pub(super) fn read(
     }
 }
 
+pub(super) fn record(file: impl Read + Seek, length: u64) -> Result<Record, String> {
+    Record::from_entries(&mut Archive::open(file, length)?)
+}
+
 struct Archive<R> {
     zip: ZipArchive<R>,
     length: u64,
 }
 
 impl<R: Read + Seek> Archive<R> {
+    fn open(file: R, length: u64) -> Result<Self, String> {
+        let zip = ZipArchive::new(file)
+            .map_err(|cause| format!("it is cut short, or not a NumPy archive: {cause}"))?;
+        Ok(Self { zip, length })
+    }
+
     /// The array called `name`, if there is one. It may have at most `limit` bytes.
     fn array(&mut self, name: &str, limit: u64) -> Result<Option<npy::Reader<impl Read>>, String> {
         let entry = match self.zip.by_name(&format!("{name}.npy")) {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::values::Caught;
+use crate::values::{Caught, Window};
 use crate::{Grid, Optics};
 
 /// The optics of a stored hologram, and the job that made it. Other programs' files may lack any
@@ -93,6 +93,35 @@ impl Record {
         self.job.contains_key("bit-planes")
     }
 
+    /// Whether its image has one bit a pixel.
+    pub(crate) fn is_bilevel(&self) -> bool {
+        self.job.get("bits").is_some_and(|bits| bits == 1)
+    }
+
+    /// For an array of this size, the size of the whole hologram and the window that it is of that.
+    pub(crate) fn place(&self, size: [usize; 2]) -> ([usize; 2], Window) {
+        let tile = || {
+            let whole = serde_json::from_value(self.job.get("size")?.clone()).ok()?;
+            let [col, row, width, height] =
+                serde_json::from_value(self.job.get("tile")?.clone()).ok()?;
+            let window = Window { first: [col, row], size: [width, height] };
+            let is_sound =
+                Grid::of_plate(whole, [1e-6; 2]).is_ok() && window.check("", whole).is_ok();
+            (is_sound && window.size == size).then_some((whole, window))
+        };
+        tile().unwrap_or((size, Window::whole(size)))
+    }
+
+    /// What a field's file keeps as named arrays.
+    pub(super) fn arrays(&self) -> impl Iterator<Item = (&str, &[f64])> {
+        let pitch = self.pitch.as_ref().map(|pitch| &pitch[..]);
+        let lists = [pitch, self.wavelengths.as_deref(), self.caught.as_deref()];
+        ["pitch", "wavelengths", "caught"]
+            .into_iter()
+            .zip(lists)
+            .filter_map(|(name, it)| Some((name, it?)))
+    }
+
     pub(super) fn job_json(&self) -> String {
         Value::from(self.job.clone()).to_string()
     }
@@ -111,7 +140,7 @@ impl Record {
             Caught::whole(channels).set(shares).map_err(|cause| cause.to_string())?;
         }
         // A missing part is no fault, so a possible value stands in for it.
-        Grid::new([width, height], self.pitch.unwrap_or([1e-6; 2]))
+        Grid::of_plate([width, height], self.pitch.unwrap_or([1e-6; 2]))
             .and_then(|grid| Optics::new(grid, self.wavelengths.as_deref().unwrap_or(&[1e-6])))
             .map(drop)
             .map_err(|cause| format!("{cause}; stored lengths are in metres"))

@@ -27,14 +27,14 @@ impl SideCar {
         image.with_added_extension("json")
     }
 
-    /// Writes the record of an image with these levels.
+    /// Writes the record of an image whose levels have this checksum. A plate has none, since it is never read whole.
     pub(super) fn write(
         batch: &mut Batch,
         image: &Path,
-        levels: ArrayView3<u16>,
+        checksum: Option<u32>,
         record: &Record,
     ) -> Result<()> {
-        let tied = Self { record: record.clone(), checksum: Some(checksum_of(levels)) };
+        let tied = Self { record: record.clone(), checksum };
         batch.write(&Self::path(image), |file| {
             serde_json::to_writer_pretty(&mut *file, &tied)?;
             writeln!(file)
@@ -89,6 +89,6 @@ fn start_of(path: &Path) -> Result<Option<Vec<u8>>> {
     Ok(Some(json))
 }
 
-fn checksum_of(levels: ArrayView3<u16>) -> u32 {
+pub(super) fn checksum_of(levels: ArrayView3<u16>) -> u32 {
     checksum(levels.as_standard_layout().as_slice().expect("the layout is standard"))
 }

@@ -21,6 +21,7 @@ mod journal;
 mod resolve;
 mod run;
 mod settings;
+mod tiles;
 pub mod typed;
 mod write;
 

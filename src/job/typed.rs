@@ -42,7 +42,7 @@ use crate::{Device, Error, Optics, Result};
 /// Starts the job's device for these optics. Returns the device that plans should be given, which is
 /// never [`Device::Auto`].
 pub fn start(merged: &Merged, optics: &Optics, journal: &mut Journal) -> Result<Device> {
-    Ok(super::run::start(merged.read::<Hardware>()?.device, optics, journal)?.device)
+    Ok(super::run::start(merged.read::<Hardware>()?.one(journal), optics, journal)?.device)
 }
 
 /// Opens the monitor that the setting `display` names. If the panel has bit planes, this also returns

@@ -22,10 +22,18 @@ pub struct Grid {
 impl Grid {
     /// The most pixels along either side.
     pub const MAX_SIDE: usize = 16384;
+    /// The same for a plate, which is computed a window at a time.
+    pub(crate) const MAX_PLATE: usize = 1 << 18;
 
     /// A grid of `[width, height]` pixels, `[px, py]` metres apart.
     pub fn new(size: [usize; 2], pitch: [f64; 2]) -> Result<Self> {
         Self::check_size(size).map_err(|reason| Error::invalid("size", reason))?;
+        Self::of_plate(size, pitch)
+    }
+
+    /// The same for one that may be a plate. No array or plan must be made for that.
+    pub(crate) fn of_plate(size: [usize; 2], pitch: [f64; 2]) -> Result<Self> {
+        check_sides(size, Self::MAX_PLATE).map_err(|reason| Error::invalid("size", reason))?;
         for p in pitch {
             check_length("pitch", p, PITCHES)?;
         }
@@ -69,11 +77,12 @@ impl Grid {
 
     /// Says why not, if no grid or image can have this `[width, height]`.
     pub(crate) fn check_size(size: [usize; 2]) -> std::result::Result<(), String> {
-        if size.iter().all(|side| (1..=Self::MAX_SIDE).contains(side)) {
-            return Ok(());
-        }
-        let ([width, height], max) = (size, Self::MAX_SIDE);
-        Err(format!("{width}x{height} is not between 1x1 and {max}x{max}"))
+        check_sides(size, Self::MAX_SIDE)
+    }
+
+    /// Whether it is larger than any panel.
+    pub(crate) fn is_plate(&self) -> bool {
+        Self::check_size(self.size).is_err()
     }
 
     /// `[col, row]` of the pixel on the optical axis.
@@ -148,6 +157,13 @@ impl fmt::Display for Optics {
         let wavelengths: Vec<_> = self.wavelengths.iter().map(|w| format!("{w:e}")).collect();
         write!(f, "{width}x{height} pixels of {px:e} x {py:e} m at {} m", wavelengths.join(", "))
     }
+}
+
+fn check_sides(size @ [width, height]: [usize; 2], max: usize) -> std::result::Result<(), String> {
+    if size.iter().all(|side| (1..=max).contains(side)) {
+        return Ok(());
+    }
+    Err(format!("{width}x{height} is not between 1x1 and {max}x{max}"))
 }
 
 fn check_length(name: &str, metres: f64, range: RangeInclusive<f64>) -> Result<()> {

@@ -10,6 +10,7 @@ pub(crate) mod random;
 pub(crate) mod resample;
 mod tolerance;
 pub(crate) mod vector;
+mod window;
 
 pub(crate) use error::require;
 pub use error::{Error, Place, Result};
@@ -19,3 +20,4 @@ pub use grid::{Grid, Optics};
 pub use monitor::Monitor;
 pub use random::Phase;
 pub(crate) use tolerance::Tolerance;
+pub(crate) use window::Window;

@@ -37,3 +37,10 @@ pub(crate) fn rotation_matrix([w, x, y, z]: [f64; 4]) -> [[f64; 3]; 3] {
         [s * (x * z - w * y), s * (y * z + w * x), 1.0 - s * (x * x + y * y)],
     ]
 }
+
+/// The lowest and the highest `[x, y, z]`, unless there are no points.
+pub(crate) fn bounds(points: &[[f64; 3]]) -> Option<[[f64; 3]; 2]> {
+    Some(points.iter().fold([*points.first()?; 2], |[low, high], p| {
+        [[0, 1, 2].map(|i| low[i].min(p[i])), [0, 1, 2].map(|i| high[i].max(p[i]))]
+    }))
+}

@@ -20,7 +20,7 @@ fn npy(descriptor: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
 }
 
 /// Runs a script in the bench's folder, unless Python lacks one of the modules.
-fn python(bench: &Bench, modules: &str, script: &str) -> bool {
+pub(crate) fn python(bench: &Bench, modules: &str, script: &str) -> bool {
     let run =
         |code: &str| Command::new("python3").args(["-c", code]).current_dir(&bench.0).output();
     if !run(&format!("import {modules}")).is_ok_and(|output| output.status.success()) {

@@ -39,6 +39,7 @@ mod occlusion;
 mod optimize;
 mod perspective;
 mod picture;
+mod plate;
 mod point_cloud;
 mod propagate;
 mod propagate_optics;

@@ -28,14 +28,15 @@ impl Limiter {
         })
     }
 
-    /// Waits for a wave with these optics, and queues its limiting.
-    pub(crate) fn apply(&mut self, wave: &Buffer<Complex32>) -> Result<&Buffer<Complex32>> {
+    /// Waits for a wave with these optics, and queues its limiting. A window is given the `limit` of the whole.
+    pub(crate) fn apply(
+        &mut self,
+        wave: &Buffer<Complex32>,
+        limit: Option<f32>,
+    ) -> Result<&Buffer<Complex32>> {
         assert_eq!(wave.len(), self.limited.len());
         for start in (0..wave.len()).step_by(self.pixels) {
-            // In units of the mean, no sum leaves the range of f32.
-            let mean = self.moments(wave, start, 1.0)?[0] / self.pixels as f64;
-            let [_, squares, cubes] = self.moments(wave, start, mean.recip() as f32)?;
-            let most = (mean * cubes / squares) as f32;
+            let most = limit.map_or_else(|| self.limit(wave, start), Ok)?;
             if let Some(kernel) = &mut self.kernel {
                 let place = (self.pixels as u32, start as u64);
                 kernel.set_all((place.0, wave.device(), place.1, most, self.limited.device()))?;
@@ -50,6 +51,13 @@ impl Limiter {
             });
         }
         Ok(&self.limited)
+    }
+
+    fn limit(&mut self, wave: &Buffer<Complex32>, start: usize) -> Result<f32> {
+        // In units of the mean, no sum leaves the range of f32.
+        let mean = self.moments(wave, start, 1.0)?[0] / self.pixels as f64;
+        let [_, squares, cubes] = self.moments(wave, start, mean.recip() as f32)?;
+        Ok((mean * cubes / squares) as f32)
     }
 
     /// Σx, Σx² and Σx³ over the plane at `start`, where x is `scale`·|u|².

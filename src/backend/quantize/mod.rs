@@ -56,6 +56,7 @@ impl Quantizer {
             Self::Cpu(rule, size) => {
                 let (intensities, levels) = frame.parts_mut::<T>();
                 measure(field.host(), intensities);
+                intensities[0][1] = rule.peak.unwrap_or(intensities[0][1]);
                 cpu::quantize(rule, *size, field.host(), intensities, apart.unwrap_or(levels));
                 Ok(())
             }

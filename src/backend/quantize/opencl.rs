@@ -125,6 +125,7 @@ pub(crate) struct Kernels {
     quantize: Kernel<'static>,
     size: [u32; 2],
     form: (u32, f32),
+    peak: Option<f32>,
     layout: [u32; 4],
     /// For each channel, the kernel's `carrier` and `part`.
     channels: Vec<([u32; 4], [u32; 2])>,
@@ -140,7 +141,7 @@ impl Kernels {
     pub(super) fn new(
         engine: &Arc<Engine>,
         optics: &Optics,
-        Rule { form, offsets, tables, flip }: Rule,
+        Rule { form, offsets, tables, flip, peak }: Rule,
         level_bytes: usize,
     ) -> Result<Self> {
         let count = optics.channels();
@@ -158,6 +159,7 @@ impl Kernels {
             quantize: bound(engine, "quantize", [groups(engine, optics), 1])?,
             size: optics.grid().size().map(|side| side as u32),
             form: numbered(form),
+            peak,
             layout: [flip[0].into(), flip[1].into(), count as u32, level_bytes as u32],
             channels: offsets.carriers.iter().zip(&tables).map(channel).collect(),
             curvature: Buffer::from_slice(engine, offsets.curvature.as_deref().unwrap_or(&[0]))?,
@@ -170,6 +172,11 @@ impl Kernels {
 
     pub(super) fn run(&mut self, field: &Buffer<Complex32>) -> Result<()> {
         self.totals.measure(field, &self.frame)?;
+        if let Some(peak) = self.peak {
+            let mut measured = [[0.0; 2]];
+            self.frame.read(0, &mut measured)?;
+            self.frame.write_in_turn(0, &[[measured[0][0], peak]])?;
+        }
         if let Some(surveyor) = &mut self.surveyor {
             surveyor.share.set_all((field, self.size, &self.frame, &surveyor.shares))?;
             surveyor.submit(&self.survey)?;

@@ -96,4 +96,6 @@ pub(crate) struct Rule {
     pub tables: Vec<Vec<u16>>,
     /// Whether to reverse the columns, and whether the rows.
     pub flip: [bool; 2],
+    /// For a window of one channel, the intensity that counts as the largest.
+    pub peak: Option<f32>,
 }

@@ -100,8 +100,9 @@ fn start(task: &Task, channel: usize) -> Result<(Known, Unknowns)> {
     if !check {
         (flaws.wavefront, flaws.zernike) = (Vec::new(), Vec::new());
     }
+    let whole = crate::values::Window::whole(grid.size());
     let corrections = flaws
-        .curvature(&Optics::new(grid, &[units.wavelength])?, true)?
+        .curvature(&Optics::new(grid, &[units.wavelength])?, (grid, whole), true)?
         .unwrap_or_else(|| vec![0; grid.pixels()]);
     let mut known = Known {
         backend: task.backend.clone(),

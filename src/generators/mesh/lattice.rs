@@ -1,11 +1,12 @@
 //! The places at which surfaces are sampled.
 //!
-//! Across, they are the panel's pixels, continued as far as light can come from. In depth, a step
-//! is what the steepest direction of view turns into one pixel. In these units no direction has a
+//! Across, they are the panel's pixels, continued as far as light can come from, or for a very large mesh
+//! every so manyth of those. In depth, a step is what the steepest direction of view turns into one across. In these units no direction has a
 //! slope above 1, so a surface that is sampled along its steepest axis shows no holes from any.
 
 use std::ops::Range;
 
+use crate::generators::scene::stride;
 use crate::point_cloud::Transform;
 use crate::{Error, Optics, Result};
 
@@ -24,13 +25,53 @@ pub(super) struct Lattice {
     pub sampled: [Range<usize>; 3],
     /// The `[width, height]` with the margins, which hold what any view shifts there.
     pub size: [usize; 2],
+    /// The pixels that a point stands for.
+    pub area: f64,
     /// Whether some of the scene is too far to the side to be sampled.
     pub is_cropped: bool,
 }
 
 impl Lattice {
-    /// For a scene in this box.
-    pub(super) fn new([low, high]: [[f64; 3]; 2], optics: &Optics) -> Result<Self> {
+    /// For a scene in this box. One that `is_smooth` needs every pixel, or it would be a grating.
+    pub(super) fn new(bounds: [[f64; 3]; 2], optics: &Optics, is_smooth: bool) -> Result<Self> {
+        let ([low, high], grid) = (bounds, optics.grid());
+        let half = [0, 1].map(|i| grid.size()[i] as f64 * grid.pitch()[i] / 2.0);
+        // A model that is no larger than a fit makes it has its size from the panel.
+        let room = [half[0], half[1], 4.0 * half[0].max(half[1])];
+        let is_fitted = (0..3).all(|i| high[i] - low[i] <= 2.0 * room[i]);
+        let extent = (high[0] - low[0]).max(high[1] - low[1]);
+        let resolved = stride(extent, low[2].midpoint(high[2]), grid.pitch());
+        let mut strides = Vec::new();
+        if is_smooth || !grid.is_plate() {
+            strides.push([1.0; 2]);
+        }
+        if !is_smooth && (is_fitted || grid.is_plate()) {
+            // A fitted model that still has too many samples is seen from further away.
+            let times = (0..if is_fitted { 16 } else { 1 }).map(|power| 1.5f64.powi(power));
+            strides.extend(times.map(|times| resolved.map(|it| (it * times).round())));
+        }
+        let mut spanned = [0.0; 2];
+        for stride in strides {
+            match Self::with(bounds, optics, stride) {
+                Ok(lattice) => return Ok(lattice),
+                Err(size) => spanned = size,
+            }
+        }
+        let ([width, height], smooth) = (spanned, is_smooth && is_fitted);
+        let fix = if smooth { "give a random phase" } else { "make it smaller" };
+        let reason = format!(
+            "seen from the panel, the mesh spans {width:.3e} by {height:.3e} samples, and the limit \
+             is {MAX_PIXELS:.3e} in all; {fix}, or fit it to fewer pixels"
+        );
+        Err(Error::invalid(if is_fitted { "size" } else { "scale" }, reason))
+    }
+
+    /// With so many pixels from one point to the next, or else the size that is past the limit.
+    fn with(
+        [low, high]: [[f64; 3]; 2],
+        optics: &Optics,
+        stride: [f64; 2],
+    ) -> Result<Self, [f64; 2]> {
         let (grid, longest) = (optics.grid(), optics.longest_wavelength());
         let (nearest, furthest) = (low[2].max(-high[2]).max(0.0), high[2].max(-low[2]));
         let pitch = grid.pitch();
@@ -39,6 +80,7 @@ impl Lattice {
         let reach = [0, 1].map(|i| half[i] + furthest * widest[i]);
         // From afar, the panel spans less than the angles that its pixels could serve.
         let tangents = [0, 1].map(|i| widest[i].min((half[i] + high[i].max(-low[i])) / nearest));
+        let pitch = [0, 1].map(|i| stride[i] * pitch[i]);
         let rise = (pitch[0] / tangents[0]).min(pitch[1] / tangents[1]);
         let slopes = [0, 1].map(|i| tangents[i] * rise / pitch[i]);
 
@@ -49,14 +91,7 @@ impl Lattice {
         let counts = [0, 1].map(|i| (ends[i][1] / pitch[i]).ceil() + 1.0 - first[i]);
         let size @ [width, height] = [0, 1].map(|i| counts[i] + 2.0 * margins[i]);
         if !(..=MAX_PIXELS).contains(&(width * height)) {
-            let reason = format!(
-                "seen from the panel, the mesh spans {width:.3e} by {height:.3e} pixels, and the \
-                 limit is {MAX_PIXELS:.3e} in all; make it smaller, or fit it to fewer pixels"
-            );
-            // A model that is no larger than a fit makes it has its size from the panel.
-            let room = [half[0], half[1], 4.0 * half[0].max(half[1])];
-            let is_fitted = (0..3).all(|i| high[i] - low[i] <= 2.0 * room[i]);
-            return Err(Error::invalid(if is_fitted { "size" } else { "scale" }, reason));
+            return Err(size);
         }
         let inner = |i: usize| margins[i] as usize..(margins[i] + counts[i]) as usize;
         Ok(Self {
@@ -65,6 +100,7 @@ impl Lattice {
             origin: [first[0] - margins[0], first[1] - margins[1], low[2] / rise - 0.5],
             sampled: [inner(0), inner(1), 0..depth as usize + 1],
             size: size.map(|side| side as usize),
+            area: stride[0] * stride[1],
             is_cropped: (0..2).any(|i| ends[i] != [low[i], high[i]]),
         })
     }

@@ -35,6 +35,7 @@ pub use material::Material;
 pub use options::{Faces, Occlusion, Options, Shading};
 pub(crate) use placement::check_span;
 pub use placement::fit;
+pub(crate) use plan::sources;
 pub use plan::{Plan, Report};
 pub use surface::Mesh;
 

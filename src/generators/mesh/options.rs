@@ -1,7 +1,8 @@
 //! How a mesh is lit, and how its hologram is computed.
 
 use crate::point_cloud::{self, Method, Model};
-use crate::{Device, Lamp, Phase, picture};
+use crate::values::require;
+use crate::{Device, Lamp, Phase, Result, picture};
 
 /// The normals that a [`Lamp`] lights.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -127,6 +128,12 @@ impl Options {
     /// What a search needs of them, for a scene in this region.
     pub(crate) fn place(&self, region: Option<[usize; 2]>) -> picture::Options {
         self.points.place(region).phase(self.phase)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        require(self.phase != Phase::Given, "phase", || {
+            "a mesh has none; choose zero or random".into()
+        })
     }
 
     pub(super) fn has_side_views(&self) -> bool {

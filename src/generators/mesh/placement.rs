@@ -37,7 +37,8 @@ impl Mesh {
 /// field have taken their memory.
 pub(crate) fn check_span(mesh: &Mesh, optics: &Optics) -> Result<()> {
     crate::values::host::fork::check()?;
-    lattice::Lattice::new(sampler::bounds(mesh, mesh.vertices().positions())?, optics).map(drop)
+    lattice::Lattice::new(sampler::bounds(mesh, mesh.vertices().positions())?, optics, false)
+        .map(drop)
 }
 
 /// As [`point_cloud::fit`], but by area: what counts is where the surfaces are, not how finely they

@@ -4,12 +4,14 @@ use super::lattice::Lattice;
 use super::sampler::Sampler;
 use super::{Mesh, Options};
 use crate::backend::Backend;
+use crate::backend::raster::triangles::Samples;
 use crate::backend::room::Picker;
 use crate::backend::spread::{Masks, Phases};
 use crate::generators::scene::Emitters;
 use crate::generators::scene::or_on_host;
+use crate::point_cloud::windows::{Collector, Sources};
 use crate::point_cloud::{self, Scene, Transform, Views, Waves};
-use crate::{DeviceField, Error, Generator, Monitor, Optics, Phase, Result};
+use crate::{DeviceField, Generator, Monitor, Optics, Phase, Result};
 
 /// Computes the holograms of any number of meshes. A mesh's colours, textures and normals stay on the
 /// device for as long as it does not change.
@@ -37,9 +39,7 @@ impl Plan {
     }
 
     pub(crate) fn on(backend: &Backend, optics: &Optics, options: &Options) -> Result<Self> {
-        if options.phase == Phase::Given {
-            return Err(Error::invalid("phase", "a mesh has none; choose zero or random"));
-        }
+        options.check()?;
         Ok(Self {
             options: options.clone(),
             transform: Transform::new(),
@@ -91,7 +91,7 @@ impl Plan {
 
     fn sample(&mut self, mesh: &Mesh) -> Result<(Lattice, Views)> {
         let Self { options, transform, sampler, waves, .. } = self;
-        let sample = |it: &mut Sampler| it.sample(mesh, transform, &waves.optics, options);
+        let sample = |it: &mut Sampler| it.sample(mesh, transform, &waves.optics, options, 0);
         or_on_host(sampler, |_| Sampler::new(&Backend::HOST), sample)
     }
 }
@@ -127,6 +127,36 @@ impl Generator for Plan {
         }
         Ok(Report { samples: samples.count, is_cropped: lattice.is_cropped, points })
     }
+}
+
+/// The samples that a plan would add up, for any window of a grid, and what became of them. The host finds
+/// them, so they are the same for every device.
+pub(crate) fn sources(
+    mesh: &Mesh,
+    transform: &Transform,
+    optics: &Optics,
+    options: &Options,
+) -> Result<(Sources, Report)> {
+    options.check()?;
+    let (is_smooth, seed) = (options.phase == Phase::Zero, options.place(None).seed);
+    let phases = if is_smooth { Phases::Zero } else { Phases::Random(seed) };
+    let mut collector = Collector::new(optics, &options.points, !is_smooth, 1.0)?;
+    let (mut sampler, mut block) = (Sampler::new(&Backend::HOST)?, 0);
+    let is_cropped = loop {
+        let (lattice, views) = sampler.sample(mesh, transform, optics, options, block)?;
+        let Samples { values, masks, count } = &sampler.samples;
+        let masks = Masks { values: masks, counts: views.block(block).0.counts };
+        let scene = Scene::of_samples((values, *count), lattice.to_metres(), phases);
+        collector.add(&scene.marked(masks, None), Some((&views, block)))?;
+        block += 1;
+        if block == views.blocks() {
+            break lattice.is_cropped;
+        }
+    };
+    drop(sampler);
+    let sources = collector.finish();
+    let report = Report { samples: sources.count, is_cropped, points: sources.report.clone() };
+    Ok((sources, report))
 }
 
 impl Report {

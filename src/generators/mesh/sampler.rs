@@ -8,7 +8,7 @@ use crate::backend::raster::triangles::{self, Paints, Samples, Setting, Triangle
 use crate::backend::{Backend, Buffer};
 use crate::generators::scene::light_of;
 use crate::point_cloud::{Transform, Views};
-use crate::{Error, Optics, Result};
+use crate::{Error, Optics, Phase, Result};
 
 /// The vertices or corners that a thread takes at a time. Waking another takes longer than fewer do.
 const SHARE: usize = 1 << 15;
@@ -41,19 +41,21 @@ impl Sampler {
         })
     }
 
-    /// Replaces the samples. Returns the lattice that they are in, and the views of their masks.
+    /// Replaces the samples by those that a [block](Views::block) of the views sees. Returns the lattice that
+    /// they are in, and all the views.
     pub(super) fn sample(
         &mut self,
         mesh: &Mesh,
         transform: &Transform,
         optics: &Optics,
         options: &Options,
+        block: usize,
     ) -> Result<(Lattice, Views)> {
         let Self { samples, sampler, paints, painted, positions, points, slopes } = self;
         let vertices = mesh.vertices().positions().par_iter().with_min_len(SHARE);
         vertices.map(|&position| transform.apply(position)).collect_into_vec(positions);
         let bounds = bounds(mesh, positions)?;
-        let lattice = Lattice::new(bounds, optics)?;
+        let lattice = Lattice::new(bounds, optics, options.phase == Phase::Zero)?;
         let placed = positions.par_iter().with_min_len(SHARE).map(|&it| lattice.point(it));
         placed.map(|[x, y, z]| [x, y, z, 0.0].map(|at| at as f32)).collect_into_vec(points);
         if painted.take() != Some(mesh.stamp()) {
@@ -61,16 +63,18 @@ impl Sampler {
         }
         *painted = Some(mesh.stamp());
 
-        let views = Views::of_box(bounds, optics, options.has_side_views());
+        let most = if options.has_side_views() { Views::most(optics, &options.points) } else { 1 };
+        let views = Views::of_box(bounds, optics, most);
+        let (own, _) = views.block(block);
         slopes.clear();
-        slopes.extend(
-            views.slopes().filter(|_| options.has_side_views()).map(|it| lattice.slopes(it)),
-        );
+        slopes
+            .extend(own.slopes().filter(|_| options.has_side_views()).map(|it| lattice.slopes(it)));
         let setting = Setting {
             size: lattice.size,
             sampled: lattice.sampled.clone(),
             views: slopes,
-            columns: views.counts[0],
+            columns: own.counts[0],
+            area: lattice.area as f32,
             middle: (lattice.sampled[2].end - 1) as f32 / 2.0,
             stretch: lattice.stretch(),
             turn: transform.of_normals().matrix_times(1.0),

@@ -140,12 +140,11 @@ impl Filter {
     /// Makes the windows of these views.
     fn aim(&mut self, views: &Views) -> Result<()> {
         let Self { axis, optics, lines, windows } = self;
-        // Rows run against y.
-        let step = [1.0, -1.0][*axis] * optics.grid().pitch()[*axis];
+        let pitch = optics.grid().pitch()[*axis];
         let places = windows.chunks_mut(optics.channels()).take(views.counts[*axis]);
         for (place, windows) in places.enumerate() {
             for (window, wavelength) in windows.iter_mut().zip(optics.wavelengths()) {
-                let share = |turns: f64| views.share(*axis, place, wavelength * turns / step);
+                let share = |turns: f64| views.share(*axis, place, turns, wavelength / pitch, 1.0);
                 lines.set_window(window, share)?;
             }
         }

@@ -9,7 +9,7 @@ use crate::backend::room::Picker;
 use crate::backend::spread::{Masks, Phases};
 use crate::backend::{Backend, Buffer};
 use crate::generators::scene::or_on_host;
-use crate::{Optics, Result};
+use crate::{Grid, Optics, Result};
 
 /// The variance in pixels² that a splat gains each way, as it does in training.
 const BLUR: f64 = 0.3;
@@ -34,17 +34,17 @@ impl Blending {
     }
 
     /// All the samples of a cloud that is not empty, and an even few of them in host memory, and their view. With
-    /// [`Phases::Zero`] a pixel has one, since several would interfere.
+    /// [`Phases::Zero`] a pixel has one, since several would interfere. They lie on the pixels of `grid`.
     pub(super) fn scenes<'a>(
         &'a mut self,
         (cloud, splats): (&PointCloud, &Splats),
         transform: &Transform,
-        optics: &Optics,
+        (optics, grid): (&Optics, Grid),
         phases: Phases<'a>,
     ) -> Result<([Scene<'a>; 2], Views)> {
-        let (grid, [px, py]) = (optics.grid(), optics.grid().pitch());
+        let ([px, py], own) = (grid.pitch(), optics.grid().pitch());
         // A unit of z is what the steepest ray turns into a pixel. Rows run against y.
-        let steps = [px, -py, 2.0 * px.min(py).powi(2) / optics.longest_wavelength()];
+        let steps = [px, -py, 2.0 * (px * own[0]).min(py * own[1]) / optics.longest_wavelength()];
         let ends = |[low, high]: [f64; 2], [a, b]: [f64; 2]| [low.min(a), high.max(b)];
         let depths = cloud.positions().par_iter().map(|&it| [transform.apply(it)[2]; 2]);
         let [far, near] = depths.reduce(|| [f64::MAX, f64::MIN], ends);
@@ -88,11 +88,8 @@ impl Blending {
         }
         let [all, few] = [(samples, count), self.picker.pick(samples, count)?]
             .map(|it| Scene::of_samples(it, to_metres, phases));
-        let views = Views::of_box(
-            [[origin[0], -origin[1], far], [-origin[0], origin[1], near]],
-            optics,
-            false,
-        );
+        let views =
+            Views::of_box([[origin[0], -origin[1], far], [-origin[0], origin[1], near]], optics, 1);
         Ok(([all.marked(Masks { values: masks, counts: [1; 2] }, None), few], views))
     }
 }

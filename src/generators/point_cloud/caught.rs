@@ -8,7 +8,7 @@ use super::scene::Scene;
 use super::source::is_in_range;
 use super::{Method, Model, Options};
 use crate::backend::tile_sums::TileSums;
-use crate::values::random;
+use crate::values::{Caught, random};
 use crate::{DeviceField, Optics, Result};
 
 /// The most points that are asked. Their shares differ by a small factor, so the mean of these is
@@ -93,6 +93,13 @@ pub(super) fn estimate(
 }
 
 impl Estimate {
+    /// What a hologram with very many speckles has caught.
+    pub(super) fn shares(&self, channels: usize) -> Vec<f64> {
+        let mut caught = Caught::whole(channels);
+        caught.set_with(|channel| self.shares[channel]);
+        caught.get().into()
+    }
+
     /// Gives a hologram what it has caught. If the scene's colour is known, that waits for it.
     ///
     /// The waves interfere, so a hologram with few speckles on the panel has some per cent more or

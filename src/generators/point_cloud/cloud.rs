@@ -8,7 +8,7 @@ use crate::backend::spread::{Stamps, Strength};
 use crate::generators::scene::Stamp;
 use crate::values::color::{linear_to_srgb, srgb_to_linear};
 use crate::values::require;
-use crate::values::vector::unit;
+use crate::values::vector::{bounds, unit};
 use crate::{Error, Result};
 
 /// The values that a thread checks or copies at a time.
@@ -159,10 +159,7 @@ impl PointCloud {
 
     /// The lowest and the highest `[x, y, z]`, unless the cloud is empty.
     pub fn bounds(&self) -> Option<[[f64; 3]; 2]> {
-        let first = *self.positions.first()?;
-        Some(self.positions.iter().fold([first; 2], |[low, high], p| {
-            [[0, 1, 2].map(|i| low[i].min(p[i])), [0, 1, 2].map(|i| high[i].max(p[i]))]
-        }))
+        bounds(&self.positions)
     }
 
     /// Moves every point, and turns its normal and its splat. If one would leave the range of f64, none moves.

@@ -42,6 +42,7 @@ mod surfaces;
 mod transform;
 mod views;
 mod waves;
+pub(crate) mod windows;
 
 pub use camera::Camera;
 pub(crate) use camera::Perspective;
@@ -51,6 +52,7 @@ pub use fit::{Fit, fit};
 pub use options::{Method, Model, Options};
 pub use placement::{Placed, Placement};
 pub use plan::Plan;
+pub(crate) use plan::sources;
 pub use report::Report;
 pub(crate) use scene::Scene;
 pub use splats::Splats;

@@ -4,11 +4,13 @@ use super::blending::Blending;
 use super::scene::Scene;
 use super::surfaces::Surfaces;
 use super::waves::Waves;
+use super::windows::{Collector, Sources};
 use super::{Options, PointCloud, Report, Transform, Views};
 use crate::backend::Backend;
 use crate::backend::spread::Phases;
-use crate::generators::scene::Emitters;
+use crate::generators::scene::{Emitters, sampled_grid};
 use crate::values::host::made;
+use crate::values::require;
 use crate::{DeviceField, Generator, Monitor, Optics, Phase, Result};
 
 /// Computes the holograms of any number of clouds. A run allocates only where it needs more room
@@ -76,7 +78,7 @@ impl Plan {
         let Some(surfaces) = self.surfaces.as_mut().filter(|_| !cloud.is_empty()) else {
             return Emitters::new(scene, None, channels);
         };
-        let marked = surfaces.mark(cloud, scene);
+        let marked = surfaces.mark(cloud, scene, 0);
         let (seen, views) = self.waves.backend.finish_after(marked)?;
         Emitters::new(seen, Some(&views), channels)
     }
@@ -122,7 +124,7 @@ impl Generator for Plan {
         let report = match surfaces.as_mut().filter(|_| !cloud.is_empty()) {
             Some(surfaces) => {
                 monitor.report(0.0)?;
-                let (seen, views) = surfaces.mark(cloud, scene)?;
+                let (seen, views) = surfaces.mark(cloud, scene, 0)?;
                 waves.queue(&seen, Some(&views), field, monitor)
             }
             None => waves.queue(&scene, None, field, monitor),
@@ -140,9 +142,50 @@ fn blend<'a>(
     Waves { backend, optics, options, .. }: &Waves,
 ) -> Result<Option<([Scene<'a>; 2], Views)>> {
     let Some(splats) = cloud.splats().filter(|_| !cloud.is_empty()) else { return Ok(None) };
-    let phases =
-        if options.phase == Phase::Zero { Phases::Zero } else { Phases::Random(options.seed) };
     made(blending, || Blending::new(backend))?
-        .scenes((cloud, splats), transform, optics, phases)
+        .scenes((cloud, splats), transform, (optics, optics.grid()), sample_phases(options))
         .map(Some)
+}
+
+fn sample_phases(options: &Options) -> Phases<'static> {
+    if options.phase == Phase::Zero { Phases::Zero } else { Phases::Random(options.seed) }
+}
+
+/// The points that a plan would add up, for any window of a grid. The host finds them, so they are the same
+/// for every device.
+pub(crate) fn sources(
+    cloud: &PointCloud,
+    transform: &Transform,
+    optics: &Optics,
+    options: &Options,
+) -> Result<Sources> {
+    if let Some(splats) = cloud.splats().filter(|_| !cloud.is_empty()) {
+        let (whole, is_diffuse) = (optics.grid(), options.phase != Phase::Zero);
+        require(is_diffuse || !whole.is_plate(), "phase", || {
+            "a plate's splats are sampled too sparsely to be smooth; give random".into()
+        })?;
+        let z = transform.apply(cloud.positions()[cloud.len() / 2])[2];
+        let grid = sampled_grid(whole, z)?;
+        let area = (grid.pitch()[0] / whole.pitch()[0]) * (grid.pitch()[1] / whole.pitch()[1]);
+        let mut collector = Collector::new(optics, options, is_diffuse, area.sqrt())?;
+        let mut blending = Blending::new(&Backend::HOST)?;
+        let ([all, _], views) =
+            blending.scenes((cloud, splats), transform, (optics, grid), sample_phases(options))?;
+        return collector.add(&all, Some((&views, 0))).map(|()| collector.finish());
+    }
+    let scene = Scene::new(cloud, *transform, options.phase, options.seed)?;
+    let mut collector = Collector::new(optics, options, true, 1.0)?;
+    match Surfaces::new(&Backend::HOST, optics, options)?.filter(|_| !cloud.is_empty()) {
+        Some(mut surfaces) => {
+            for block in 0.. {
+                let (seen, views) = surfaces.mark(cloud, scene, block)?;
+                collector.add(&seen, Some((&views, block)))?;
+                if block + 1 == views.blocks() {
+                    break;
+                }
+            }
+        }
+        None => collector.add(&scene, None)?,
+    }
+    Ok(collector.finish())
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::band::{Band, Rays};
 use super::budget::Budget;
 use super::scene::Scene;
-use super::{Model, source};
+use super::{Method, Model, source};
 use crate::{Grid, Optics};
 
 /// The squared sine of the steepest ray that recording planes carry.
@@ -109,6 +109,11 @@ impl Reach {
 pub(super) fn carries_band(optics: &Optics, model: Model) -> bool {
     let [x, y] = sines(optics.grid(), optics.longest_wavelength());
     model == Model::Fresnel || x * x + y * y <= STEEPEST
+}
+
+/// Whether a plate's views are all summed at once, through subgrids.
+pub(super) fn is_at_once(optics: &Optics, model: Model, method: Method) -> bool {
+    method != Method::Sum && carries_band(optics, model)
 }
 
 /// Along x and y, the most pixels that a ray within the Nyquist frequency moves for each metre.

@@ -1,6 +1,7 @@
 //! What became of a cloud's points.
 
-use super::Method;
+use super::{Method, source};
+use crate::Optics;
 
 /// What a run did, and which points it could make little of.
 #[derive(Debug, Clone, PartialEq)]
@@ -16,6 +17,13 @@ pub struct Report {
 }
 
 impl Report {
+    /// With these [faults](source::faults), and nothing else to tell.
+    pub(super) fn new(method: Method, optics: &Optics, faults: [usize; 3]) -> Self {
+        let ([in_plane, too_near, unreached], near_limit) = (faults, source::near_limit(optics));
+        let (planes, hidden, is_rolled_off) = (0, 0, false);
+        Self { method, planes, is_rolled_off, in_plane, too_near, near_limit, unreached, hidden }
+    }
+
     /// How the waves were added: through recording planes, if any were, or else on every pixel.
     /// Never [`Method::Auto`].
     pub fn method(&self) -> Method {

@@ -5,7 +5,6 @@ use std::f64::consts::PI;
 use rayon::prelude::*;
 
 use super::Model;
-use super::scene::Scene;
 use crate::backend::phase::{QUARTER_TURN, to_phase};
 use crate::backend::wave_sum::{Block, Wave};
 use crate::{Grid, Optics};
@@ -49,11 +48,16 @@ pub(super) fn spread(grid: Grid, wavelength: f64, model: Model) -> [f64; 2] {
 }
 
 /// The points in the hologram's plane, the others too near it, and the others that reach no pixel.
-pub(super) fn faults(scene: &Scene, optics: &Optics, model: Model) -> [usize; 3] {
+pub(super) fn faults(
+    count: usize,
+    position: impl Fn(usize) -> [f64; 3] + Sync,
+    optics: &Optics,
+    model: Model,
+) -> [usize; 3] {
     let (near_limit, widest) = (near_limit(optics), optics.longest_wavelength());
     let source = Source::cut(optics.grid(), widest, model);
     let fault = |n: usize| {
-        let point = scene.position(scene.index(n));
+        let point = position(n);
         if is_in_plane(point) {
             [1, 0, 0]
         } else if point[2].abs() < near_limit {
@@ -62,7 +66,7 @@ pub(super) fn faults(scene: &Scene, optics: &Optics, model: Model) -> [usize; 3]
             [0, 0, usize::from(source.reach(point).is_none())]
         }
     };
-    let faults = (0..scene.len()).into_par_iter().with_min_len(1024).map(fault);
+    let faults = (0..count).into_par_iter().with_min_len(1024).map(fault);
     faults.reduce(|| [0; 3], |a, b| [0, 1, 2].map(|i| a[i] + b[i]))
 }
 

@@ -9,9 +9,9 @@ use super::band::Band;
 use super::budget::Budget;
 use super::direct::DirectSum;
 use super::planes::{Layout, RecordingPlanes, unfit};
-use super::reach::{OVERSAMPLINGS, Reach, Regime, carries_band};
+use super::reach::{OVERSAMPLINGS, Reach, Regime, carries_band, is_at_once};
 use super::scene::Scene;
-use super::source::{self, near_limit};
+use super::source;
 use super::views::Views;
 use super::{Method, Model, Options, Report};
 use crate::backend::spread::{Costs, Survey};
@@ -73,7 +73,6 @@ impl Strategy {
 impl Summation {
     pub(super) fn new(backend: &Backend, optics: &Optics, options: &Options) -> Result<Self> {
         let budget = Budget(options.checked_tolerance()?);
-        let direct = || DirectSum::new(backend, optics, options.model, budget);
         Ok(Self {
             backend: backend.clone(),
             optics: optics.clone(),
@@ -83,7 +82,7 @@ impl Summation {
             costs: Costs::of(backend, budget.0),
             reach: Reach::new(optics, options.model, budget),
             parts: Default::default(),
-            direct: (options.method == Method::Sum).then(direct).transpose()?,
+            direct: None,
             recording: None,
         })
     }
@@ -137,6 +136,16 @@ impl Summation {
         Ok(Some(Report { planes, hidden: survey.hidden(), ..report }))
     }
 
+    /// The turns a pixel after which the windows of a scene's views repeat, if they are applied at once.
+    /// On a plate they always are, unless planes could not carry its rays, and they do not repeat.
+    pub(super) fn periods(&mut self, scene: &Scene, views: &Views) -> Result<Option<[f64; 2]>> {
+        if self.method == Method::Sum || self.optics.grid().is_plate() {
+            return Ok(is_at_once(&self.optics, self.model, self.method).then_some([4.0; 2]));
+        }
+        let survey = self.recording()?.survey(scene)?;
+        Ok(self.layout_at_once(&survey, Some(views)).map(|layout| layout.scale))
+    }
+
     /// `views` are those of the surveyed scene, if it has any points that are partly hidden.
     fn layout_at_once(&self, survey: &Survey, views: Option<&Views>) -> Option<Layout> {
         let recording = self.recording.as_ref().filter(|_| survey.live() > 0)?;
@@ -163,9 +172,7 @@ impl Summation {
     }
 
     fn report(&self, method: Method, is_rolled_off: bool, faults: [usize; 3]) -> Report {
-        let ([in_plane, too_near, unreached], near_limit) = (faults, near_limit(&self.optics));
-        let (planes, hidden) = (0, 0);
-        Report { method, planes, is_rolled_off, in_plane, too_near, near_limit, unreached, hidden }
+        Report { is_rolled_off, ..Report::new(method, &self.optics, faults) }
     }
 
     /// Chooses the method for a scene, and for any selection from it.
@@ -183,8 +190,9 @@ impl Summation {
             let survey = self.recording()?.survey(scene)?;
             (self.quickest(scene, &survey, is_few)?.ok_or_else(unfit)?, Some(survey))
         };
-        let faults = survey
-            .map_or_else(|| source::faults(scene, &self.optics, self.model), |it| it.faults());
+        let position = |n| scene.position(scene.index(n));
+        let counted = || source::faults(scene.len(), position, &self.optics, self.model);
+        let faults = survey.map_or_else(counted, |it| it.faults());
         let has_planes = strategy.planes.is_some() || self.method == Method::RecordingPlanes;
         let method = if has_planes { Method::RecordingPlanes } else { Method::Sum };
         let report = self.report(method, strategy.is_rolled_off, faults);

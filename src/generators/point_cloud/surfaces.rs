@@ -85,22 +85,23 @@ impl Surfaces {
         })
     }
 
-    /// The scene of a whole cloud, which is not empty, as the views see it.
+    /// The scene of a whole cloud, which is not empty, as a [block](Views::block) of the views sees it, and all the views.
     pub(super) fn mark<'a>(
         &'a mut self,
         cloud: &PointCloud,
         scene: Scene<'a>,
+        block: usize,
     ) -> Result<(Scene<'a>, Views)> {
         if u32::try_from(cloud.len()).is_err() {
             return Err(Error::invalid("cloud", "it has too many points for occlusion or shading"));
         }
         let on_host = |it: &Self| Self::on(&Backend::HOST, &it.optics, &it.options);
-        let views = or_on_host(self, on_host, |it| it.look(cloud, scene.transform))?;
-        let masks = Masks { values: &self.marks.masks, counts: views.counts };
+        let views = or_on_host(self, on_host, |it| it.look(cloud, scene.transform, block))?;
+        let masks = Masks { values: &self.marks.masks, counts: views.block(block).0.counts };
         Ok((scene.marked(masks, Some(&self.marks.shades)), views))
     }
 
-    fn look(&mut self, cloud: &PointCloud, transform: Transform) -> Result<Views> {
+    fn look(&mut self, cloud: &PointCloud, transform: Transform, block: usize) -> Result<Views> {
         let Self { optics, options, shape, drawer, projections, marks } = self;
         let (discs, origin, radius) = shape.place(cloud, transform, options.spacing)?;
         let narrow = |pair: [f64; 2]| pair.map(|value| value as f32);
@@ -109,18 +110,18 @@ impl Surfaces {
         let range = |[low, high]: [f32; 2]| if low <= high { [low, high] } else { [0.0; 2] };
         let [x, y, z, across, down, depths] =
             drawer.span(&discs, aperture)?.map(|it| range(it).map(f64::from));
-        let most = if options.occlusion { Masks::MOST } else { 1 };
+        let most = if options.occlusion { Views::most(optics, options) } else { 1 };
         let views = Views::new([across, down], origin[2], depths, optics, most);
 
         // Discs of a few pixels mark one cell each, which is ten times quicker than drawing them.
         // Larger ones are four cells across.
         let finest = FINEST * optics.grid().pitch()[0].min(optics.grid().pitch()[1]);
         let cell = finest.max(if radius <= finest { 2.2 * radius } else { radius / 2.0 });
-        let reach = views.reach(optics);
+        let (reach, (own, _)) = (views.reach(optics), views.block(block));
         projections.clear();
         projections
-            .extend(views.slopes().map(|it| Projection::new(it, origin, [x, y, z], reach, cell)));
-        let (columns, cone, light) = (views.counts[0], views.cone(), light_of(options.lamp));
+            .extend(own.slopes().map(|it| Projection::new(it, origin, [x, y, z], reach, cell)));
+        let (columns, cone, light) = (own.counts[0], views.cone(), light_of(options.lamp));
         drawer.mark(&discs, Viewer { views: projections, columns, cone, light }, marks)?;
         Ok(views)
     }

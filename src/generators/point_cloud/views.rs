@@ -4,9 +4,12 @@
 //! whole, so a point that every view sees needs no filter. Directions, unlike pieces of the panel,
 //! serve a scene at any distance, on either side of z = 0 or across it.
 
+use super::Options;
 use super::band::between;
+use super::reach::is_at_once;
 use crate::Optics;
 use crate::backend::spread::Masks;
+use crate::backend::subgrids;
 
 /// From one view to the next, the back of the scene moves against its front by this many times
 /// √(λ·depth), which is about the width that diffraction gives to the edge of a shadow.
@@ -50,8 +53,15 @@ impl Views {
         Self { range, counts, furthest: (z + back).abs().max((z + front).abs()) }
     }
 
-    /// For all that a box may hold. Without `are_many`, there is one.
-    pub(crate) fn of_box([low, high]: [[f64; 3]; 2], optics: &Optics, are_many: bool) -> Self {
+    /// The most that there may be along each axis.
+    pub(crate) fn most(optics: &Optics, options: &Options) -> usize {
+        let has_more =
+            optics.grid().is_plate() && is_at_once(optics, options.model, options.method);
+        if has_more { subgrids::VIEWS } else { Masks::MOST }
+    }
+
+    /// For all that a box may hold.
+    pub(crate) fn of_box([low, high]: [[f64; 3]; 2], optics: &Optics, most: usize) -> Self {
         let ([half, limits], depths) = (Self::aperture(optics), [low[2], high[2]]);
         let slopes = [0, 1].map(|i| {
             let sides = [low[i] - half[i], high[i] + half[i]];
@@ -62,11 +72,29 @@ impl Views {
                 false => [-limits[i], limits[i]],
             }
         });
-        Self::new(slopes, 0.0, depths, optics, if are_many { Masks::MOST } else { 1 })
+        Self::new(slopes, 0.0, depths, optics, most)
     }
 
     pub(super) fn len(&self) -> usize {
         self.counts[0] * self.counts[1]
+    }
+
+    /// How many blocks they are cut into, each of which one mask holds.
+    pub(crate) fn blocks(&self) -> usize {
+        self.counts.iter().map(|count| count.div_ceil(Masks::MOST)).product()
+    }
+
+    /// The views of one of those, and the column and the row of its first.
+    pub(crate) fn block(&self, index: usize) -> (Self, [usize; 2]) {
+        if self.blocks() == 1 {
+            return (*self, [0; 2]);
+        }
+        let across = self.counts[0].div_ceil(Masks::MOST);
+        let first = [index % across, index / across].map(|place| place * Masks::MOST);
+        let counts = [0, 1].map(|i| (self.counts[i] - first[i]).min(Masks::MOST));
+        let edge = |i: usize, place: usize| self.range[i][0] + place as f64 * self.step(i);
+        let range = [0, 1].map(|i| [edge(i, first[i]), edge(i, first[i] + counts[i])]);
+        (Self { range, counts, ..*self }, first)
     }
 
     /// Row by row, how far each view's rays move in x and y for each metre in z.
@@ -107,9 +135,24 @@ impl Views {
         BLUR * self.step(axis)
     }
 
-    /// Their share in a direction.
-    pub(super) fn share(&self, axis: usize, place: usize, sine: f64) -> f32 {
-        between(sine, self.edges(axis, place), self.blur(axis)) as f32
+    /// Their share of a frequency, in turns per column or per row, each of which is `sines` in a direction.
+    /// The shares repeat after a `period`, so the two outermost views meet.
+    pub(super) fn share(
+        &self,
+        axis: usize,
+        place: usize,
+        frequency: f64,
+        sines: f64,
+        period: f64,
+    ) -> f32 {
+        if self.counts[axis] == 1 {
+            return 1.0;
+        }
+        // Rows run against y.
+        let (sine, period) = ([1.0, -1.0][axis] * frequency * sines, period * sines);
+        let edges = self.edges(axis, place).map(|edge| edge.clamp(-period / 2.0, period / 2.0));
+        let copy = |shift: f64| between(sine + shift, edges, self.blur(axis));
+        [-period, 0.0, period].map(copy).iter().sum::<f64>() as f32
     }
 
     fn step(&self, axis: usize) -> f64 {
@@ -127,7 +170,8 @@ mod tests {
         for count in 1..=Masks::MOST {
             let views = Views { range: [[-0.02, 0.03]; 2], counts: [count; 2], furthest: 0.1 };
             for sine in (0..100).map(|_| 0.1 * (rng.f64() - 0.5)) {
-                let sum: f32 = (0..count).map(|place| views.share(0, place, sine)).sum();
+                let share = |place| views.share(0, place, sine / 0.1, 0.1, 1.0);
+                let sum: f32 = (0..count).map(share).sum();
                 assert!((sum - 1.0).abs() < 1e-6, "{count}, {sine}");
             }
         }

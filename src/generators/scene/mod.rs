@@ -4,6 +4,7 @@ mod caught;
 mod emitters;
 mod fallback;
 mod lamp;
+mod sampling;
 mod stamp;
 
 pub(crate) use caught::PowerRatio;
@@ -11,6 +12,7 @@ pub(crate) use emitters::Emitters;
 pub(crate) use fallback::or_on_host;
 pub use lamp::Lamp;
 pub(crate) use lamp::light_of;
+pub(crate) use sampling::{sampled_grid, stride};
 pub(crate) use stamp::Stamp;
 
 use crate::Optics;

@@ -1,17 +1,22 @@
 //! TIFF: which pages make the image, and what its samples mean.
 
 mod imagej;
+mod write;
 
 use std::io::{Read, Seek};
 
 use image::metadata::Orientation;
+use ndarray::Array3;
 use oxiarc_tiff::{
     CompressionMethod, Decoder, Endian, ExtraSamples, ImageInfo, Limits,
     PhotometricInterpretation as Photometric, SampleFormat, Samples as Decoded, Tag, TiffError,
     f16_bits_to_f32,
 };
 
+pub(super) use write::write;
+
 use super::raster::{Alpha, Colors, Raster, Samples, check_size, damaged, most_bytes, unreadable};
+use crate::values::Window;
 
 /// How many times further than Deflate the fax codes, Zstandard and LZMA are taken to compress.
 const BEYOND_DEFLATE: u64 = 16;
@@ -44,6 +49,36 @@ impl<R: Read + Seek> Tiff<R> {
             matches!(info.sample_format[0], SampleFormat::Int | SampleFormat::IeeeFp)
                 || info.bits_per_pixel() > 16 * u32::from(info.samples_per_pixel)
         })
+    }
+
+    /// The `[channel, row, col]` shape of the first page, and its bits.
+    pub(super) fn shape(&mut self) -> Result<([usize; 3], u32), String> {
+        let info = self.decoder.info().map_err(refusal)?;
+        let shape = [info.samples_per_pixel.into(), info.height as usize, info.width as usize];
+        Ok((shape, sample_bits(info)? as u32))
+    }
+
+    /// A window of a page that is too large to read whole, with any single bit as 0 or 255.
+    pub(super) fn read_window(mut self, window: Window) -> Result<Array3<u16>, String> {
+        let ([channels, ..], bits) = self.shape()?;
+        let inversion = match (self.decoder.info().map_err(refusal)?.photometric, channels, bits) {
+            (Photometric::BlackIsZero, 1, 1 | 8 | 16) | (Photometric::Rgb, 3, 8 | 16) => 0,
+            (Photometric::WhiteIsZero, 1, 1 | 8 | 16) => u16::MAX >> (16 - bits),
+            _ => return Err(unreadable("a plate that is not grey or RGB, of 1, 8 or 16 bits")),
+        };
+        let ([col, row], [width, height]) = (window.first.map(|it| it as u32), window.size);
+        let values = match self
+            .decoder
+            .read_region(col, row, width as u32, height as u32)
+            .map_err(refusal)?
+        {
+            Decoded::U8(values) => values.into_iter().map(u16::from).collect(),
+            Decoded::U16(values) => values,
+            _ => return Err(unreadable("a plate whose levels are not unsigned")),
+        };
+        let pixels = Array3::from_shape_vec((height, width, channels), values).map_err(damaged)?;
+        let white = if bits == 1 { 255 } else { 1 };
+        Ok(pixels.permuted_axes([2, 0, 1]).as_standard_layout().mapv(|it| (it ^ inversion) * white))
     }
 
     /// The file's one image.

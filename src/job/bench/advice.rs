@@ -56,9 +56,8 @@ pub(super) fn warn_of_unused(encoder: &Encoder, layers: &Layers, journal: &mut J
         "anti_alias" => encoding == Encoding::DoublePhase,
         "threshold" => encoding == Encoding::Threshold,
         "levels" | "phase_sign" | "two_pi_level" => encoding.is_phase(),
-        "reference_angle" | "flatness" | "wavefront" | "grating" | "lens" | "zernike" => {
-            encoding != Encoding::Amplitude
-        }
+        "reference_angle" | "reference_point" | "flatness" | "wavefront" | "grating" | "lens"
+        | "zernike" => encoding != Encoding::Amplitude,
         _ => true,
     };
     for setting in Encoder::SETTINGS.iter().filter(|setting| !uses(setting.field)) {

@@ -6,16 +6,17 @@ use super::presets::Slm;
 use crate::encode::{self, Encoding, Sideband};
 use crate::job::settings::{
     Aberration, BeamSource, Bits, Blurs, Cell, Center, Codes, Cone, Depths, Distance, Flip, Grays,
-    Group, Layers, Number, Ocular, OrNone, Origin, Pitch, Placements, PlaneOrder, Range, Scales,
-    Setting, Share, Shares, Sign, Size, Steps, Tables, Tilt, Wavelengths, choices, settings,
+    Group, Layers, Number, Ocular, Offset, OrNone, Origin, Pitch, Placements, PlaneOrder, Range,
+    Scales, Setting, Share, Shares, Sides, Sign, Size, Steps, Tables, Tilt, Wavelengths, choices,
+    settings,
 };
 use crate::{Bench, Camera, Error, Grid, Optics, Result, io, panel};
 
 settings! {
     /// The modulator and its light.
     pub(in crate::job) struct Panel under "Panel" {
-        /// Width and height in pixels, up to 16384 each
-        size: Size = "1920x1080",
+        /// Width and height in pixels, up to 16384 each, or 262144 for `points` and `mesh`
+        size: Sides = "1920x1080",
         /// Distance between pixels, or one for x and one for y, as in 8um,6um
         pitch: Pitch = "8um",
         /// One for each channel; three take red, green and blue, as in 638nm,520nm,450nm
@@ -25,7 +26,18 @@ settings! {
 
 impl Panel {
     pub(in crate::job) fn optics(&self) -> Result<Optics> {
-        Optics::new(Grid::new(self.size.0, self.pitch.0)?, &self.wavelength.0)
+        Grid::check_size(self.size.0).map_err(|why| {
+            Error::invalid(
+                "size",
+                format!("{why}; only the commands `points` and `mesh` make larger plates"),
+            )
+        })?;
+        self.plate()
+    }
+
+    /// The same, for a job that can be made in tiles.
+    pub(in crate::job) fn plate(&self) -> Result<Optics> {
+        Optics::new(Grid::of_plate(self.size.0, self.pitch.0)?, &self.wavelength.0)
     }
 }
 
@@ -180,6 +192,9 @@ settings! {
         /// Tilt of the reference wave towards +x, or towards +x and +y, as in 1deg,0.5deg. The
         /// limit is asin(wavelength / pitch / 2)
         reference_angle: Tilt = "0deg",
+        /// In place of a plane wave, the spherical one of a lamp at this place, as in 0,50mm,-400mm. With a
+        /// negative z it is behind the panel
+        reference_point: OrNone<Offset>,
         /// For `ssb` and `off-axis-ssb`, the side that the light leaves on; top if not given
         sideband: Option<Sideband>,
         /// For `double-phase`, blur the field first by a Gaussian whose σ is this many pixels, up
@@ -188,8 +203,8 @@ settings! {
         /// For `threshold`, the share of the peak above which a pixel is on, from -1 to 1; 0 if not
         /// given
         threshold: Option<Number>,
-        /// Bits of a grey level, from 8 to 16; if not given 8, or 10 with a .csv output. 3,3,4
-        /// packs 10 into red, green and blue, for a Santec that is driven as a monitor
+        /// Bits of a grey level: 1, or from 8 to 16. If not given 8; or 10 with a .csv output, and 1 with a
+        /// .gds or for a binary plate. 3,3,4 packs 10 into red, green and blue, for a Santec that is driven as a monitor
         bits: Option<Bits>,
         /// Use only N evenly spaced phases; or the phases of grey levels 0, 1, 2 and so on, with a /
         /// before those of each further wavelength. All if not given
@@ -291,13 +306,19 @@ impl Encoder {
         own.filter(|it| layers.is_of_job(it)).map(|it| layers.label(it)).collect()
     }
 
-    /// The bit depth, which is `default` unless it is set.
+    /// The bit depth, which is `default` unless it is set. A single bit stands for the levels 0 and 255 of eight.
     pub(in crate::job) fn bits_or(&self, default: u32) -> u32 {
         match self.bits {
+            _ if self.is_bilevel(default) => 8,
             Some(Bits::Plain(bits)) => bits,
             Some(Bits::Packed) => io::santec::BITS,
             None => default,
         }
+    }
+
+    /// Whether an image has one bit a pixel.
+    pub(in crate::job) fn is_bilevel(&self, default: u32) -> bool {
+        self.bits.unwrap_or(Bits::Plain(default)) == Bits::Plain(1)
     }
 
     /// Whether an image holds each level in its red, green and blue.
@@ -308,9 +329,11 @@ impl Encoder {
     /// The options, but for the calibration's tables, so that no file is read.
     pub(in crate::job) fn options(&self, bits: u32) -> encode::Options {
         let number = |setting: Option<Number>| setting.map_or(0.0, |Number(number)| number);
-        encode::Options::new()
+        let plane = encode::Options::new().reference_angle(self.reference_angle.0);
+        let lamp = self.reference_point.0.map(|Offset(place)| place);
+        lamp.into_iter()
+            .fold(plane, encode::Options::reference_point)
             .encoding(self.encoding)
-            .reference_angle(self.reference_angle.0)
             .sideband(self.sideband.unwrap_or_default())
             .anti_alias(number(self.anti_alias))
             .threshold(number(self.threshold))

@@ -88,10 +88,23 @@ impl Resolved {
         let bits = encoder.bits_or(default_bits);
         let mut tables =
             Calibration { encoder: &encoder, bits, layers, journal, record: &mut record };
-        let (luts, flatness) = (tables.luts()?, tables.flatness()?);
+        let (mut luts, flatness) = (tables.luts()?, tables.flatness()?);
         let wavefront = tables.radians(&encoder.wavefront, "wavefront-checksum")?;
         let zero_order_phase =
             tables.radians(&encoder.zero_order_phase, "zero-order-phase-checksum")?;
+        let is_bilevel = encoder.is_bilevel(default_bits);
+        if is_bilevel {
+            let is_plain = luts.is_empty() && phases.is_empty() && encoder.two_pi_level.0.is_none();
+            require(is_plain, "bits", || {
+                "one bit is on or off, and takes no look-up table, 2π level or phases; give 8"
+                    .into()
+            })?;
+            luts = vec![vec![0, 255]];
+        }
+        let has_both = encoder.reference_point.0.is_some() && encoder.reference_angle.0 != [0.0; 2];
+        require(!has_both, "reference point", || {
+            "its place sets the angle; leave out --reference-angle".into()
+        })?;
         let options = encoder.options(bits).adjust_panel(|panel| {
             panel
                 .luts(luts)
@@ -106,8 +119,8 @@ impl Resolved {
 
         self.record.extend(encoder.to_record());
         self.record.extend(record);
-        if bits != 8 && !encoder.is_packed() {
-            self.record.insert("bits".into(), bits.into());
+        if is_bilevel || (bits != 8 && !encoder.is_packed()) {
+            self.record.insert("bits".into(), if is_bilevel { 1 } else { bits }.into());
         }
         self.files.extend(
             [

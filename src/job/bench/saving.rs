@@ -12,8 +12,8 @@ use super::panel_file::setting;
 use crate::io::{self, Batch};
 use crate::job::settings::{
     Aberration, BeamSource, Bits, Blurs, Cone, Depth, Depths, Distance, Flip, Given, Grays, Group,
-    Layers, Number, OrNone, Pitch, Placements, Range, Share, Shares, Sign, Size, Steps, Tables,
-    Tilt, Value, Wavelengths,
+    Layers, Number, Offset, OrNone, Pitch, Placements, Range, Share, Shares, Sides, Sign, Size,
+    Steps, Tables, Tilt, Value, Wavelengths,
 };
 use crate::panel::{self, Profile};
 use crate::{Bench, Error, Optics, Result, encode};
@@ -40,7 +40,7 @@ pub(in crate::job) fn add_bench(
     let (grid, mut beside) = (optics.grid(), Beside { path, batch, files: Vec::new() });
     let wavelength = Wavelengths(optics.wavelengths().into());
     let mut values =
-        Panel { size: Size(grid.size()), pitch: Pitch(grid.pitch()), wavelength }.to_record();
+        Panel { size: Sides(grid.size()), pitch: Pitch(grid.pitch()), wavelength }.to_record();
     values.extend(parts(bench).to_record());
     let offsets = Depths(bench.focus_offsets.iter().copied().map(Depth::Metres).collect());
     let focus_offset = OrNone(Some(offsets).filter(|it| !it.0.is_empty()));
@@ -103,7 +103,10 @@ fn encoder(options: &encode::Options, optics: &Optics) -> Result<Encoder> {
     Ok(Encoder {
         slm: None,
         encoding: options.encoding,
-        reference_angle: Tilt(options.reference_angle),
+        reference_angle: Tilt(
+            options.reference_point.map_or(options.reference_angle, |_| [0.0; 2]),
+        ),
+        reference_point: OrNone(options.reference_point.map(Offset)),
         sideband: options.encoding.has_sideband().then_some(options.sideband),
         anti_alias: number(options.anti_alias),
         threshold: number(options.threshold),

@@ -34,6 +34,13 @@ settings! {
 
 fn run(path: &Path, journal: &mut Journal) -> Result<()> {
     journal.enter(Stage::Read)?;
+    if let Some(plate) = io::StoredPlate::open(path)? {
+        let (kind, [width, height]) = (plate.bits.map_or("field", |_| "image"), plate.size);
+        hologram(journal, kind, plate.format, [plate.channels, height, width]);
+        plate.bits.into_iter().for_each(|bits| plain(journal, "bits", bits));
+        record(journal, &plate.record);
+        return Ok(());
+    }
     if let Some(format) = io::number_format(path) {
         return numbers(journal, path, format);
     }
@@ -41,7 +48,9 @@ fn run(path: &Path, journal: &mut Journal) -> Result<()> {
         Some(format) => field(journal, path, format),
         None if io::santec::is_santec(path) => image(journal, path),
         None if io::is_model(path) => model(journal, path),
-        None if io::is_image(path) => image(journal, path),
+        None if io::is_image(path) || ImageFormat::of(path) == Some(ImageFormat::Gds) => {
+            image(journal, path)
+        }
         None => {
             std::fs::metadata(path).map_err(|cause| Error::io(path, cause))?;
             let (fields, images) = (FieldFormat::EXTENSIONS, ImageFormat::EXTENSIONS);
@@ -98,7 +107,7 @@ fn field(journal: &mut Journal, path: &Path, format: FieldFormat) -> Result<()> 
 fn image(journal: &mut Journal, path: &Path) -> Result<()> {
     let image = io::read_fringes(path)?;
     hologram(journal, "image", &image.format, image.levels.dim().into());
-    plain(journal, "bits", image.bits);
+    plain(journal, "bits", if image.record.is_bilevel() { 1 } else { image.bits });
     plain(journal, "level_min", json!(image.levels.iter().min()));
     plain(journal, "level_max", json!(image.levels.iter().max()));
     if image.levels.dim().0 == 1 && image.record.format_version.is_none() && io::is_image(path) {

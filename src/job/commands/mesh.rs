@@ -11,9 +11,10 @@ use crate::generators::scene::Emitters;
 use crate::io::{self, MeshFile};
 use crate::job::bench::{Aperture, Encoder, Eyepiece, Panel};
 use crate::job::journal::Journal;
-use crate::job::resolve::{Animation, Merged, Numerics, Series, Showing, groups};
+use crate::job::resolve::{Animation, Merged, Numerics, Series, Showing, Tiling, groups};
 use crate::job::settings::{Finish, Input, Share, choices, settings, show_count};
-use crate::mesh::{Faces, Mesh, Occlusion, Options, Plan, Report, Shading};
+use crate::mesh::{self, Faces, Mesh, Occlusion, Options, Plan, Report, Shading};
+use crate::plate::Sources;
 use crate::point_cloud::{Body, Method, Model, Placed, PointCloud, Transform};
 use crate::{Device, Lamp, Optics, Phase, Result, optimize, picture};
 
@@ -29,7 +30,7 @@ Examples:
   holo-gen mesh part.stl --shading flat --rotate -60deg,0,0 --lamp 1,2,2 --z -200mm
   holo-gen mesh scan.ply --wavelength 638nm,520nm,450nm --frames 36 -o turn.png
   holo-gen mesh data/shapes.obj --phase smooth --z 20mm --encoding double-phase",
-    groups: groups![Scene, Placing, Viewpoint, Surfaces, Animation, Wish, Effort, Focusing, Eye, Panel, Waves, Numerics; Series, Aperture, Eyepiece],
+    groups: groups![Scene, Placing, Viewpoint, Surfaces, Animation, Wish, Effort, Focusing, Eye, Panel, Waves, Numerics, Tiling; Series, Aperture, Eyepiece],
     run: |merged, journal| {
         let Scene { scene: Input(path) } = merged.take(journal)?;
         Film::resolve(merged, &path, Meshes::resolve, journal)?.run(journal)
@@ -213,10 +214,27 @@ impl Models for Meshes {
     }
 
     fn tell(&self, _: &Mesh, report: &Report, journal: &mut Journal) {
-        let points = show_count(report.samples(), "point");
-        journal.note(format!("the surfaces in view became {points}"));
-        journal.fact("samples", report.samples());
+        tell_of_samples(report, journal);
         tell_of_method(report.points(), journal);
         self.review(report, journal);
     }
+
+    fn sources(
+        &self,
+        mesh: &Mesh,
+        turn: &Transform,
+        seed: u64,
+        journal: &mut Journal,
+    ) -> Result<Sources> {
+        let (sources, report) =
+            mesh::sources(mesh, turn, &self.staging.optics, &self.options().seed(seed))?;
+        tell_of_samples(&report, journal);
+        self.review(&report, journal);
+        Ok(sources)
+    }
+}
+
+fn tell_of_samples(report: &Report, journal: &mut Journal) {
+    journal.note(format!("the surfaces in view became {}", show_count(report.samples(), "point")));
+    journal.fact("samples", report.samples());
 }

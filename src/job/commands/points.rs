@@ -10,17 +10,19 @@ use crate::backend::Backend;
 use crate::generators::scene::Emitters;
 use crate::job::bench::{Aperture, Eyepiece, Panel};
 use crate::job::journal::Journal;
-use crate::job::resolve::{Animation, Colors, Merged, Numerics, Series, Showing, groups};
+use crate::job::resolve::{Animation, Colors, Merged, Numerics, Series, Showing, Tiling, groups};
 use crate::job::settings::{Distance, Input, settings, show_count};
+use crate::plate::Sources;
 use crate::point_cloud::{
-    Body, Method, Model, Options, Placed, Plan, PointCloud, Report, Transform,
+    self, Body, Method, Model, Options, Placed, Plan, PointCloud, Report, Transform,
 };
 use crate::{Coloring, Device, Lamp, Optics, Phase, Result, io, optimize, picture};
 
 pub(super) const COMMAND: Command = Command {
     name: "points",
     about: "Make the hologram of a point cloud",
-    examples: "\
+    examples:
+        "\
 Lengths take nm, um, mm, cm or m, and a bare number is metres. Angles take deg, rad or mrad.
 
 Examples:
@@ -28,8 +30,9 @@ Examples:
   holo-gen points scan.ply --z -200mm --rotate 0,30deg,0 --wavelength 638nm,520nm,450nm
   holo-gen points scan.ply --shade --occlusion --frames 120 -o turn.png --resume
   holo-gen points stars.csv --scale 1mm --z 0.3 --size 3840x2160 --pitch 3.74um -o field.npz
-  holo-gen points data/knot.ply --encoding bipolar --reference-angle 1deg -o knot.bmp",
-    groups: groups![Scene, Placing, Viewpoint, Colors, Surfaces, Animation, Wish, Effort, Focusing, Eye, Panel, Waves, Numerics; Series, Aperture, Eyepiece],
+  holo-gen points data/knot.ply --encoding bipolar --reference-angle 1deg -o knot.bmp
+  holo-gen points scan.ply --size 65536x65536 --pitch 1um --z -150mm --bits 1 -o plate.tif --resume",
+    groups: groups![Scene, Placing, Viewpoint, Colors, Surfaces, Animation, Wish, Effort, Focusing, Eye, Panel, Waves, Numerics, Tiling; Series, Aperture, Eyepiece],
     run: |merged, journal| {
         let Scene { scene: Input(path) } = merged.take(journal)?;
         Film::resolve(merged, &path, Points::resolve, journal)?.run(journal)
@@ -207,6 +210,20 @@ impl Models for Points {
         tell_of_method(report, journal);
         journal.fact("hidden", report.hidden());
         self.review(cloud, report, journal);
+    }
+
+    fn sources(
+        &self,
+        cloud: &PointCloud,
+        turn: &Transform,
+        seed: u64,
+        journal: &mut Journal,
+    ) -> Result<Sources> {
+        let sources =
+            point_cloud::sources(cloud, turn, &self.staging.optics, &self.options().seed(seed))?;
+        journal.fact("hidden", sources.report.hidden());
+        self.review(cloud, &sources.report, journal);
+        Ok(sources)
     }
 }
 

@@ -24,8 +24,8 @@ pub struct Journal<'a> {
     record: Map<String, Json>,
     /// The current stage, and when it began. Every moment belongs to one, so that they add up.
     stage: (Stage, Instant),
-    /// The device, once it has started.
-    device: Option<Backend>,
+    /// The devices, once they have started.
+    devices: Vec<Backend>,
     /// The frame that the work in hand is for, with which its warnings begin.
     subject: Option<String>,
     /// Whether the work in hand has been told of before.
@@ -45,11 +45,29 @@ impl<'a> Journal<'a> {
             report: Report::default(),
             record: Map::new(),
             stage: (Stage::Startup, Instant::now()),
-            device: None,
+            devices: Vec::new(),
             subject: None,
             is_repeat: false,
             warned: HashSet::new(),
             ending: None,
+        }
+    }
+
+    /// One for a worker on another thread, which goes on from this record.
+    pub(crate) fn apart(
+        monitor: &'a Monitor<'a>,
+        listener: &'a mut dyn FnMut(Message),
+        record: Map<String, Json>,
+    ) -> Self {
+        Self { record, ..Self::new(monitor, listener) }
+    }
+
+    /// Takes the facts of such a worker that are not known yet.
+    pub(crate) fn absorb(&mut self, report: Report) {
+        for (name, value) in report.facts {
+            if self.report.facts.get(&name).is_none_or(Json::is_null) {
+                self.report.facts.insert(name, value);
+            }
         }
     }
 
@@ -62,11 +80,12 @@ impl<'a> Journal<'a> {
     /// The report of a whole run.
     pub(crate) fn finish_run(mut self) -> Report {
         self.switch_to(Stage::Startup);
-        if let Some(device) = self.device.take() {
+        let devices = std::mem::take(&mut self.devices);
+        if !devices.is_empty() {
             // A plan may have built further programs.
-            self.warn_of_device(&device);
+            self.started(&devices);
             let seconds = self.report.spent[Stage::Compute as usize].as_secs_f64();
-            self.note(format!("computing took {seconds:.3} s on {}", device.name()));
+            self.note(format!("computing took {seconds:.3} s on {}", names(&devices)));
         }
         self.report
     }
@@ -102,10 +121,10 @@ impl<'a> Journal<'a> {
         }
     }
 
-    pub(crate) fn started(&mut self, device: &Backend) {
-        self.warn_of_device(device);
-        self.fact("device", device.name());
-        self.device = Some(device.clone());
+    pub(crate) fn started(&mut self, devices: &[Backend]) {
+        devices.iter().for_each(|device| self.warn_of_device(device));
+        self.fact("device", names(devices));
+        self.devices = devices.into();
     }
 
     /// Warns once of each program that the device does without.
@@ -141,6 +160,11 @@ impl<'a> Journal<'a> {
         }
         (self.listener)(Message::Warning(&text));
         self.report.warnings.push(text);
+    }
+
+    /// The same, unless the like has been said.
+    pub(crate) fn warn_once(&mut self, text: String) {
+        self.about(None, true, |journal| journal.warn(text));
     }
 
     pub(crate) fn warn_of_all(&mut self, warnings: &[String]) {
@@ -180,6 +204,10 @@ impl<'a> Journal<'a> {
         let (stage, since) = replace(&mut self.stage, (next, now));
         self.report.spent[stage as usize] += now - since;
     }
+}
+
+fn names(devices: &[Backend]) -> String {
+    Vec::from_iter(devices.iter().map(Backend::name)).join(", ")
 }
 
 impl std::fmt::Debug for Journal<'_> {

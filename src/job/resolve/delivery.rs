@@ -2,28 +2,37 @@
 
 use std::path::Path;
 
+use serde_json::{Map, Value as Json};
+
 use super::groups::{Destination, Hardware, Reporting, Series};
 use super::merged::{Merged, Showing};
 use super::screening::Screening;
 use super::sequence::{MAX_FRAMES, Sequence};
-use crate::io::{Claims, FieldFormat, ImageFormat, is_video, refusal, santec};
-use crate::job::bench::{self, Channels, Encoder, Uses};
+use super::sharing::{Sharing, Tiling};
+use crate::io::{Claims, FieldFormat, ImageFormat, Record, is_video, refusal, santec};
+use crate::job::bench::{self, Channels, Encoder, Panel, Uses};
 use crate::job::journal::Journal;
 use crate::job::settings::{Count, FieldGain, Output, Outputs, Value};
-use crate::job::write::{Files, LaserLog, Pipe};
+use crate::job::write::{Files, LaserLog, Pipe, Records};
 use crate::values::require;
 use crate::{Bench, Device, Error, Monitor, Optics, Result};
 
 /// Outputs that are known to be writable, and the device that is to fill them.
 pub(crate) struct Delivery {
     pub(crate) optics: Optics,
+    /// The first of the devices, for work that is not shared.
     pub(crate) device: Device,
+    pub(crate) devices: Vec<Device>,
+    pub(crate) sharing: Sharing,
     pub(crate) sequence: Sequence,
     pub(crate) files: Files,
     /// For the files that an input leads to, which no output may replace either.
     pub(crate) claims: Claims,
     pub(crate) gain: Option<FieldGain>,
     pub(crate) showing: Showing,
+    /// Whether an image has one bit a pixel, and whether ten in its red, green and blue.
+    pub(crate) is_bilevel: bool,
+    pub(crate) is_packed: bool,
 }
 
 impl Delivery {
@@ -33,7 +42,10 @@ impl Delivery {
         sequence: Sequence,
         journal: &mut Journal,
     ) -> Result<Self> {
-        let optics = merged.optics(journal)?;
+        let optics = match merged.offers::<Tiling>() {
+            true => merged.take::<Panel>(journal)?.plate()?,
+            false => merged.optics(journal)?,
+        };
         let Series { subframes, lasers } = merged.take(journal)?;
         let subframes = subframes.map_or(1, |Count(count)| count);
         let count = sequence.len() * subframes;
@@ -80,8 +92,15 @@ impl Delivery {
         journal: &mut Journal,
     ) -> Result<Self> {
         let Destination { output: Outputs(paths), preview, field_gain: gain } = merged.read()?;
-        let (Channels { split_channels: split }, encoder) = (merged.read()?, merged.read()?);
-        let mut files = Files::new([sequence.len(), subframes]);
+        let (Channels { split_channels: split }, encoder): (_, Encoder) =
+            (merged.read()?, merged.read()?);
+        let (hardware, is_shared) = (merged.read::<Hardware>()?, merged.offers::<Tiling>());
+        let (devices, sharing) = match is_shared {
+            true => (hardware.devices(), Sharing::resolve(merged, optics.grid(), journal)?),
+            false => (vec![hardware.one(journal)], Sharing::default()),
+        };
+        let size = sharing.tile.map_or(optics.grid().size(), |tile| tile.size);
+        let mut files = Files::new([sequence.len(), subframes], size);
         let is_shown = Screening::is_wanted(merged)?;
         if is_shown || paths.is_empty() || paths.iter().any(|path| FieldFormat::of(path).is_none())
         {
@@ -127,7 +146,16 @@ impl Delivery {
             let why = "keeps no record of its job; write images or .npz";
             return Err(Error::invalid("resume", format!("`{}` {why}", name.display())));
         }
-        let bits = files.image(ImageFormat::Csv).map_or(8, |_| santec::BITS);
+        let is_single = split || optics.channels() == 1;
+        let is_mask = optics.grid().is_plate()
+            && encoder.encoding.is_binary()
+            && is_single
+            && encoder.lut.is_empty();
+        let bits = match [ImageFormat::Csv, ImageFormat::Gds].map(|it| files.image(it).is_some()) {
+            [true, _] => santec::BITS,
+            [_, has_gds] if has_gds || is_mask => 1,
+            _ => 8,
+        };
         if is_shown {
             require(!split || optics.channels() == 1, "display", || {
                 "a monitor shows three wavelengths together, with no --split-channels".into()
@@ -146,7 +174,7 @@ impl Delivery {
             records_encoder: files.has_levels() || sequence.len() > 1,
         };
         if showing.has_levels {
-            check_depth(&files, &encoder, showing.bits, split || optics.channels() == 1)?;
+            check_depth(&files, &encoder, showing.bits, is_single)?;
         } else if !showing.has_preview {
             let is_idle = !merged.showing_of_search(showing)?.has_levels;
             for label in Encoder::asked_for(&merged.layers).into_iter().filter(|_| is_idle) {
@@ -157,8 +185,46 @@ impl Delivery {
                 merged.take::<Encoder>(journal)?;
             }
         }
-        let Hardware { device } = merged.read()?;
-        Ok(Self { optics, device, sequence, files, claims, gain, showing })
+        let (device, is_bilevel, is_packed) =
+            (devices[0], encoder.is_bilevel(bits), encoder.is_packed());
+        Ok(Self {
+            optics,
+            device,
+            devices,
+            sharing,
+            sequence,
+            files,
+            claims,
+            gain,
+            showing,
+            is_bilevel,
+            is_packed,
+        })
+    }
+
+    /// A subframe's records, less what only encoding tells. Only a field that `is_searched` for is a
+    /// modulation of the bench's light, and any other is the light itself.
+    pub(crate) fn records(
+        &self,
+        job: Map<String, Json>,
+        subframe: usize,
+        is_searched: bool,
+    ) -> Records {
+        let (mut of_image, files) = (Record::new(&self.optics, job), &self.files);
+        let mut of_field = of_image.clone();
+        if files.counts[1] > 1 {
+            of_field.job.insert("subframe".into(), subframe.into());
+        }
+        if files.image_counts()[1] > 1 {
+            of_image.job.insert("subframe".into(), (subframe - subframe % files.sharing).into());
+        }
+        if !is_searched {
+            bench::forget_light(&mut of_field.job);
+        }
+        if let Some(gain) = self.gain {
+            of_field.job.insert("field-gain".into(), gain.record());
+        }
+        Records { of_image, of_field }
     }
 }
 
@@ -170,6 +236,18 @@ fn check_depth(files: &Files, encoder: &Encoder, default: u32, is_split: bool) -
             "holds no bit planes; use .png, .bmp or .tif, or --bit-planes none",
         ));
     }
+    let is_bilevel = encoder.is_bilevel(default);
+    if let Some(path) =
+        files.image(ImageFormat::Gds).filter(|_| !is_bilevel || files.bit_planes.is_some())
+    {
+        return Err(refusal(path, "holds one bit a pixel; leave out --bits and any bit planes"));
+    }
+    require(!is_bilevel || is_split, "bits", || {
+        "an image of one bit holds one wavelength; use --split-channels".into()
+    })?;
+    require(!is_bilevel || files.bit_planes.is_none(), "bits", || {
+        "bit planes fill the 24 of an image; leave this out".into()
+    })?;
     let bits = encoder.bits_or(default);
     let narrow = files.image(ImageFormat::Bmp).or(files.pipe.as_ref().map(|_| Path::new("-")));
     // More than 16 are the bench's to refuse.

@@ -4,7 +4,7 @@ use serde_json::{Map, Value as Json};
 
 use crate::job::bench::{self, Eyepiece, Objective};
 use crate::job::journal::Journal;
-use crate::job::settings::{Distance, Given, Group, Layers, Planes, Size, Value, settings};
+use crate::job::settings::{Distance, Given, Group, Layers, Planes, Sides, Value, settings};
 use crate::reconstruct::{Options, Pupil};
 use crate::{Bench, Result};
 
@@ -18,7 +18,7 @@ settings! {
         far_field: bool,
         /// The central pixels that hold the picture: they set the exposure, and --compare and --crop
         /// use them. Behind a lens they are the FFT's bins. The recorded ones, or all, if not given
-        region: Option<Size>,
+        region: Option<Sides>,
     }
 }
 
@@ -49,7 +49,7 @@ impl View {
             pupil: None,
             z: if let Some(Planes::List(list)) = z { list[0] } else { 0.0 },
             lens: Self::is_far(layers)?.then_some(focal_length),
-            region: region.map(|Size(size)| size),
+            region: region.map(|Sides(size)| size),
         })
     }
 

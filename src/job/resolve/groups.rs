@@ -1,6 +1,8 @@
 //! The groups of settings that commands share.
 
-use crate::job::settings::{Count, FieldGain, Output, Outputs, choices, settings};
+use crate::engine::{self, DeviceKind};
+use crate::job::journal::Journal;
+use crate::job::settings::{Count, Devices, FieldGain, Output, Outputs, choices, settings};
 use crate::values::Tolerance;
 use crate::{Device, Phase};
 
@@ -49,15 +51,40 @@ impl Numerics {
 settings! {
     /// Where the work is done.
     pub(crate) struct Hardware under "Computing" {
-        /// What computes; `auto` is the best GPU, else the CPU. HOLO_GEN_DEVICE changes the default
-        device: Device = "auto",
+        /// What computes; `auto` is the best GPU, else the CPU. `points` and `mesh` share their work among a list,
+        /// as in opencl:0,opencl:1, or among `all` GPUs. HOLO_GEN_DEVICE changes the default
+        device: Devices = "auto",
+    }
+}
+
+impl Hardware {
+    /// There is at least one. Without a GPU, `all` is the CPU and every OpenCL device.
+    pub(crate) fn devices(self) -> Vec<Device> {
+        if !self.device.0.is_empty() {
+            return self.device.0;
+        }
+        let mut all = engine::devices().unwrap_or_default();
+        all.retain(|device| device.obstacle().is_none());
+        let has_gpu = all.iter().any(|device| device.kind() == DeviceKind::Gpu);
+        all.retain(|device| !has_gpu || device.kind() == DeviceKind::Gpu);
+        let opencl = all.iter().map(|device| Device::OpenClAt(device.index()));
+        (!has_gpu).then_some(Device::Cpu).into_iter().chain(opencl).collect()
+    }
+
+    /// For a job that does not share its work.
+    pub(crate) fn one(self, journal: &mut Journal) -> Device {
+        let devices = self.devices();
+        if devices.len() > 1 {
+            journal.note(format!("only {} computes: this job does not share its work", devices[0]));
+        }
+        devices[0]
     }
 }
 
 settings! {
     /// Where a hologram goes.
     pub(crate) struct Destination under "Output" {
-        /// File to write, repeatable: a fringe image (.png, .bmp, .tif, .csv) or the complex field
+        /// File to write, repeatable: a fringe image (.png, .bmp, .tif, .gds, .csv) or the complex field
         /// (.npy, .npz, .h5, .ohc), or - for raw 8-bit frames on standard output; hologram.png if
         /// not given. All hold the same hologram
         output: Outputs,

@@ -9,6 +9,7 @@ mod groups;
 mod merged;
 mod screening;
 mod sequence;
+mod sharing;
 mod stored;
 
 pub(crate) use coloring::Colors;
@@ -20,4 +21,5 @@ pub(crate) use groups::{
 pub use merged::{Merged, Showing};
 pub(crate) use screening::Screening;
 pub(crate) use sequence::{Animation, MAX_FRAMES, Sequence};
+pub(crate) use sharing::{Role, Tiling};
 pub(crate) use stored::{Domain, Source, Stored, read_field};

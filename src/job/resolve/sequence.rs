@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::groups::MAX_SUBFRAMES;
 use super::merged::Merged;
+use super::sharing::Tiling;
 use crate::job::journal::Journal;
 use crate::job::settings::{Count, Inputs, settings};
 use crate::{Error, Result};
@@ -21,7 +22,7 @@ settings! {
         /// Turn the model once round the vertical axis in this many frames, as a_000.png and so on
         /// for a.png
         frames: Option<Count<MAX_FRAMES>>,
-        /// Skip the frames that an earlier run of the same job has finished
+        /// Skip the frames or tiles that an earlier run of the same job has finished
         resume: bool,
     }
 }
@@ -53,11 +54,9 @@ impl Sequence {
         }
         Self::warn_of_order(&files, journal);
         journal.record("frames", turns);
-        let sequence = Self { files, turns, raw: None, resume: Some(resume) };
-        if resume && sequence.len() == 1 {
-            journal.warn("--resume has no effect on one frame; give --frames or more files");
-        }
-        Ok(sequence)
+        // A task may be one that was killed, and a join checks what is there.
+        let Tiling { share, join, .. } = merged.read()?;
+        Ok(Self { files, turns, raw: None, resume: Some(resume || join || share.is_some()) })
     }
 
     /// One frame for each file. Each may start from the last, so none can be skipped.
@@ -99,8 +98,14 @@ impl Sequence {
         self.turns.map(|count| std::f64::consts::TAU * frame as f64 / count as f64)
     }
 
+    /// Whether what an earlier run has finished is kept.
+    pub(crate) fn keeps_work(&self) -> bool {
+        self.resume == Some(true)
+    }
+
+    /// Whether that holds for whole frames.
     pub(crate) fn resumes(&self) -> bool {
-        self.resume == Some(true) && self.len() > 1
+        self.keeps_work() && self.len() > 1
     }
 
     /// What a message about a frame begins with.

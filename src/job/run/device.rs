@@ -1,5 +1,6 @@
 //! Starting the device that a job asks for.
 
+use super::crew::Crew;
 use crate::backend::Backend;
 use crate::engine::Engine;
 use crate::job::journal::{Journal, Stage};
@@ -17,7 +18,8 @@ pub(crate) struct Started {
 /// Starts `choice` for these optics.
 pub(crate) fn start(choice: Device, optics: &Optics, journal: &mut Journal) -> Result<Started> {
     journal.enter(Stage::Startup)?;
-    tell(open(choice, optics.grid().size())?, journal)
+    let mut started = open(choice, Some(optics.grid().size()))?;
+    tell(std::slice::from_mut(&mut started), journal).map(|()| started)
 }
 
 /// The same while `read` reads the inputs. Every plan of the job is then made on this back end,
@@ -28,28 +30,64 @@ pub(crate) fn start_while<T>(
     journal: &mut Journal,
     read: impl FnOnce() -> Result<T>,
 ) -> Result<(Backend, T)> {
+    let (crew, input) = start_crew(&[choice], Some(optics.grid().size()), journal, read)?;
+    Ok((crew.members()[0].clone(), input))
+}
+
+/// The same for several devices, and for any panel that is made whole. Those that fail to start are left out, as
+/// long as one is left. One that does not exist is an error.
+pub(crate) fn start_crew<T>(
+    choices: &[Device],
+    panel: Option<[usize; 2]>,
+    journal: &mut Journal,
+    read: impl FnOnce() -> Result<T>,
+) -> Result<(Crew, T)> {
     journal.enter(Stage::Read)?;
     let (started, input) = std::thread::scope(|scope| {
-        let starting = scope.spawn(|| open(choice, optics.grid().size()));
+        let starting = scope.spawn(|| open_all(choices, panel));
         let input = read();
         journal.switch_to(Stage::Startup);
         (starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), input)
     });
-    let input = input?;
-    Ok((tell(started?, journal)?.backend, input))
+    let (input, (mut started, failures)) = (input?, started?);
+    journal.warn_of_all(&failures);
+    tell(&mut started, journal)?;
+    Ok((Crew::new(started.into_iter().map(|it| it.backend).collect()), input))
 }
 
-fn tell(mut started: Started, journal: &mut Journal) -> Result<Started> {
-    if let Some(warning) = started.warning.take() {
-        journal.warn(warning);
+fn tell(started: &mut [Started], journal: &mut Journal) -> Result<()> {
+    journal.warn_of_all(&Vec::from_iter(started.iter_mut().filter_map(|it| it.warning.take())));
+    journal.started(&Vec::from_iter(started.iter().map(|it| it.backend.clone())));
+    journal.enter(Stage::Plan)
+}
+
+/// Each device once, and a warning of each that did not start.
+fn open_all(choices: &[Device], panel: Option<[usize; 2]>) -> Result<(Vec<Started>, Vec<String>)> {
+    let devices = choices.iter().map(|&choice| resolve(choice)).collect::<Result<Vec<_>>>()?;
+    let (mut started, mut failures) = (Vec::<Started>::new(), Vec::new());
+    for (place, (&choice, device)) in choices.iter().zip(&devices).enumerate() {
+        if !devices[..place].contains(device) {
+            match open(choice, panel) {
+                Ok(own) => started.push(own),
+                Err(cause) => failures.push((device, cause)),
+            }
+        }
     }
-    journal.started(&started.backend);
-    journal.enter(Stage::Plan).map(|()| started)
+    if started.is_empty() {
+        return Err(failures.swap_remove(0).1);
+    }
+    let warning =
+        |(device, cause)| format!("{device} did not start, so the others do its work: {cause}");
+    Ok((started, failures.into_iter().map(warning).collect()))
 }
 
-fn open(choice: Device, panel: [usize; 2]) -> Result<Started> {
-    let device = Engine::resolve(choice)?.map_or(Device::Cpu, |it| Device::OpenClAt(it.index()));
-    or_cpu(choice, device, Backend::open_for(device, Some(panel)))
+fn resolve(choice: Device) -> Result<Device> {
+    Ok(Engine::resolve(choice)?.map_or(Device::Cpu, |it| Device::OpenClAt(it.index())))
+}
+
+fn open(choice: Device, panel: Option<[usize; 2]>) -> Result<Started> {
+    let device = resolve(choice)?;
+    or_cpu(choice, device, Backend::open_for(device, panel))
 }
 
 /// Only `auto` falls back: a device that was named and fails is an error.

@@ -24,7 +24,7 @@ pub(super) struct Encoding<'a> {
     /// Of the frame in hand, with the view that it is planned for.
     preview: Option<(View, Preview)>,
     /// Each image's powers and gain, for the report, unless there is no end to them.
-    pub(super) lasers: Vec<Json>,
+    pub(super) lasers: Vec<(Index, Json)>,
 }
 
 impl<'a> Encoding<'a> {
@@ -63,8 +63,11 @@ impl<'a> Encoding<'a> {
         if let Some((_, preview)) = &mut self.preview {
             preview.add(fringes)?;
         }
-        tell_of_lasers(fringes, journal);
         let ([frame, subframe], powers, gain) = (index, fringes.powers(), fringes.gain());
+        tell_of_lasers(fringes.optics(), powers, gain, journal);
+        if fringes.is_blank() {
+            journal.warn(encode::BLANK);
+        }
         // Raw frames have no record.
         if self.files.pipe.is_some() && self.files.lasers.is_none() && self.files.counts != [1; 2] {
             let powers = powers.iter().map(f64::to_string).collect::<Vec<_>>().join(",");
@@ -74,7 +77,7 @@ impl<'a> Encoding<'a> {
         if self.files.counts[0] <= MAX_FRAMES {
             let entry =
                 json!({"frame": frame, "subframe": subframe, "powers": powers, "gain": gain});
-            self.lasers.push(entry);
+            self.lasers.push((index, entry));
         }
         record.encoding = fringes.encoding().record().as_str().map(Into::into);
         (record.powers, record.gain) = (Some(powers.to_vec()), Some(gain));
@@ -87,8 +90,7 @@ impl<'a> Encoding<'a> {
     }
 }
 
-fn tell_of_lasers(fringes: &Fringes<u16>, journal: &mut Journal) {
-    let (optics, powers, gain) = (fringes.optics(), fringes.powers(), fringes.gain());
+pub(crate) fn tell_of_lasers(optics: &Optics, powers: &[f64], gain: f64, journal: &mut Journal) {
     if powers.len() > 1 {
         let lasers = show_list(optics.wavelengths(), show_length);
         let shown = show_list(powers, show_number);
@@ -97,7 +99,4 @@ fn tell_of_lasers(fringes: &Fringes<u16>, journal: &mut Journal) {
     journal.note(format!("laser gain for the scene's own brightness: {}", show_number(gain)));
     journal.fact("powers", powers);
     journal.fact("gain", gain);
-    if fringes.is_blank() {
-        journal.warn(encode::BLANK);
-    }
 }

@@ -4,14 +4,14 @@ use std::hash::{DefaultHasher, Hasher};
 
 use serde_json::{Map, Value as Json};
 
+use super::crew::{Queue, Turns};
 use super::encoding::Encoding;
+use super::tally::Tally;
 use crate::backend::Backend;
-use crate::io::Record;
-use crate::job::bench;
 use crate::job::journal::{Journal, Stage};
-use crate::job::resolve::{Delivery, View};
-use crate::job::settings::{FieldGain, Value, show_count};
-use crate::job::write::{Images, Index, Parcel, Records, Show, Writer};
+use crate::job::resolve::{Delivery, Role, View};
+use crate::job::settings::FieldGain;
+use crate::job::write::{Images, Index, Parcel, Show, Writer};
 use crate::{Bench, Complex32, DeviceField, Generator, Result, encode};
 
 /// The hologram that a [`Maker`] is asked for.
@@ -85,8 +85,7 @@ pub(crate) struct Line<'a> {
     encoder: Option<encode::Options>,
     /// What the preview looks through.
     pub(crate) bench: &'a Bench,
-    /// Whether the fields were searched for. Only such a one is a modulation of the bench's light,
-    /// and any other is the light itself.
+    /// Whether the fields were searched for.
     pub(crate) is_searched: bool,
     /// Whether the preview shows where a search has put the light that it could not use.
     pub(crate) shows_waste: bool,
@@ -113,7 +112,20 @@ impl<'a> Line<'a> {
     /// Has `maker` make each subframe of each frame, but those that `--resume` skips. A frame's
     /// files appear as soon as it is finished, all or none.
     pub(crate) fn run(self, journal: &mut Journal, maker: impl Maker) -> Result<()> {
-        let Delivery { optics, files, sequence, .. } = self.delivery;
+        let (queue, tally) = (Queue::new(0..self.delivery.sequence.len(), 1), Tally::default());
+        let made = self.take_turns(&mut queue.turns(), &tally, journal, maker);
+        tally.tell(self.delivery, made, journal)
+    }
+
+    /// The same for the frames that come its way, where several lines may share a queue.
+    pub(crate) fn take_turns(
+        &self,
+        turns: &mut Turns,
+        tally: &Tally,
+        journal: &mut Journal,
+        maker: impl Maker,
+    ) -> Result<()> {
+        let Delivery { optics, files, .. } = self.delivery;
         let encoding = match &self.encoder {
             Some(options) => Some(Encoding::new(
                 self.backend,
@@ -132,9 +144,9 @@ impl<'a> Line<'a> {
         // Levels are held as words and as bytes, and again as they are compressed.
         let bytes = 4 * usize::from(files.has_levels())
             + size_of::<Complex32>() * usize::from(files.has_fields());
-        let (batch, frames, skipped) = std::thread::scope(|scope| {
+        let batch = std::thread::scope(|scope| {
             let mut work = Work {
-                line: &self,
+                line: self,
                 maker,
                 encoding,
                 writer: Writer::new(scope, bytes * optics.samples()),
@@ -143,53 +155,19 @@ impl<'a> Line<'a> {
                 show: show.as_mut(),
                 unshown: Vec::new(),
                 fingerprints: Vec::new(),
-                finished: 0,
             };
-            let skipped = work.make_frames(journal);
+            let made = work.make_frames(turns, tally, journal);
             journal.monitor().enter_part(0, 1);
-            let frames = work.finished;
-            if skipped.is_err() && frames > 0 && (files.screen.is_none() || files.has_files()) {
-                let can_resume = sequence.can_resume() && files.unrecorded().is_none();
-                let rest = if can_resume { "; --resume makes the rest" } else { "" };
-                journal.note(format!("the finished frames are kept{rest}"));
-            }
+            tally.counts().lasers.extend(work.encoding.into_iter().flat_map(|it| it.lasers));
             let batch = work.writer.finish();
-            skipped.and_then(|skipped| Ok((batch?, frames, skipped)))
+            // Files that are lost come before a device that is, which another could stand in for.
+            batch.and_then(|batch| made.map(|()| batch))
         })?;
         // The last moment at which a cancelled hologram leaves nothing.
         journal.enter(Stage::Write)?;
         batch.commit()?;
-        if sequence.len() > 1 {
-            journal.fact("frames", if sequence.is_endless() { frames } else { sequence.len() });
-            journal.fact("skipped", skipped);
-        }
-        if sequence.resumes() {
-            let frames = show_count(sequence.len(), "frame");
-            journal.note(format!("kept {skipped} of {frames} from before"));
-        }
-        files.tell(journal);
-        journal.report_record();
         journal.ending = show.map(|show| Box::new(|it: &mut Journal| show.finish(&[], it)) as _);
         Ok(())
-    }
-
-    /// A subframe's records, less what only encoding tells.
-    fn records(&self, job: Map<String, Json>, subframe: usize) -> Records {
-        let (mut of_image, files) = (Record::new(&self.delivery.optics, job), &self.delivery.files);
-        let mut of_field = of_image.clone();
-        if files.counts[1] > 1 {
-            of_field.job.insert("subframe".into(), subframe.into());
-        }
-        if files.image_counts()[1] > 1 {
-            of_image.job.insert("subframe".into(), (subframe - subframe % files.sharing).into());
-        }
-        if !self.is_searched {
-            bench::forget_light(&mut of_field.job);
-        }
-        if let Some(gain) = self.delivery.gain {
-            of_field.job.insert("field-gain".into(), gain.record());
-        }
-        Records { of_image, of_field }
     }
 }
 
@@ -207,42 +185,42 @@ struct Work<'scope, 'env, M> {
     unshown: Images,
     /// Of the first two subframes.
     fingerprints: Vec<u64>,
-    /// The frames before the one in hand.
-    finished: usize,
 }
 
 impl<M: Maker> Work<'_, '_, M> {
-    /// Returns how many frames were found finished.
-    fn make_frames(&mut self, journal: &mut Journal) -> Result<usize> {
-        let (line, Delivery { files, sequence, .. }) = (self.line, self.line.delivery);
-        let [frames, subframes] = files.counts;
+    fn make_frames(
+        &mut self,
+        turns: &mut Turns,
+        tally: &Tally,
+        journal: &mut Journal,
+    ) -> Result<()> {
+        let (line, Delivery { files, sequence, sharing, .. }) = (self.line, self.line.delivery);
+        let ([frames, subframes], queue) = (files.counts, turns.queue());
         // A sequence's record is settled before its frames, so that they can be skipped.
-        let (mut job, mut skipped) = ((frames > 1).then(|| journal.recorded()), 0);
-        for frame in (0..frames).take_while(|_| !files.is_abandoned()) {
-            self.finished = frame;
+        let mut job = (frames > 1).then(|| journal.recorded());
+        for frame in turns.take_while(|_| !files.is_abandoned()) {
             if let Some(job) = &mut job {
                 journal.enter(Stage::Read)?;
                 if !self.maker.has_frame(frame, journal)? {
                     break;
                 }
                 self.maker.describe(frame, job)?;
-                let is_held = |it| files.hold([frame, it], &line.records(job.clone(), it));
-                if sequence.resumes() && (0..subframes).all(is_held) {
-                    skipped += 1;
+                let records = |it| line.delivery.records(job.clone(), it, line.is_searched);
+                let is_held = sequence.resumes()
+                    && (0..subframes).all(|it| files.hold([frame, it], &records(it)));
+                if is_held || sharing.role == Role::Join {
+                    tally.pass_over(frame, is_held);
                     journal.monitor().report_whole((frame + 1) as f64 / frames as f64)?;
                     continue;
                 }
             }
             for subframe in (0..subframes).take_while(|_| !files.is_abandoned()) {
                 journal.monitor().enter_part(frame * subframes + subframe, frames * subframes);
-                let is_repeat = frame > skipped || subframe > 0;
-                journal.about(sequence.label(frame), is_repeat, |journal| {
+                journal.about(sequence.label(frame), !queue.begins(), |journal| {
                     self.make([frame, subframe], job.as_ref(), journal)
                 })?;
             }
-        }
-        if let Some(encoding) = self.encoding.take().filter(|_| frames * subframes > 1) {
-            journal.fact("lasers", encoding.lasers);
+            tally.counts().made += 1;
         }
         if matches!(self.fingerprints[..], [first, second] if first == second) {
             journal.warn(
@@ -250,7 +228,7 @@ impl<M: Maker> Work<'_, '_, M> {
                  no --start, or leave --subframes out",
             );
         }
-        Ok(skipped)
+        Ok(())
     }
 
     /// Makes one subframe, and hands it to the writer. `job` is its record, if that is settled.
@@ -270,8 +248,8 @@ impl<M: Maker> Work<'_, '_, M> {
         }
 
         journal.enter(Stage::Write)?;
-        let records =
-            self.line.records(job.cloned().unwrap_or_else(|| journal.recorded()), subframe);
+        let job = job.cloned().unwrap_or_else(|| journal.recorded());
+        let records = self.line.delivery.records(job, subframe, self.line.is_searched);
         let mut parcel = Parcel { index, records, fringes: Vec::new(), field: None, preview: None };
         if let Some(encoding) = &mut self.encoding {
             let record = &mut parcel.records.of_image;

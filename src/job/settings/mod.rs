@@ -19,7 +19,7 @@ pub(super) use group::settings;
 pub(crate) use layers::{Layers, Origin};
 pub use setting::Setting;
 pub(crate) use types::*;
-pub(crate) use units::{show_count, show_length, show_list, show_number};
+pub(crate) use units::{show_count, show_duration, show_length, show_list, show_number};
 pub use value::SettingKind;
 pub(super) use value::choices;
 pub(crate) use value::{Parsed, Value, choose, suggest};

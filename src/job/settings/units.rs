@@ -136,6 +136,15 @@ pub(crate) fn show_list(values: &[f64], show: fn(f64) -> String) -> String {
     values.iter().map(|&value| show(value)).collect::<Vec<_>>().join(",")
 }
 
+/// A time that is left, roughly.
+pub(crate) fn show_duration(time: std::time::Duration) -> String {
+    match time.as_secs() {
+        seconds @ ..100 => format!("{} s", seconds.max(1)),
+        seconds @ ..6000 => format!("{} min", (seconds + 30) / 60),
+        seconds => format!("{:.1} h", seconds as f64 / 3600.0),
+    }
+}
+
 /// `1 point`, `2 points`.
 pub(crate) fn show_count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

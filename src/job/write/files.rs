@@ -16,9 +16,10 @@ use crate::io::{self, Batch, Claims, FieldFormat, ImageFormat, PictureFormat, Re
 use crate::job::journal::Journal;
 use crate::panel::BitPlanes;
 use crate::values::require;
-use crate::{Error, Field, Optics, Result};
+use crate::{Error, Field, Grid, Optics, Result};
 
-const DEFAULT_OUTPUT: &str = "hologram.png";
+/// For a panel, and for a plate.
+const DEFAULT_OUTPUTS: [&str; 2] = ["hologram.png", "hologram.tif"];
 
 /// A frame and one of its subframes, or how many there are of each.
 pub(crate) type Index = [usize; 2];
@@ -40,6 +41,13 @@ pub(crate) struct Parcel {
     pub(crate) preview: Option<Array3<u8>>,
 }
 
+/// What an output holds. An image may have just one channel.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Kind {
+    Image(ImageFormat, Option<usize>),
+    Field(FieldFormat),
+}
+
 /// The outputs, by what they hold.
 #[derive(Default)]
 pub(crate) struct Files {
@@ -50,6 +58,8 @@ pub(crate) struct Files {
     pub(crate) lasers: Option<LaserLog>,
     preview: Option<(PathBuf, PictureFormat)>,
     pub(crate) counts: Index,
+    /// The `[width, height]` that each holds.
+    size: [usize; 2],
     /// If images have them, and the subframes in each image.
     pub(crate) bit_planes: Option<BitPlanes>,
     pub(crate) sharing: usize,
@@ -63,9 +73,9 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    /// No outputs yet, for so many frames and subframes.
-    pub(crate) fn new(counts: Index) -> Self {
-        Self { counts, sharing: 1, ..Self::default() }
+    /// No outputs yet, for so many frames and subframes of this size.
+    pub(crate) fn new(counts: Index, size: [usize; 2]) -> Self {
+        Self { counts, size, sharing: 1, ..Self::default() }
     }
 
     /// Has the images that are added next hold the subframes of so many wavelengths as bit planes.
@@ -120,7 +130,11 @@ impl Files {
     /// Adds the output of a job that names none.
     pub(crate) fn add_default(&mut self, optics: &Optics, split: bool) -> Result<()> {
         self.by_default = true;
-        self.add(DEFAULT_OUTPUT.into(), optics, split)
+        self.add(
+            DEFAULT_OUTPUTS[usize::from(Grid::check_size(self.size).is_err())].into(),
+            optics,
+            split,
+        )
     }
 
     pub(crate) fn add_preview(&mut self, path: PathBuf) -> Result<()> {
@@ -143,11 +157,14 @@ impl Files {
         let (count, record) = (counts[0] * counts[1], |path: &Path| format?.record_path(path));
         self.series.extend((count > 1).then(|| path.into()));
         let file = |n: usize| name(path, [n / counts[1], n % counts[1]], counts);
+        let pieces = |file: &Path| format.map_or(vec![file.into()], |it| it.files(file, self.size));
         for file in (0..count).map(file) {
-            self.all.extend([Some(file.clone()), record(&file)].into_iter().flatten());
+            self.all.extend(pieces(&file).into_iter().chain(record(&file)));
         }
-        let [first, last] = [0, count - 1].map(|n| file(n).display().to_string());
-        self.names.push(if count == 1 { first } else { format!("{first} to {last}") });
+        let (first, last) =
+            (pieces(&file(0)).swap_remove(0), pieces(&file(count - 1)).pop().unwrap_or_default());
+        let (from, to) = (first.display(), last.display());
+        self.names.push(if first == last { from.to_string() } else { format!("{from} to {to}") });
         self.names.extend(record(path).map(|beside| match count {
             1 => beside.display().to_string(),
             _ => "their records".into(),
@@ -162,6 +179,27 @@ impl Files {
             warn_of_leftovers(name, &self.all, journal);
         }
         Ok(claims)
+    }
+
+    /// The names of a subframe's images and fields.
+    pub(crate) fn outputs(&self, index: Index) -> Vec<(PathBuf, Kind)> {
+        let images = self
+            .images
+            .iter()
+            .map(|it| (self.image_name(it, index), Kind::Image(it.format, it.channel)));
+        let fields =
+            self.fields.iter().map(|(path, it)| (name(path, index, self.counts), Kind::Field(*it)));
+        images.chain(fields).collect()
+    }
+
+    /// If there is a preview and an output with a record, the name that stands for a frame's subframes of that, and the
+    /// frame's preview.
+    pub(crate) fn previewed(&self, frame: usize) -> Option<[PathBuf; 2]> {
+        let fields = self.fields.iter().filter(|it| it.1.has_record()).map(|it| &it.0);
+        let hologram = self.images.iter().map(|it| &it.path).chain(fields).next()?;
+        Some(
+            [hologram, &self.preview.as_ref()?.0].map(|path| numbered(path, frame, self.counts[0])),
+        )
     }
 
     /// The first image of this format.
@@ -259,8 +297,13 @@ impl Files {
         })
     }
 
+    /// Every file, for the report.
+    pub(crate) fn listed(&self) -> Vec<String> {
+        self.all.iter().map(|path| path.display().to_string()).collect()
+    }
+
     pub(crate) fn tell(&self, journal: &mut Journal) {
-        let names: Vec<_> = self.all.iter().map(|path| path.display().to_string()).collect();
+        let names = self.listed();
         let aside = if self.by_default { " (-o FILE chooses another name or format)" } else { "" };
         if self.pipe.as_ref().is_some_and(Pipe::is_closed) {
             journal.note("the reader of standard output left before the end");

@@ -15,7 +15,7 @@ pub(super) struct Image {
     pub(super) path: PathBuf,
     pub(super) format: ImageFormat,
     /// The one channel that it holds, if the channels have a file each.
-    channel: Option<usize>,
+    pub(super) channel: Option<usize>,
 }
 
 impl Image {
@@ -39,7 +39,9 @@ impl Image {
             (1, _) | (3, ImageFormat::Png | ImageFormat::Bmp | ImageFormat::Tiff) => {
                 Ok(vec![Self { path: path.into(), format, channel: None }])
             }
-            (count, ImageFormat::Csv) => Err(format!("holds one wavelength, not {count}")),
+            (count, ImageFormat::Csv | ImageFormat::Gds) => {
+                Err(format!("holds one wavelength, not {count}"))
+            }
             (count, _) => Err(format!("holds one wavelength or three, not {count}")),
         }
     }

@@ -8,7 +8,7 @@ mod pipe;
 mod screen;
 mod writer;
 
-pub(crate) use files::{Files, Index, Parcel, Records};
+pub(crate) use files::{Files, Index, Kind, Parcel, Records};
 pub(crate) use lasers::LaserLog;
 pub(crate) use names::{numbered, show_series, warn_of_leftovers};
 pub(crate) use pipe::Pipe;

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView3, Axis};
 use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
 
-use super::{Encoding, Filter, Level, Options};
+use super::{Filter, Level, Options};
 use crate::backend::lines::narrow;
 use crate::backend::multiply::{Factor, Multiplier};
 use crate::backend::phase::{half_turns, polar, to_phase};
@@ -71,11 +71,6 @@ pub(crate) struct Demodulator {
 }
 
 impl Options {
-    /// Whether a search's phase only sets where the panel's stands in its swing.
-    pub(crate) fn swings(&self) -> bool {
-        self.encoding == Encoding::Phase && !self.panel.crosstalk.is_empty()
-    }
-
     /// From where each pixel stands in its swing, from −1 to 1, to what the panel multiplies light by, if
     /// it has crosstalk. The added phase is still on it.
     pub(crate) fn blur(&self, backend: &Backend, optics: &Optics) -> Result<Option<Chain>> {

@@ -43,14 +43,7 @@ struct Channel {
 impl Diffuser {
     pub(super) fn new(optics: &Optics, options: &Options, rule: Rule) -> Result<Self> {
         let size @ [width, _] = optics.grid().size();
-        let channel = |index| {
-            let [across, down] = options.carrier(optics, index);
-            let weights = NEIGHBORS.map(|([cols, rows], share)| {
-                Complex32::from_polar(share / 16.0, (TAU * (across * cols + down * rows)) as f32)
-            });
-            let errors = [(); 2].map(|()| vec![Complex32::ZERO; width + 2]);
-            Channel { weights, phases: vec![0; width], errors }
-        };
+        let channel = |index| Channel::new(options.carrier(optics, index), width);
         let channels = (0..optics.channels()).map(channel).collect();
         Ok(Self { rule, size, field: host_zeros(optics.samples())?, channels })
     }
@@ -94,7 +87,51 @@ impl Diffuser {
     }
 }
 
+/// The same for one channel of an image whose rows come in turn, as the waves of its tiles.
+#[cfg(feature = "files")]
+#[derive(Debug)]
+pub(crate) struct Diffusion {
+    channel: Channel,
+    grays: [u16; 2],
+    wave: Vec<Complex32>,
+    levels: Vec<u16>,
+}
+
+#[cfg(feature = "files")]
+impl Diffusion {
+    pub(crate) fn new(optics: &Optics, channel: usize, options: &Options, width: usize) -> Self {
+        let (carrier, flip) = (options.carrier(optics, channel), options.panel.flip);
+        let table = options.panel.response(channel, false).table();
+        Self {
+            channel: Channel::new(
+                [0, 1].map(|i| if flip[i] { -carrier[i] } else { carrier[i] }),
+                width,
+            ),
+            grays: [table[0], table[table.len() - 1]],
+            wave: vec![Complex32::ZERO; width],
+            levels: vec![0; width],
+        }
+    }
+
+    /// The levels of the next row.
+    pub(crate) fn next(&mut self, row: &[u8]) -> &[u16] {
+        for (value, &[re, im]) in self.wave.iter_mut().zip(row.as_chunks().0) {
+            *value = Complex32::new((re as i8).into(), (im as i8).into());
+        }
+        self.channel.diffuse(&self.wave, PEAK / 127.0, self.grays, &mut self.levels);
+        &self.levels
+    }
+}
+
 impl Channel {
+    fn new([across, down]: [f64; 2], width: usize) -> Self {
+        let weights = NEIGHBORS.map(|([cols, rows], share)| {
+            Complex32::from_polar(share / 16.0, (TAU * (across * cols + down * rows)) as f32)
+        });
+        let errors = [(); 2].map(|()| vec![Complex32::ZERO; width + 2]);
+        Self { weights, phases: vec![0; width], errors }
+    }
+
     fn diffuse<T: Copy>(&mut self, row: &[Complex32], gain: f32, grays: [T; 2], levels: &mut [T]) {
         let ([here, below], [along, downward @ ..]) = (&mut self.errors, self.weights);
         below.fill(Complex32::ZERO);

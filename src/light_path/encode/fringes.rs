@@ -21,6 +21,33 @@ pub trait Level: Element + Into<u16> {}
 impl Level for u8 {}
 impl Level for u16 {}
 
+/// Fills a `row` with levels of 1, 8 or 16 bits. Bits fill a byte from its highest, and are set for levels from 128
+/// on. Words are little-endian.
+#[cfg(feature = "files")]
+pub(crate) fn pack<T: Level>(levels: &[T], depth: usize, row: &mut [u8]) {
+    let word = |level: &T| -> u16 { (*level).into() };
+    match depth {
+        1 => {
+            let byte = |bits: [u8; 8]| {
+                // The product moves the highest bit of byte n to bit 63 − n.
+                (((u64::from_le_bytes(bits) >> 7) & 0x0101_0101_0101_0101)
+                    .wrapping_mul(0x8040_2010_0804_0201)
+                    >> 56) as u8
+            };
+            let (whole, rest) = levels.as_chunks::<8>();
+            row.iter_mut().zip(whole).for_each(|(to, it)| *to = byte(it.map(|it| word(&it) as u8)));
+            if let Some(last) = row.get_mut(whole.len()) {
+                *last = byte(std::array::from_fn(|i| rest.get(i).map_or(0, word) as u8));
+            }
+        }
+        8 => row.iter_mut().zip(levels).for_each(|(to, level)| *to = word(level) as u8),
+        _ => {
+            let words = row.as_chunks_mut().0.iter_mut();
+            words.zip(levels).for_each(|(to, level)| *to = word(level).to_le_bytes());
+        }
+    }
+}
+
 /// An encoded hologram in host memory.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Fringes<T: Level = u8> {

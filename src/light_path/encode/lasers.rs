@@ -13,6 +13,7 @@ use super::{Encoding, Filter, Options};
 use crate::backend::tile_sums::{Tile, TileSums};
 use crate::backend::{Backend, Buffer};
 use crate::fft::{self, Direction, Io, Transform};
+use crate::values::Window;
 use crate::{Optics, Result};
 
 /// Sums that differ by less than this share are taken as equal.
@@ -56,6 +57,8 @@ struct Spectrum {
     fft: Transform,
     values: Buffer<Complex32>,
     meter: TileSums,
+    /// The first value of the rows that are measured.
+    start: usize,
     /// For each channel, the share of each tile that passes.
     passed: Vec<Vec<f64>>,
 }
@@ -71,6 +74,16 @@ pub(super) struct Encoded<'a> {
 
 impl Photometer {
     pub(super) fn new(backend: &Backend, optics: &Optics, options: &Options) -> Result<Self> {
+        Self::of_rows(backend, optics, options, optics.grid().height())
+    }
+
+    /// One that takes the spectrum of so many rows in the middle. Fewer than all need a single channel.
+    pub(super) fn of_rows(
+        backend: &Backend,
+        optics: &Optics,
+        options: &Options,
+        rows: usize,
+    ) -> Result<Self> {
         let is_filtered = !matches!(Filter::of(options), Filter::None | Filter::Stop);
         let beam = || -> Result<_> {
             let (meter, beam) =
@@ -89,7 +102,9 @@ impl Photometer {
             efficiencies: (0..optics.channels()).map(|it| efficiency(options, it)).collect(),
             intensities: vec![[0.0; 2]; optics.channels()],
             field: TileSums::new(backend, optics)?,
-            spectrum: is_filtered.then(|| Spectrum::new(backend, optics, options)).transpose()?,
+            spectrum: is_filtered
+                .then(|| Spectrum::new(backend, optics, options, rows))
+                .transpose()?,
         })
     }
 
@@ -104,12 +119,9 @@ impl Photometer {
                 *power = f64::from(frame.intensities[channel][1]) / frame.caught[channel];
             }
         } else {
-            self.field.measure(frame.field)?;
-            self.spectrum.iter_mut().try_for_each(|spectrum| spectrum.measure(frame.wave))?;
-            self.beam.iter_mut().try_for_each(|(meter, _)| meter.measure(frame.wave))?;
+            self.measure(frame)?;
             for (channel, power) in powers.iter_mut().enumerate() {
-                let scene = self.field.total(channel)[1] / frame.caught[channel];
-                let shown = self.shown(channel, frame.intensities[channel]);
+                let [scene, shown] = self.lights(frame, channel);
                 *power = if shown > 0.0 { scene / shown } else { 0.0 };
             }
         }
@@ -118,12 +130,26 @@ impl Photometer {
         Ok(())
     }
 
-    /// Whether the filter would stop much of a field's light, in any channel.
-    pub(super) fn is_diffuse(&mut self, field: &Buffer<Complex32>) -> Result<bool> {
-        let Some(spectrum) = &mut self.spectrum else { return Ok(false) };
-        spectrum.measure(field)?;
-        let is_stopped = |it| spectrum.passed(it) < DIFFUSE * spectrum.meter.total(it)[1];
-        Ok((0..self.efficiencies.len()).any(is_stopped))
+    pub(super) fn measure(&mut self, frame: &Encoded) -> Result<()> {
+        self.field.measure(frame.field)?;
+        self.spectrum.iter_mut().try_for_each(|spectrum| spectrum.measure(frame.wave))?;
+        self.beam.iter_mut().try_for_each(|(meter, _)| meter.measure(frame.wave))
+    }
+
+    /// Of the frame last measured, the scene's light and what a laser of intensity 1 shows of it.
+    pub(super) fn lights(&self, frame: &Encoded, channel: usize) -> [f64; 2] {
+        let scene = self.field.total(channel)[1] / frame.caught[channel];
+        [scene, self.shown(channel, frame.intensities[channel])]
+    }
+
+    /// If there is a filter, each channel's light that it passes, and all of it.
+    pub(super) fn passed(
+        &mut self,
+        field: &Buffer<Complex32>,
+    ) -> Result<impl Iterator<Item = [f64; 2]>> {
+        self.spectrum.iter_mut().try_for_each(|spectrum| spectrum.measure(field))?;
+        let channels = 0..self.efficiencies.len();
+        Ok(channels.filter_map(|channel| Some(self.spectrum.as_ref()?.passed(channel))))
     }
 
     fn is_even(&self, &[total, peak]: &[f32; 2]) -> bool {
@@ -136,7 +162,8 @@ impl Photometer {
         if peak < f32::MIN_POSITIVE.into() {
             return 0.0;
         }
-        let passed = self.spectrum.as_ref().map_or(1.0, |it| it.passed(channel) / total);
+        let spectrum = self.spectrum.as_ref().map(|it| it.passed(channel));
+        let passed = spectrum.filter(|it| it[1] > 0.0).map_or(1.0, |[passed, all]| passed / all);
         let is_even = self.is_even(&intensity);
         let shown = match self.encoding {
             Encoding::Phase if is_even => return self.pixels,
@@ -196,6 +223,11 @@ impl Photometer {
     }
 }
 
+/// Whether a filter stops much of the light in any channel. Each has what passes, and all.
+pub(crate) fn is_diffuse(lights: impl IntoIterator<Item = [f64; 2]>) -> bool {
+    lights.into_iter().any(|[passed, all]| passed < DIFFUSE * all)
+}
+
 fn efficiency(options: &Options, channel: usize) -> f64 {
     if !options.encoding.is_phase() {
         return options.encoding.first_order().powi(2);
@@ -212,9 +244,12 @@ fn efficiency(options: &Options, channel: usize) -> f64 {
 }
 
 impl Spectrum {
-    fn new(backend: &Backend, optics: &Optics, options: &Options) -> Result<Self> {
+    fn new(backend: &Backend, whole: &Optics, options: &Options, rows: usize) -> Result<Self> {
+        let [width, height] = whole.grid().size();
+        let (size, start) = ([width, rows], (height - rows) / 2 * width);
+        let optics = &Window::whole(size).optics(whole)?;
         let meter = TileSums::with_tiles(backend, optics, [SPECTRUM_TILES; 2])?;
-        let size = optics.grid().size();
+        let transform = if rows == height { Transform::new } else { Transform::brief };
         let of_channel = |channel| {
             let passband = options.passband(optics, channel);
             let share = |tile| {
@@ -233,7 +268,8 @@ impl Spectrum {
         };
         Ok(Self {
             passed: (0..optics.channels()).map(of_channel).collect(),
-            fft: Transform::new(backend, size)?,
+            fft: transform(backend, size)?,
+            start,
             values: Buffer::zeros(backend, optics.samples())?,
             meter,
         })
@@ -241,13 +277,14 @@ impl Spectrum {
 
     fn measure(&mut self, wave: &Buffer<Complex32>) -> Result<()> {
         let channels = self.passed.len();
-        let scale = ((wave.len() / channels) as f64).powf(-0.5);
-        let io = Io::Apart(wave, 0, &mut self.values, 0);
+        let scale = ((self.values.len() / channels) as f64).powf(-0.5);
+        let io = Io::Apart(wave, self.start, &mut self.values, 0);
         self.fft.apply(Direction::Forward, channels, scale, io)?;
         self.meter.measure(&self.values)
     }
 
-    fn passed(&self, channel: usize) -> f64 {
-        self.meter.weighted(channel, &self.passed[channel])
+    /// The light that passes, and all of it.
+    fn passed(&self, channel: usize) -> [f64; 2] {
+        [self.meter.weighted(channel, &self.passed[channel]), self.meter.total(channel)[1]]
     }
 }

@@ -19,17 +19,28 @@ mod lasers;
 mod options;
 mod plan;
 mod prefilter;
+mod reference;
 mod refinement;
 mod scheme;
+#[cfg(feature = "files")]
+mod windows;
 
 pub use decode::decode;
 pub(crate) use decode::{Demodulator, demodulate};
 #[cfg(feature = "files")]
 pub(crate) use decode::{check_levels, check_powers};
+#[cfg(feature = "files")]
+pub(crate) use diffusion::Diffusion;
 pub(crate) use filter::Filter;
+#[cfg(feature = "files")]
+pub(crate) use fringes::pack;
 pub use fringes::{BLANK, Fringes, Level};
+#[cfg(feature = "files")]
+pub(crate) use lasers::is_diffuse;
 pub use options::{Encoding, Options, Sideband};
 pub use plan::Plan;
+#[cfg(feature = "files")]
+pub(crate) use windows::{Brightness, Moments, Pixels, Scale, Windows, for_rows};
 
 use crate::backend::Backend;
 use crate::{DeviceField, Field, Result};

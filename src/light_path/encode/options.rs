@@ -1,8 +1,9 @@
 //! The encodings, and their settings.
 
+use super::reference::{check_lamp, direction};
 use crate::panel::{Beam, Levels, Panel, check_count, check_tilt, of_channel};
-use crate::values::require;
-use crate::{Device, Optics, Phase, Result};
+use crate::values::{Window, require};
+use crate::{Device, Grid, Optics, Phase, Result};
 
 /// The widest anti-aliasing blur, in pixels.
 const MAX_BLUR: f64 = 16.0;
@@ -119,6 +120,7 @@ pub struct Options {
     pub(super) device: Device,
     pub(crate) encoding: Encoding,
     pub(crate) reference_angle: [f64; 2],
+    pub(crate) reference_point: Option<[f64; 3]>,
     pub(crate) sideband: Sideband,
     pub(crate) anti_alias: f64,
     pub(crate) threshold: f64,
@@ -126,6 +128,8 @@ pub struct Options {
     pub(crate) zero_orders: Vec<f64>,
     pub(crate) panel: Panel,
     pub(crate) beam: Beam,
+    /// If fields are windows of a larger grid, that grid and their first pixel.
+    pub(super) place: Option<(Grid, [usize; 2])>,
 }
 
 impl Options {
@@ -148,7 +152,48 @@ impl Options {
     /// panel: R = exp(ik(x·sin θx + y·sin θy)). It replaces the carrier that an encoding has by
     /// default, except Burckhardt's, which is fixed.
     pub fn reference_angle(self, reference_angle: [f64; 2]) -> Self {
-        Self { reference_angle, ..self }
+        Self { reference_angle, reference_point: None, ..self }
+    }
+
+    /// In place of a plane wave, the spherical one of a lamp at `[x, y, z]`, in metres. With z < 0 it spreads
+    /// from behind the panel, and with z > 0 it converges in front. Off the axis it replaces a carrier, as the
+    /// [`reference_angle`](Self::reference_angle) of its ray through the panel's middle would.
+    pub fn reference_point(self, lamp: [f64; 3]) -> Self {
+        let reference_angle = direction(lamp, [0.0; 2]).map(f64::asin);
+        Self { reference_angle, reference_point: Some(lamp), ..self }
+    }
+
+    /// For fields that are the window of the `whole` from this pixel on.
+    #[cfg(feature = "files")]
+    pub(crate) fn within(self, whole: Grid, first: [usize; 2]) -> Self {
+        Self { place: Some((whole, first)), ..self }
+    }
+
+    /// With the filter where a lamp's ray through this x and y needs it.
+    #[cfg(feature = "files")]
+    pub(crate) fn aimed(self, at: [f64; 2]) -> Self {
+        match self.reference_point.filter(|_| self.reference_angle != [0.0; 2]) {
+            Some(lamp) => Self { reference_angle: direction(lamp, at).map(f64::asin), ..self },
+            None => self,
+        }
+    }
+
+    /// Those of one channel alone.
+    #[cfg(feature = "files")]
+    pub(super) fn of_channel(&self, channel: usize) -> Self {
+        let zero_orders = Vec::from_iter(of_channel(&self.zero_orders, channel).copied());
+        Self { zero_orders, panel: self.panel.of_channel(channel), ..self.clone() }
+    }
+
+    /// The grid that a field with these optics is a window of, which may be its own, and that window.
+    pub(super) fn window(&self, optics: &Optics) -> (Grid, Window) {
+        let (whole, first) = self.place.unwrap_or((optics.grid(), [0; 2]));
+        (whole, Window { first, size: optics.grid().size() })
+    }
+
+    /// Whether the phase that is added differs from a plane wave's.
+    pub(super) fn is_curved(&self) -> bool {
+        self.panel.is_curved() || self.reference_point.is_some()
     }
 
     /// For the single-sideband encodings, the side that is kept.
@@ -208,7 +253,7 @@ impl Options {
     pub fn levels(&self, optics: &Optics) -> Result<Option<Levels>> {
         let Some(mut all) = self.channel_levels(optics)? else { return Ok(None) };
         all.dedup();
-        if all.len() > 1 || self.is_tilted() || self.panel.is_curved() {
+        if all.len() > 1 || self.is_tilted() || self.is_curved() {
             return Levels::uniform(1 << 16).map(Some);
         }
         Ok(all.pop())
@@ -242,6 +287,8 @@ impl Options {
     }
 
     pub(crate) fn check(&self, optics: &Optics) -> Result<()> {
+        let optics = &Optics::new(self.window(optics).0, optics.wavelengths())?;
+        self.reference_point.map_or(Ok(()), |lamp| check_lamp(lamp, optics))?;
         check_tilt("reference angle", optics, self.reference_angle)?;
         let is_fixed = self.encoding == Encoding::Burckhardt;
         require(!is_fixed || self.reference_angle == [0.0; 2], "reference angle", || {

@@ -5,12 +5,12 @@ use std::marker::PhantomData;
 use ndarray::ArrayViewMut3;
 
 use super::diffusion::Diffuser;
-use super::lasers::{Encoded, Lasers, Photometer};
+use super::lasers::{Encoded, Lasers, Photometer, is_diffuse};
 use super::prefilter::{Narrowing, Prefilter};
 use super::refinement::Refinement;
 use super::{Encoding, Fringes, Level, Options};
 use crate::backend::Backend;
-use crate::backend::quantize::{Form, Frame, Limiter, Quantizer, Rule};
+use crate::backend::quantize::{Frame, Limiter, Quantizer};
 use crate::values::host::made;
 use crate::values::require;
 use crate::{DeviceField, Optics, Result};
@@ -60,18 +60,7 @@ impl<T: Level> Plan<T> {
         options.panel.check_for_encoding()?;
         let Options { encoding, panel, .. } = options;
         let backend = backend.clone();
-        let form = form(options);
-        let table = |channel| {
-            let response = panel.response(channel, encoding.is_phase());
-            let later = if form == Form::TwoTurns { response.later_table() } else { Vec::new() };
-            [response.table(), later].concat()
-        };
-        let rule = Rule {
-            form,
-            offsets: options.offsets(optics)?,
-            tables: (0..optics.channels()).map(table).collect(),
-            flip: panel.flip,
-        };
+        let rule = options.rule(optics)?;
         let method = match encoding {
             Encoding::ErrorDiffusion => Method::Diffusion(Diffuser::new(optics, options, rule)?),
             _ => Method::PixelByPixel(Quantizer::new::<T>(&backend, optics, rule)?),
@@ -148,7 +137,7 @@ impl<T: Level> Plan<T> {
         let mut is_speckle = false;
         if let Some(narrowing) = &mut self.narrowing
             && is_scene
-            && self.photometer.is_diffuse(field)?
+            && is_diffuse(self.photometer.passed(field)?)
         {
             (values, is_speckle) = (narrowing.apply(values)?, true);
         }
@@ -157,8 +146,8 @@ impl<T: Level> Plan<T> {
         }
         // Binary fringes have noise by their range, which speckle's rare peaks would set.
         if is_speckle && matches!(encoding, Encoding::Lee | Encoding::ErrorDiffusion) {
-            values =
-                made(&mut self.limiter, || Limiter::new(&self.backend, optics))?.apply(values)?;
+            values = made(&mut self.limiter, || Limiter::new(&self.backend, optics))?
+                .apply(values, None)?;
         }
         let fit = match &mut self.refinement {
             Some(refinement) if is_scene => refinement.apply(values)?,
@@ -198,24 +187,5 @@ impl<T: Level> Plan<T> {
     /// What the last run gave.
     pub(crate) fn last(&self) -> &Fringes<T> {
         &self.fringes
-    }
-}
-
-fn form(options: &Options) -> Form {
-    match options.encoding {
-        Encoding::Phase if options.swings() => Form::TwoTurns,
-        Encoding::Phase => Form::Phase,
-        Encoding::DoublePhase => Form::DoublePhase,
-        Encoding::Amplitude => Form::Amplitude,
-        Encoding::Real
-        | Encoding::Imaginary
-        | Encoding::Bipolar
-        | Encoding::SingleSideband
-        | Encoding::OffAxisSideband => Form::Bipolar,
-        Encoding::Intensity => Form::Intensity,
-        Encoding::Burckhardt => Form::Burckhardt,
-        Encoding::Lee => Form::Lee,
-        Encoding::BinaryAmplitude => Form::Threshold(0.0),
-        Encoding::Threshold | Encoding::ErrorDiffusion => Form::Threshold(options.threshold as f32),
     }
 }

@@ -16,6 +16,10 @@ use crate::{Optics, Result};
 /// In pixels, the deviation of a window on a narrowing's response. Without one it rings, far into
 /// the dark. Only double phase's iris has room for the softer edge.
 const IRIS_WINDOW: f64 = 3.0;
+/// The same for every other edge of a band. It keeps the filter local, so that a tile needs only a margin.
+const WINDOW: f64 = 48.0;
+#[cfg(feature = "files")]
+pub(super) const MARGIN: usize = 4 * WINDOW as usize;
 
 #[derive(Debug)]
 pub(super) struct Prefilter {
@@ -40,7 +44,9 @@ impl Prefilter {
             _ if is_blurred => gaussian(period, options.anti_alias),
             0.0 => lags(period).map(|lag| f64::from(lag == 0.0).into()).collect(),
             // What the carrier will move to between 0 and half a turn a pixel.
-            sign => band_pass(period, sign / 4.0 - options.carrier(optics, channel)[axis], 0.25),
+            sign => {
+                band_pass(period, sign / 4.0 - options.carrier(optics, channel)[axis], 0.25, WINDOW)
+            }
         };
         let filter = (is_blurred || options.encoding.has_sideband())
             .then(|| Separable::new(backend, optics, response))
@@ -81,17 +87,20 @@ impl Narrowing {
             backend: backend.clone(),
             optics: optics.clone(),
             band: options.band(optics),
-            window: if Filter::of(options) == Filter::Iris { IRIS_WINDOW } else { f64::INFINITY },
+            window: if Filter::of(options) == Filter::Iris { IRIS_WINDOW } else { WINDOW },
             filter: None,
         })
     }
 
+    /// To the band of more channels than it has.
+    #[cfg(feature = "files")]
+    pub(super) fn to(self, band: [f64; 2]) -> Self {
+        Self { band, ..self }
+    }
+
     pub(super) fn apply(&mut self, field: &Buffer<Complex32>) -> Result<&Buffer<Complex32>> {
         let Self { backend, optics, band, window, filter } = self;
-        let response = |_, axis: usize, period| {
-            let taps = band_pass(period, 0.0, band[axis]).into_iter();
-            taps.zip(gaussian(period, *window)).map(|(tap, weight)| tap * weight).collect()
-        };
+        let response = |_, axis: usize, period| band_pass(period, 0.0, band[axis], *window);
         made(filter, || Separable::new(backend, optics, response))?.apply(field)
     }
 }
@@ -140,7 +149,8 @@ fn gaussian(period: usize, deviation: f64) -> Vec<Complex64> {
     lags(period).map(|lag| (-0.5 * (lag / deviation).powi(2)).exp().into()).collect()
 }
 
-/// Passes the frequencies within `half` a width of `center`, in turns a pixel.
-fn band_pass(period: usize, center: f64, half: f64) -> Vec<Complex64> {
-    lags(period).map(|lag| Complex64::from_polar(low_pass(lag, half), TAU * center * lag)).collect()
+/// Passes the frequencies within `half` a width of `center`, in turns a pixel, under a Gaussian `window`.
+fn band_pass(period: usize, center: f64, half: f64, window: f64) -> Vec<Complex64> {
+    let tap = |lag| Complex64::from_polar(low_pass(lag, half), TAU * center * lag);
+    lags(period).zip(gaussian(period, window)).map(|(lag, weight)| tap(lag) * weight).collect()
 }

@@ -1,8 +1,9 @@
 //! The phase that encoding adds to a field, which decoding takes off again.
 
+use super::reference::take_off_lamp;
 use super::{Encoding, Options};
 use crate::backend::phase::to_phase;
-use crate::backend::quantize::Offsets;
+use crate::backend::quantize::{Form, Offsets, Rule};
 use crate::panel::{Levels, Steering};
 use crate::{Optics, Result};
 
@@ -77,21 +78,65 @@ impl Options {
         if self.encoding == Encoding::Amplitude {
             return Steering::default();
         }
-        self.panel.steering(optics, channel, self.carrier(optics, channel))
+        let mut steering = self.panel.steering(optics, channel, self.carrier(optics, channel));
+        let power = self.reference_point.map_or(0.0, |[.., z]| z.recip());
+        steering.curvature = steering.curvature.map(|it| it + power);
+        steering
     }
 
     /// All the phase that is added. A carrier's is 0 at the origin.
     pub(crate) fn offsets(&self, optics: &Optics) -> Result<Offsets> {
         // Im v = Re(−iv).
         let piston = if self.encoding == Encoding::Imaginary { -0.25 } else { 0.0 };
-        let [col, row] = optics.grid().origin().map(|index| index as f64);
+        let place @ (whole, window) = self.window(optics);
+        let [col, row] = [0, 1].map(|i| whole.origin()[i] as f64 - window.first[i] as f64);
         let carrier = |channel| {
             let [across, down] = self.carrier(optics, channel);
             [piston - across * col - down * row, across, down].map(to_phase)
         };
-        Ok(Offsets {
-            carriers: (0..optics.channels()).map(carrier).collect(),
-            curvature: self.panel.curvature(optics, self.encoding.is_phase())?,
-        })
+        let mut curvature = self.panel.curvature(optics, place, self.encoding.is_phase())?;
+        if let Some(lamp) = self.reference_point {
+            curvature =
+                Some(take_off_lamp((lamp, self.reference_angle), curvature, optics, place)?);
+        }
+        Ok(Offsets { carriers: (0..optics.channels()).map(carrier).collect(), curvature })
+    }
+
+    /// How a field with these optics becomes levels.
+    pub(super) fn rule(&self, optics: &Optics) -> Result<Rule> {
+        let (form, flip) = (self.form(), self.panel.flip);
+        let table = |channel| {
+            let response = self.panel.response(channel, self.encoding.is_phase());
+            let later = if form == Form::TwoTurns { response.later_table() } else { Vec::new() };
+            [response.table(), later].concat()
+        };
+        let tables = (0..optics.channels()).map(table).collect();
+        Ok(Rule { form, offsets: self.offsets(optics)?, tables, flip, peak: None })
+    }
+
+    /// Whether a search's phase only sets where the panel's stands in its swing.
+    pub(crate) fn swings(&self) -> bool {
+        self.encoding == Encoding::Phase && !self.panel.crosstalk.is_empty()
+    }
+
+    fn form(&self) -> Form {
+        match self.encoding {
+            Encoding::Phase if self.swings() => Form::TwoTurns,
+            Encoding::Phase => Form::Phase,
+            Encoding::DoublePhase => Form::DoublePhase,
+            Encoding::Amplitude => Form::Amplitude,
+            Encoding::Real
+            | Encoding::Imaginary
+            | Encoding::Bipolar
+            | Encoding::SingleSideband
+            | Encoding::OffAxisSideband => Form::Bipolar,
+            Encoding::Intensity => Form::Intensity,
+            Encoding::Burckhardt => Form::Burckhardt,
+            Encoding::Lee => Form::Lee,
+            Encoding::BinaryAmplitude => Form::Threshold(0.0),
+            Encoding::Threshold | Encoding::ErrorDiffusion => {
+                Form::Threshold(self.threshold as f32)
+            }
+        }
     }
 }

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use super::{Panel, of_channel};
 use crate::backend::host_zeros;
 use crate::backend::phase::to_phase;
-use crate::{Optics, Result};
+use crate::values::Window;
+use crate::{Grid, Optics, Result};
 
 impl Panel {
     /// Whether the phase that is added differs from a plane wave's.
@@ -19,13 +20,17 @@ impl Panel {
             || !self.wavefront.is_empty()
     }
 
-    /// The fixed-point phases to add to a hologram's samples before any flip, if there are any.
+    /// The fixed-point phases to add to a window's samples before any flip, if there are any.
     /// `is_phase` tells a panel that modulates phase, and so has a sign, from one that does not.
-    pub(crate) fn curvature(&self, optics: &Optics, is_phase: bool) -> Result<Option<Vec<u32>>> {
+    pub(crate) fn curvature(
+        &self,
+        optics: &Optics,
+        (grid, window): (Grid, Window),
+        is_phase: bool,
+    ) -> Result<Option<Vec<u32>>> {
         if !self.is_curved() {
             return Ok(None);
         }
-        let grid = optics.grid();
         let ([width, height], [px, py]) = (grid.size(), grid.pitch());
         let inscribed = (width as f64 * px).min(height as f64 * py) / 2.0;
         let radius = self.zernike_radius.unwrap_or(inscribed);
@@ -35,12 +40,12 @@ impl Panel {
         let sign = if is_phase && self.inverted { -1.0 } else { 1.0 };
 
         let mut phases = host_zeros(optics.samples())?;
-        phases.par_chunks_mut(width).enumerate().for_each(|(line, phases)| {
-            let (channel, row) = (line / height, line % height);
+        phases.par_chunks_mut(window.size[0]).enumerate().for_each(|(line, phases)| {
+            let (channel, row) = (line / window.size[1], window.first[1] + line % window.size[1]);
             let wavelength = optics.wavelengths()[channel];
             let [flatness, wavefront] =
                 [&self.flatness, &self.wavefront].map(|it| of_channel(it, channel));
-            for (col, phase) in phases.iter_mut().enumerate() {
+            for (col, phase) in (window.first[0]..).zip(phases) {
                 let place = Complex64::new(grid.x(col), grid.y(row));
                 let mut turns = -place.norm_sqr() * power / (2.0 * wavelength);
                 for (polynomial, [radians, path]) in &terms {

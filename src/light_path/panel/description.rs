@@ -164,6 +164,25 @@ impl Panel {
         Self { flip, ..self }
     }
 
+    /// The panel as one channel alone has it.
+    #[cfg(feature = "files")]
+    pub(crate) fn of_channel(&self, channel: usize) -> Self {
+        fn own<T: Clone>(list: &[T], channel: usize) -> Vec<T> {
+            Vec::from_iter(of_channel(list, channel).cloned())
+        }
+        Self {
+            two_pi_levels: own(&self.two_pi_levels, channel),
+            luts: own(&self.luts, channel),
+            level_phases: own(&self.level_phases, channel),
+            flatness: own(&self.flatness, channel),
+            wavefront: own(&self.wavefront, channel),
+            crosstalk: own(&self.crosstalk, channel),
+            zero_order_phase: own(&self.zero_order_phase, channel),
+            zernike: self.zernike.clone(),
+            ..*self
+        }
+    }
+
     /// Refuses a look-up table that is for fewer bits. What has been made with one still decodes.
     pub(crate) fn check_for_encoding(&self) -> Result<()> {
         for lut in &self.luts {

@@ -19,6 +19,8 @@ mod camera;
 mod comparison;
 mod defocus;
 mod exposure;
+#[cfg(feature = "files")]
+mod eye;
 mod far_field;
 mod intensity;
 mod options;
@@ -27,6 +29,8 @@ mod preview;
 mod pupil;
 
 pub use comparison::Comparison;
+#[cfg(feature = "files")]
+pub(crate) use eye::Eye;
 pub use intensity::Intensity;
 pub use options::Options;
 pub use plan::Plan;

@@ -14,7 +14,7 @@ pub struct Options {
     lens: Option<f64>,
     pub(super) oversample: Option<usize>,
     pub(super) bench: Bench,
-    pub(super) pupil: Option<Pupil>,
+    pub(crate) pupil: Option<Pupil>,
     /// Whether a window in free space is twice as wide and as high as the panel.
     pub(crate) is_wide: bool,
 }

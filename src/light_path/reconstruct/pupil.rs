@@ -32,6 +32,12 @@ impl Pupil {
         Self { angular: true, diameter, center: tilt }
     }
 
+    /// The diameter and the middle of a hole on the panel, if it is one.
+    #[cfg(feature = "files")]
+    pub(crate) fn hole(self) -> Option<(f64, [f64; 2])> {
+        (!self.angular).then_some((self.diameter, self.center))
+    }
+
     /// The opening in each channel.
     fn openings(self, optics: &Optics) -> Result<Vec<Ellipse>> {
         let Self { angular, diameter, center } = self;

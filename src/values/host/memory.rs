@@ -56,7 +56,7 @@ pub(crate) fn in_standard_layout<T: Clone, D: Dimension>(array: Array<T, D>) -> 
 }
 
 /// Free memory and swap on Linux, which grants allocations that it cannot back.
-fn available_bytes() -> Option<u64> {
+pub(crate) fn available_bytes() -> Option<u64> {
     reported_bytes(["MemAvailable:", "SwapFree:"])
 }
 

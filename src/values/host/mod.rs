@@ -4,4 +4,4 @@ pub(crate) mod fork;
 mod memory;
 pub(crate) mod threads;
 
-pub(crate) use memory::{host_memory, host_zeros, in_standard_layout, made, room};
+pub(crate) use memory::{available_bytes, host_memory, host_zeros, in_standard_layout, made, room};

@@ -7,6 +7,7 @@
 mod binary;
 mod harness;
 mod mutation;
+mod plates;
 mod repair;
 mod scenes;
 mod text;

@@ -170,6 +170,7 @@ impl Scene<'_> {
                 paint.get_or_insert_with(|| paints.of(setting, triangle, normal, flat.area()));
             let color = times(paint.at(shares, side), area / normal[axis].abs());
             let color = color.map(|value| if value > 0.0 { value.min(1.0) } else { 0.0 });
+            let color = times(color, setting.area);
             found.push((
                 Sample { position: point, key: key(point, axis), color, spare: 0.0 },
                 seen.0,

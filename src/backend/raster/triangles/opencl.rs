@@ -78,7 +78,7 @@ impl super::scene::Sampler for Sampler {
             [setting.size, cells.size, x, y, z, grid, flags, [setting.is_squared.into(), 0]];
         let lattice: [u32; 16] = bytemuck::cast(lattice.map(|two| two.map(|value| value as u32)));
         let ([a, b, c], middle) = (setting.stretch, setting.middle);
-        let scales = [a, b, c, middle, cells.scale, cells.slack, 0.0, 0.0];
+        let scales = [a, b, c, middle, cells.scale, cells.slack, setting.area, 0.0];
         let (points, corners, shares) = (&*points, paints.corners.device(), &*shares);
         let (views, front, sides) = (&*views, &*front, &*sides);
         let most = (units * TASKS_PER_UNIT / times).max(1).next_multiple_of(group);

@@ -60,6 +60,8 @@ pub(crate) struct Setting<'a> {
     pub light: Light,
     /// Whether the light's factor is squared.
     pub is_squared: bool,
+    /// The factor on every sample's colour.
+    pub area: f32,
 }
 
 /// The depth buffers of the views.

@@ -76,6 +76,8 @@ pub(in crate::point_cloud) struct Layout {
     pub is_rolled_off: bool,
     /// By the cost model.
     pub seconds: f64,
+    /// The planes' pixels for each of the panel's.
+    pub scale: [f64; 2],
     pub(super) thickness: f64,
     /// Whether the planes' rows are shorter than the panel's.
     pub(super) is_short: bool,
@@ -186,6 +188,7 @@ impl<'a> Planner<'a> {
                     best = Some(Layout {
                         is_rolled_off: self.is_rolled_off,
                         seconds,
+                        scale: self.lengths.scale(),
                         thickness,
                         is_short,
                     })

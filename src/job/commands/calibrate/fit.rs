@@ -103,7 +103,8 @@ fn run(merged: &Merged, journal: &mut Journal) -> Result<()> {
     claims.spare(&folder.files)?;
 
     let (patterns, bench) = (&folder.patterns, checked.as_ref().unwrap_or(&folder.bench));
-    let backend = &start(merged.read::<Hardware>()?.device, patterns.optics(), journal)?.backend;
+    let backend =
+        &start(merged.read::<Hardware>()?.one(journal), patterns.optics(), journal)?.backend;
     journal.enter(Stage::Compute)?;
     let task = Task { backend, patterns, pitch, bench, is_check: checked.is_some() };
     let calibration = Calibration::of(&task, &counts, journal.monitor());

@@ -56,7 +56,7 @@ fn run(merged: &Merged, journal: &mut Journal) -> Result<()> {
     let known = bench::resolve(&merged.layers, &optics, uses, journal)?;
     plane.check(&optics, &known.bench)?;
 
-    let backend = start(merged.read::<Hardware>()?.device, &optics, journal)?.backend;
+    let backend = start(merged.read::<Hardware>()?.one(journal), &optics, journal)?.backend;
     journal.enter(Stage::Compute)?;
     let patterns = Patterns::on(&backend, &optics, plane, &known.bench, journal.monitor())?;
     journal.enter(Stage::Write)?;

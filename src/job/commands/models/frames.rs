@@ -1,86 +1,22 @@
-//! From the files of models to the frames of a sequence.
+//! From the files of models to the frames of a sequence, whole or in tiles.
 
-use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use serde_json::{Map, Value as Json, json};
 
-use super::staging::Staging;
+use super::kind::Models;
+use super::plates::Plates;
+use super::reel::Reel;
 use crate::backend::Backend;
-use crate::generators::scene::Emitters;
 use crate::job::commands::search::{Rounds, Search};
 use crate::job::journal::{Journal, Stage};
-use crate::job::resolve::{Delivery, Merged, Numerics, Sequence, Showing, View};
-use crate::job::run::{Hologram, Line, Maker, Order, start_while};
-use crate::point_cloud::{Body, Placed, PointCloud, Transform};
-use crate::{Bench, Device, Field, Generator, Optics, Result, io, optimize, picture};
-
-/// The typed settings for one kind of model, and how that kind differs from the other.
-pub(crate) trait Models: Sized {
-    type File;
-    type Model: Clone;
-    type Plan: for<'a> Generator<Scene<'a> = &'a Self::Model, Report = Self::Report>;
-    type Report;
-    /// Whether a file can lead to others, such as textures.
-    const HAS_MATERIALS: bool;
-
-    fn staging(&self) -> &Staging;
-    fn read(path: &Path) -> Result<Self::File>;
-    fn materials(_file: &Self::File) -> &[PathBuf] {
-        &[]
-    }
-    /// The points that stand for it in a fit.
-    fn outline(file: &Self::File) -> Result<Cow<'_, PointCloud>>;
-    /// Its model, with a word on how much it holds, and on what was odd about the file.
-    fn take(&self, file: Self::File, journal: &mut Journal) -> Result<Self::Model>;
-    /// A fit fills the panel with `body`, if there is one.
-    fn place_in(&self, model: &mut Self::Model, body: Option<Body>) -> Result<Placed>;
-    /// Places a further model as the first was.
-    fn place_next(
-        &self,
-        model: &mut Self::Model,
-        body: Option<Body>,
-        placed: &Placed,
-    ) -> Result<()>;
-    fn plan(&self, backend: &Backend) -> Result<Self::Plan>;
-    fn pose(plan: &mut Self::Plan, turn: &Transform, seed: u64) -> Result<()>;
-    fn tell(&self, model: &Self::Model, report: &Self::Report, journal: &mut Journal);
-    /// What a search needs of the options, and the points of a model as a plan has posed it.
-    fn setting(&self) -> picture::Options;
-    fn emitters(plan: &mut Self::Plan, model: &Self::Model) -> Result<Emitters>;
-
-    /// The plan of a search for a posed model.
-    fn plan_search(
-        &self,
-        backend: &Backend,
-        (plan, model): (&mut Self::Plan, &Self::Model),
-        (options, seed): (&optimize::Options, u64),
-        journal: &mut Journal,
-    ) -> Result<optimize::Plan> {
-        let setting = (&self.staging().optics, &self.setting().seed(seed), options);
-        let plan = optimize::Plan::for_emitters(backend, Self::emitters(plan, model)?, setting)?;
-        self.staging().tell_of_size(Some(plan.region().size()), journal);
-        Ok(plan)
-    }
-
-    /// The same for a model in memory, with all subframes at once.
-    fn plan_whole(
-        &self,
-        (merged, showing): (&Merged, Showing),
-        model: &Self::Model,
-        device: Device,
-        journal: &mut Journal,
-    ) -> Result<optimize::Plan> {
-        let search = Search::needed(self.staging().bench(merged, showing, journal)?.1)?;
-        let (backend, seed) = (&Backend::open(device)?, self.setting().seed);
-        self.plan_search(
-            backend,
-            (&mut self.plan(backend)?, model),
-            (&search.whole(), seed),
-            journal,
-        )
-    }
-}
+use crate::job::resolve::{Delivery, Merged, Numerics, Role, Sequence, View};
+use crate::job::run::{Crew, Hologram, Line, Maker, Order, Queue, Tally, start_crew};
+use crate::job::tiles::Tiled;
+use crate::point_cloud::Body;
+use crate::values::require;
+use crate::{Bench, Device, Field, Optics, Result};
 
 /// A job of `points` or `mesh`.
 pub(crate) struct Film<M> {
@@ -109,12 +45,17 @@ impl<M: Models> Film<M> {
         Ok(Self { models, seed: merged.read::<Numerics>()?.seed, bench, search, start, delivery })
     }
 
-    pub(crate) fn run(mut self, journal: &mut Journal) -> Result<()> {
-        let (start, Self { models, delivery, search, .. }) = (self.start.take(), &self);
+    pub(crate) fn run(&self, journal: &mut Journal) -> Result<()> {
+        let Self { models, delivery, search, .. } = self;
         let staging = models.staging();
-        let Delivery { sequence, optics, .. } = delivery;
-        let paths = sequence.files();
-        let (backend, file) = start_while(delivery.device, optics, journal, || M::read(&paths[0]))?;
+        let Delivery { sequence, optics, sharing, .. } = delivery;
+        let (paths, tiled) =
+            (sequence.files(), self.needs_tiles().then(|| self.tiled()).transpose()?);
+        // A join computes nothing.
+        let devices =
+            if sharing.role == Role::Join { &[Device::Cpu] } else { &delivery.devices[..] };
+        let panel = tiled.is_none().then(|| optics.grid().size());
+        let (mut crew, file) = start_crew(devices, panel, journal, || M::read(&paths[0]))?;
         self.spare_materials(&file, journal)?;
 
         let has_camera = staging.placement.camera.is_some();
@@ -123,7 +64,7 @@ impl<M: Models> Film<M> {
         let (body, materials) = (body.transpose()?, M::materials(&file).to_vec());
         let name = sequence.label(0).filter(|_| paths.len() > 1);
         let mut model = journal.about(name, false, |journal| models.take(file, journal))?;
-        let unplaced = (has_camera && sequence.angle(0).is_some()).then(|| model.clone());
+        let unplaced = (has_camera && sequence.angle(0).is_some()).then(|| (model.clone(), None));
         let placed = models.place_in(&mut model, body)?;
         staging.tell(&placed, journal);
         // Any file of a sequence can change where all are put.
@@ -137,23 +78,95 @@ impl<M: Models> Film<M> {
             None => staging.tell_of_size(None, journal),
         }
 
-        let (backend, mut line) = (&backend, Line::new(delivery, &backend, &self.bench));
-        let mut frames = Frames {
-            film: &self,
-            backend,
-            plan: models.plan(backend)?,
-            rounds: search.as_ref().map(|search| Rounds::new(search, start, backend, &mut line)),
+        let reel = Reel {
+            models,
+            sequence,
             body,
             placed,
-            view,
             model,
             unplaced,
             materials,
             shown: 0,
             next: None,
         };
-        line.run(journal, &mut frames)?;
-        frames.rounds.iter().for_each(|rounds| rounds.tell(journal));
+        match tiled.or_else(|| self.prefers_tiles(&crew).then(|| self.tiled().ok())?) {
+            Some(tiled) => {
+                let device = devices[0];
+                tiled.run(&mut crew, &mut Plates { reel, seed: self.seed, device }, journal)
+            }
+            None => self.run_whole(reel, view, &mut crew, journal),
+        }
+    }
+
+    /// Whether the settings ask for tiles.
+    fn needs_tiles(&self) -> bool {
+        let Delivery { optics, sequence, sharing, .. } = &self.delivery;
+        optics.grid().is_plate()
+            || sharing.tile.is_some()
+            || sharing.memory.is_some_and(|bytes| bytes < Tiled::whole_bytes(optics))
+            || (sharing.role != Role::Alone && sequence.len() == 1)
+    }
+
+    /// Whether they would serve better: to share a lone frame out, or because a whole one would not fit.
+    fn prefers_tiles(&self, crew: &Crew) -> bool {
+        let Delivery { optics, sequence, sharing, .. } = &self.delivery;
+        let free = sharing.granted.into_iter().fold(2 * crew.members()[0].spare_memory(), u64::min);
+        let is_short = sharing.memory.is_none() && Tiled::whole_bytes(optics) > free;
+        sharing.role == Role::Alone
+            && (is_short || (crew.members().len() > 1 && sequence.len() == 1))
+    }
+
+    fn tiled(&self) -> Result<Tiled<'_>> {
+        require(self.search.is_none(), "optimize", || {
+            "a search needs the whole hologram at once, and cannot be made in tiles".into()
+        })?;
+        Tiled::new(&self.delivery, &self.bench)
+    }
+
+    /// Each device makes whole frames.
+    fn run_whole(
+        &self,
+        reel: Reel<M>,
+        view: View,
+        crew: &mut Crew,
+        journal: &mut Journal,
+    ) -> Result<()> {
+        let Self { models, delivery, search, .. } = self;
+        let Delivery { files, sequence, sharing, .. } = delivery;
+        if sequence.len() == 1 {
+            crew.keep_one("these settings need the whole hologram at once", journal);
+            if sequence.keeps_work() {
+                journal.warn("--resume has no effect on one frame; give --frames or more files");
+            }
+        } else if files.pipe.is_some() || files.screen.is_some() {
+            crew.keep_one("frames must leave in their order", journal);
+        }
+        let mut reels = Vec::from_iter((1..crew.members().len()).map(|_| reel.another()));
+        reels.push(reel);
+        let (reels, searched, tally) =
+            (Mutex::new(reels), Mutex::new(Vec::new()), Tally::default());
+        let (frames, step) = sharing.role.share(sequence.len());
+        let made = crew.share(&Queue::new(frames, step), journal, |backend, turns, journal| {
+            let reel =
+                reels.lock().unwrap_or_else(PoisonError::into_inner).pop().expect("each has one");
+            let mut line = Line::new(delivery, backend, &self.bench);
+            let rounds =
+                search.as_ref().map(|it| Rounds::new(it, self.start.clone(), backend, &mut line));
+            let mut frames = Frames {
+                reel,
+                backend,
+                plan: models.plan(backend)?,
+                rounds,
+                seed: self.seed,
+                view,
+            };
+            let made = line.take_turns(turns, &tally, journal, &mut frames);
+            searched.lock().unwrap_or_else(PoisonError::into_inner).extend(frames.rounds);
+            made
+        });
+        tally.tell(delivery, made, journal)?;
+        let searched = searched.into_inner().unwrap_or_else(PoisonError::into_inner);
+        searched.into_iter().reduce(Rounds::worse).iter().for_each(|rounds| rounds.tell(journal));
         Ok(())
     }
 
@@ -193,79 +206,31 @@ impl<M: Models> Film<M> {
     }
 }
 
-/// A film's models in turn. Each is read once.
-struct Frames<'a, M: Models> {
-    film: &'a Film<M>,
-    backend: &'a Backend,
+/// One device's whole frames.
+struct Frames<'a, 'b, M: Models> {
+    reel: Reel<'b, M>,
+    backend: &'b Backend,
     plan: M::Plan,
     rounds: Option<Rounds<'a>>,
-    body: Option<Body>,
-    placed: Placed,
+    seed: u64,
     view: View,
-    /// The model in hand, in its place, and which file that is.
-    model: M::Model,
-    shown: usize,
-    /// One that turns before a camera is placed anew for each frame.
-    unplaced: Option<M::Model>,
-    /// Those of the first file.
-    materials: Vec<PathBuf>,
-    /// The file that was read for its frame's record.
-    next: Option<M::File>,
 }
 
-impl<M: Models> Maker for &mut Frames<'_, M> {
-    /// The record gains what tells one frame from another, and an edited file from its past.
+impl<M: Models> Maker for &mut Frames<'_, '_, M> {
     fn describe(&mut self, frame: usize, job: &mut Map<String, Json>) -> Result<()> {
-        let sequence = &self.film.delivery.sequence;
-        job.insert("frame".into(), frame.into());
-        if sequence.file_of(frame) != frame {
-            return Ok(());
-        }
-        let path = &sequence.files()[frame];
-        job.insert("scene".into(), path.to_string_lossy().into());
-        job.insert("scene-checksum".into(), io::file_checksum(path)?.into());
-        if M::HAS_MATERIALS {
-            let materials = match frame {
-                0 => &self.materials,
-                _ => M::materials(self.next.insert(M::read(path)?)),
-            };
-            // One that is empty or unreadable leaves faces plain, and counts as such.
-            let checksum = |path: &PathBuf| io::file_checksum(path).unwrap_or(0).to_le_bytes();
-            let checksums: Vec<_> = materials.iter().flat_map(checksum).collect();
-            job.insert("materials-checksum".into(), crc32fast::hash(&checksums).into());
-        }
-        Ok(())
+        self.reel.describe(frame, job)
     }
 
     fn make(&mut self, order: Order, journal: &mut Journal) -> Result<Hologram> {
-        let Film { models, seed, delivery: Delivery { sequence, .. }, .. } = self.film;
-        let index = sequence.file_of(order.frame);
-        if self.shown != index {
-            journal.enter(Stage::Read)?;
-            let path = &sequence.files()[index];
-            let file = self.next.take().map_or_else(|| M::read(path), Ok)?;
-            (self.model, self.shown) = (models.take(file, journal)?, index);
-            let placed = models.place_next(&mut self.model, self.body, &self.placed);
-            placed.map_err(|error| error.in_file(path))?;
-        }
-        let angle = sequence.angle(order.frame);
-        if let Some((model, angle)) =
-            self.unplaced.as_ref().zip(angle).filter(|_| order.subframe == 0)
-        {
-            let mut placed = self.placed.clone();
-            placed.lens = placed.lens.map(|lens| lens.turned(angle));
-            self.model.clone_from(model);
-            models.place_next(&mut self.model, None, &placed)?;
-        }
-        let turn = angle.filter(|_| self.unplaced.is_none()).map(|angle| self.placed.turn(angle));
-        M::pose(&mut self.plan, &turn.unwrap_or_else(Transform::new), order.seed(*seed))?;
+        let (turn, seed) = (self.reel.pose(order.frame, journal)?, order.seed(self.seed));
+        let Reel { models, model, .. } = &self.reel;
+        M::pose(&mut self.plan, &turn, seed)?;
         if let Some(rounds) = &mut self.rounds {
             if let Some(options) = rounds.due(&order) {
-                let posed = (&mut self.plan, &self.model);
                 let mut plan = models.plan_search(
                     self.backend,
-                    posed,
-                    (&options, order.seed(*seed)),
+                    (&mut self.plan, model),
+                    (&options, seed),
                     journal,
                 )?;
                 self.view.region = Some(plan.region().size());
@@ -273,8 +238,8 @@ impl<M: Models> Maker for &mut Frames<'_, M> {
             }
             return Ok(Hologram { field: rounds.take(), view: self.view });
         }
-        let (field, report) = order.generate(&mut self.plan, &self.model, journal)?;
-        models.tell(&self.model, &report, journal);
+        let (field, report) = order.generate(&mut self.plan, model, journal)?;
+        models.tell(model, &report, journal);
         Ok(Hologram { field, view: self.view })
     }
 }

@@ -7,10 +7,11 @@ use crate::job::commands::search::{Method as Searching, Search, tell_of_region};
 use crate::job::journal::Journal;
 use crate::job::resolve::{Merged, Showing, record_depth};
 use crate::job::settings::{
-    Angle, Depth, Distance, Offset, Rotation, Scale, Scales, Size, Spot, Value, choices, settings,
+    Angle, Depth, Distance, Offset, Rotation, Scale, Scales, Sides, Spot, Value, choices, settings,
     show_count, show_length, show_number,
 };
 use crate::point_cloud::{Camera, Method, Model, Placed, Placement, Report, default_distance};
+use crate::values::require;
 use crate::{Bench, Grid, Optics, Result, picture};
 
 settings! {
@@ -21,7 +22,7 @@ settings! {
         z: Option<Depth>,
         /// The central pixels that the model is fitted to, and that an optimised hologram holds: dark
         /// where there is no model. The whole panel if not given
-        region: Option<Size>,
+        region: Option<Sides>,
         /// Metres per model unit (0.001 or 1mm), or one for each axis. The model then keeps its
         /// own origin; without this it is centred and fitted to the panel
         scale: Option<Scale>,
@@ -80,6 +81,9 @@ impl Staging {
             merged.take(journal)?;
         let scales = merged.take::<Eyepiece>(journal)?.scales();
         let search = Search::resolve(merged, Searching::wished(merged, journal)?, journal)?;
+        require(search.is_none() || !optics.grid().is_plate(), "optimize", || {
+            "a search needs the whole hologram at once, and a plate is made in tiles".into()
+        })?;
         let usual = search
             .as_ref()
             .and_then(|it| it.options.distance(optics))
@@ -94,12 +98,12 @@ impl Staging {
             dims: false,
         };
         let (region, mut place) =
-            (region.map(|Size(size)| size), picture::Options::new().z(placement.z.unwrap_or(0.0)));
+            (region.map(|Sides(size)| size), picture::Options::new().z(placement.z.unwrap_or(0.0)));
         place.region = region;
         if let Some(search) = &search {
             place = search.options.stage(&place, optics, 0.0)?;
         }
-        let room = Grid::new(place.room(optics.grid())?.size(), optics.grid().pitch())?;
+        let room = Grid::of_plate(place.room(optics.grid())?.size(), optics.grid().pitch())?;
         let (focus, has_depth) =
             (focus.map(|z| scales.z("focus", z)).transpose()?, focus_depth.is_some());
         journal.record("focus", focus);

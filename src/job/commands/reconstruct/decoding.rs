@@ -87,6 +87,7 @@ impl Decoding {
             .ok_or_else(|| refuse(format!("must end in {}", ImageFormat::EXTENSIONS)))?;
         let is_fit = match format {
             ImageFormat::Csv => channels == 1 && bits <= santec::BITS && self.bit_planes.is_none(),
+            ImageFormat::Gds => channels == 1 && levels.iter().all(|&it| it == 0 || it == 255),
             _ if self.is_packed => channels == 1,
             _ => [1, 3].contains(&channels) && (bits == 8 || format != ImageFormat::Bmp),
         };
@@ -96,7 +97,7 @@ impl Decoding {
         encode::check_levels(levels, optics, bits)?;
         encode::check_powers(optics, &powers)?;
         // Without it, a CSV file is taken to have Santec's.
-        if !self.is_packed {
+        if !self.is_packed && !journal.recorded().contains_key("bits") {
             journal.record("bits", bits);
         }
         let record = Record {

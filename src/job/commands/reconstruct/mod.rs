@@ -2,6 +2,7 @@
 
 mod decoding;
 mod frames;
+mod plate;
 mod series;
 mod source;
 mod task;

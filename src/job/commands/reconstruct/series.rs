@@ -26,7 +26,7 @@ pub(super) struct Series {
     /// The subframes that are looked at, and those in each file.
     count: usize,
     sharing: usize,
-    reader: Reader,
+    pub(super) reader: Reader,
 }
 
 impl Series {

@@ -8,20 +8,21 @@ use serde_json::Value as Json;
 use super::decoding::Light;
 use crate::backend::Backend;
 use crate::encode::{self, Encoding, Filter, demodulate};
-use crate::io::{self, FieldFormat, Record, StoredField};
+use crate::io::{self, FieldFormat, Record, StoredField, StoredPlate};
 use crate::job::bench::{Encoder, needs_encoder, unpack};
 use crate::job::journal::Journal;
 use crate::job::resolve::{Domain, Merged, read_field};
 use crate::job::settings::{
-    FieldGain, File, Layers, Pitch, Powers, Size, Value, Wavelengths, settings,
+    FieldGain, File, Layers, Pitch, Powers, Sides, Value, Wavelengths, settings,
 };
+use crate::values::require;
 use crate::{Error, Field, Grid, Optics, Result};
 
 settings! {
     /// What the file itself decides, so that one set of flags serves a generator and this command.
     pub(super) struct Expected under "Panel" {
         /// Width and height in pixels, which the hologram must have
-        size: Option<Size>,
+        size: Option<Sides>,
     }
 }
 
@@ -38,6 +39,8 @@ pub(super) enum Content {
     Field(StoredField),
     /// Levels, and their bit depth.
     Fringes(Array3<u16>, u32),
+    /// Too large to read whole.
+    Plate(StoredPlate),
 }
 
 /// What one file holds.
@@ -54,8 +57,18 @@ impl Source {
         let (channels, height, width) = match &self.content {
             Content::Field(stored) => stored.view().dim(),
             Content::Fringes(levels, _) => levels.dim(),
+            Content::Plate(plate) => (plate.channels, plate.size[1], plate.size[0]),
         };
         (channels, [width, height])
+    }
+
+    /// Those of a level, unless it is a field.
+    pub(super) fn bits(&self) -> Option<u32> {
+        match &self.content {
+            Content::Field(_) => None,
+            Content::Fringes(_, bits) => Some(*bits),
+            Content::Plate(plate) => plate.bits.map(|bits| bits.max(8)),
+        }
     }
 }
 
@@ -80,6 +93,15 @@ impl Reader {
     }
 
     pub(super) fn read(&self, path: &Path, subframe: usize) -> Result<Source> {
+        if let Some(plate) = StoredPlate::open(path)? {
+            require(self.pair.is_none(), "pair", || "a plate is read alone".into())?;
+            require(!self.is_spectrum, "spectrum", || "a plate is read as the field".into())?;
+            return Ok(Source {
+                record: plate.record.clone(),
+                content: Content::Plate(plate),
+                holds: 1,
+            });
+        }
         if FieldFormat::of(path).is_some() {
             if self.pair.is_some() {
                 return Err(no_pair());
@@ -120,7 +142,7 @@ impl Reader {
         let pitch = self.light.pitch.map(|Pitch(pitch)| pitch).or(source.record.pitch);
         let given = self.light.wavelength.as_ref().map(|Wavelengths(list)| list);
         let wavelengths = given.or(source.record.wavelengths.as_ref());
-        let grid = Grid::new(source.shape().1, pitch.unwrap_or(first.grid().pitch()))?;
+        let grid = Grid::of_plate(source.shape().1, pitch.unwrap_or(first.grid().pitch()))?;
         let optics = Optics::new(grid, wavelengths.map_or(first.wavelengths(), |it| it))?;
         if optics != *first {
             let reason = format!("it has {optics}, and the first subframe {first}");
@@ -161,6 +183,7 @@ impl Reader {
             (Content::Fringes(levels, _), encoder) => {
                 (levels, vec![1.0; optics.channels()], encoder.expect("an image has one"))
             }
+            (Content::Plate(_), _) => unreachable!("a window of it is read first"),
         };
         let powers = self.powers().cloned().or(source.record.powers).unwrap_or(natural);
         let light = match &self.pair {

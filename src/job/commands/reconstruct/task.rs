@@ -6,24 +6,27 @@ use serde_json::{Map, Value as Json, json};
 
 use super::decoding::Light;
 use super::frames::Frames;
+use super::plate::{Glimpse, Standpoint};
 use super::series::{Series, Shown};
-use super::source::{Content, Expected, Source};
+use super::source::{Expected, Source};
 use super::viewing::{Eye, Study, Viewing};
+use crate::backend::Backend;
 use crate::io::{self, Record, contact_sheet};
 use crate::job::bench::{self, Encoder, Uses};
 use crate::job::journal::{Journal, Stage};
 use crate::job::resolve::{Focus, Hardware, Merged, View, recorded_depth, records_lens, scene_of};
 use crate::job::run::start_while;
 use crate::job::settings::{
-    File, Group, Input, Pitch, Size, Wavelengths, settings, show_count, show_number,
+    File, Group, Input, Pitch, Sides, Wavelengths, settings, show_count, show_number,
 };
 use crate::reconstruct::{Comparison, Plan};
+use crate::values::{Window, require};
 use crate::{Device, Error, Grid, Optics, Result, encode};
 
 settings! {
     /// What is looked at.
     pub(super) struct Subject under "Focus" {
-        /// A fringe image (.png, .bmp, .tif, .jpg, .csv) or a field (.npy, .npz, .h5, .ohc)
+        /// A fringe image (.png, .bmp, .tif, .gds, .jpg, .csv) or a field (.npy, .npz, .h5, .ohc)
         hologram: Input,
     }
 }
@@ -40,6 +43,8 @@ pub(super) struct Task {
     compare: Option<PathBuf>,
     frames: Frames,
     device: Device,
+    /// If it is a plate, or a tile of one.
+    standpoint: Option<Standpoint>,
 }
 
 impl Task {
@@ -58,13 +63,12 @@ impl Task {
         let is_for_panel = !given.given::<Encoder>().is_empty()
             || ["powers", "zero-order", "fill-factor"].iter().any(|name| given.has(name));
         // Any other field is the light itself, whatever its job did for other outputs.
-        let has_encoder =
-            matches!(first.content, Content::Fringes(..)) || bench::needs_encoder(&recorded);
+        let has_encoder = first.bits().is_some() || bench::needs_encoder(&recorded);
         if has_encoder {
             bench::inherit_encoder(&mut merged.layers, &recorded, path)?;
         }
         let mut bits = (is_for_panel || has_encoder).then_some(8);
-        if let Content::Fringes(_, stored) = first.content {
+        if let Some(stored) = first.bits() {
             let asked = merged.read::<Encoder>()?.bits_or(stored);
             if asked > stored && stored == 8 {
                 return Err(Error::invalid(
@@ -76,27 +80,56 @@ impl Task {
         }
         let optics = optics(&merged, &first, path)?;
         let uses = Uses { bits, light: true, iris: true, lens: View::is_far(&merged.layers)? };
-        let resolved = bench::resolve(&merged.layers, &optics, uses, journal)?;
+        let (size, held) = first.record.place(optics.grid().size());
+        let whole = Window::whole(size).optics(&optics)?;
+        let mut resolved = bench::resolve(&merged.layers, &whole, uses, journal)?;
+        if let Some(encoder) = resolved.bench.encoder.take() {
+            let flip = encoder.panel.flip.map(|axis| axis && first.bits().is_some());
+            resolved.bench.encoder =
+                Some(encoder.within(whole.grid(), held.flipped(flip, size).first));
+        }
         if has_encoder {
             resolved.check_files(&merged.layers, &recorded, path, journal)?;
         }
-        let viewing = Viewing::on(&resolved.bench, &merged, recorded_depth(&recorded), journal)?;
+        let mut viewing =
+            Viewing::on(&resolved.bench, &merged, recorded_depth(&recorded), journal)?;
+        // The recorded region counts the pixels of the whole.
+        viewing
+            .view
+            .region
+            .take_if(|_| whole.grid().is_plate() || (held.size != size && !given.has("region")));
+        let (pupil, is_placed) = (viewing.options().pupil, merged.has("pupil-shift"));
+        let standpoint =
+            whole.grid().is_plate().then_some(Standpoint { whole, held, pupil, is_placed });
+        for name in ["compare", "far-field", "focal-length", "on-camera", "region"] {
+            require(standpoint.is_none() || !given.has(name), name, || {
+                "a plate is seen by an eye at its pupil; leave this out".into()
+            })?;
+        }
         let inputs = [given.inputs(), series.paths.clone(), resolved.files].concat();
         let frames = Frames::resolve(given, &viewing, &inputs, journal)?;
         let encoder = bits.map(|_| resolved.bench.encoding());
-        let (compare, Hardware { device }) = (compare.map(|File(path)| path), given.read()?);
-        Ok(Self { series, first, optics, encoder, viewing, compare, frames, device })
+        let (compare, device) =
+            (compare.map(|File(path)| path), given.read::<Hardware>()?.one(journal));
+        Ok(Self { series, first, optics, encoder, viewing, compare, frames, device, standpoint })
     }
 
     pub(super) fn run(self, journal: &mut Journal) -> Result<()> {
-        let Self { series, first, optics, encoder, viewing, compare, mut frames, device } = self;
+        let Self { series, first, optics, encoder, viewing, compare, mut frames, device, .. } =
+            self;
+        if let Some(standpoint) = &self.standpoint {
+            let glimpse =
+                Glimpse::new(standpoint, (series, first), encoder, &Backend::HOST, journal)?;
+            return look_at_plate(&glimpse, &viewing, frames, journal);
+        }
         let read = || compare.map(io::read_picture).transpose();
         let (backend, picture) = start_while(device, &optics, journal, read)?;
         let mut shown = Shown::new(series, first, &optics, encoder, &backend, journal)?;
         let planes = viewing.planes();
         let mut plan = Plan::on(&backend, &optics, planes[0], &viewing.options())?;
         let target = picture.map(|it| it.target(plan.bins(), viewing.view.region)).transpose()?;
-        viewing.tell(&plan, journal);
+        let method = if viewing.view.lens.is_some() { "fraunhofer" } else { "angular-spectrum" };
+        viewing.tell(plan.output().grid(), method, journal);
 
         let looks = planes.len() * if frames.needs_second_look() { 2 } else { 1 };
         let (mut focused, mut comparisons) = (planes[0], Vec::new());
@@ -129,6 +162,32 @@ impl Task {
     }
 }
 
+/// The host does this: there are few pixels, and it is done once.
+fn look_at_plate(
+    glimpse: &Glimpse,
+    viewing: &Viewing,
+    mut frames: Frames,
+    journal: &mut Journal,
+) -> Result<()> {
+    let planes = viewing.planes();
+    let looks = planes.len() * if frames.needs_second_look() { 2 } else { 1 };
+    journal.started(&[Backend::HOST]);
+    for look in 0..looks {
+        journal.enter(Stage::Compute)?;
+        let seen = glimpse.look(planes[look % planes.len()])?;
+        if look == 0 {
+            viewing.tell(seen.optics().grid(), "pupil", journal);
+        }
+        journal.monitor().report((look + 1) as f64 / looks as f64)?;
+        journal.enter(Stage::Write)?;
+        match look.checked_sub(planes.len()) {
+            Some(index) => frames.write_pictures(index, &seen)?,
+            None => frames.first_look(look, &seen)?,
+        }
+    }
+    frames.finish(journal)
+}
+
 /// What a record says, under the flags' names, as far as it holds beside what was `given`.
 fn settings_of(record: &Record, given: &Merged) -> Result<Map<String, Json>> {
     let mut settings = scene_of(record.job.clone());
@@ -152,7 +211,11 @@ fn settings_of(record: &Record, given: &Merged) -> Result<Map<String, Json>> {
 /// The hologram's optics. Fails with every flag that is missing.
 fn optics(merged: &Merged, source: &Source, path: &Path) -> Result<Optics> {
     let ((channels, size), name) = (source.shape(), path.display());
-    if merged.read::<Expected>()?.size.is_some_and(|expected| expected != Size(size)) {
+    if merged
+        .read::<Expected>()?
+        .size
+        .is_some_and(|expected| expected != Sides(source.record.place(size).0))
+    {
         let reason = format!("{name} is {}x{}; leave this out", size[0], size[1]);
         return Err(Error::invalid("size", reason));
     }
@@ -163,7 +226,7 @@ fn optics(merged: &Merged, source: &Source, path: &Path) -> Result<Optics> {
         (wavelength.is_none(), "--wavelength (as in 520nm)"),
         (!has_place, "--z (as in 200mm) or --far-field"),
         (
-            matches!(source.content, Content::Fringes(..)) && !merged.has("encoding"),
+            source.bits().is_some() && !merged.has("encoding"),
             "--encoding (phase, or bipolar for a camera's interference fringes)",
         ),
     ];
@@ -179,7 +242,7 @@ fn optics(merged: &Merged, source: &Source, path: &Path) -> Result<Optics> {
         let reason = format!("{name} has {has}; give one for each, not {}", wavelengths.len());
         return Err(Error::invalid("wavelength", reason));
     }
-    Optics::new(Grid::new(size, pitch)?, &wavelengths)
+    Optics::new(Grid::of_plate(size, pitch)?, &wavelengths)
 }
 
 fn tell_of_quality(planes: &[f64], comparisons: &[Comparison], journal: &mut Journal) {

@@ -8,9 +8,9 @@ use crate::job::resolve::{Focus, Merged, Showing, View};
 use crate::job::settings::{
     Extent, File, MAX_PLANES, OrNone, Planes, Position, Scales, settings, show_length,
 };
-use crate::reconstruct::{Options, Plan, Pupil};
+use crate::reconstruct::{Options, Pupil};
 use crate::values::Tolerance;
-use crate::{Bench, Error, Optics, Result};
+use crate::{Bench, Error, Grid, Optics, Result};
 
 /// The planes of a range, unless the user says: they fill a square sheet, and one is the middle.
 const DEFAULT_PLANES: u64 = 9;
@@ -129,7 +129,8 @@ impl Viewing {
         !self.bench.zero_orders.is_empty() || self.has_crosstalk
     }
 
-    pub(super) fn tell(&self, plan: &Plan, journal: &mut Journal) {
+    /// Of pictures on this grid.
+    pub(super) fn tell(&self, grid: Grid, method: &str, journal: &mut Journal) {
         let (planes, lens) = (self.planes(), self.view.lens);
         let (first, last) = (show_length(planes[0]), show_length(planes[planes.len() - 1]));
         let place = match planes.len() {
@@ -140,12 +141,11 @@ impl Viewing {
             Some(f) => format!("focused on {place} from the focal plane of a {f} lens"),
             None => format!("focused on {place}"),
         });
-        journal.fact("method", if lens.is_some() { "fraunhofer" } else { "angular-spectrum" });
+        journal.fact("method", method);
         journal.fact("z", if let [z] = planes { json!(z) } else { json!(planes) });
         journal.fact("focal_length", lens);
-        journal.fact("pitch", plan.output().grid().pitch());
+        journal.fact("pitch", grid.pitch());
         if lens.is_none() {
-            let grid = plan.output().grid();
             tell_of_sight(self.scales, self.view.region.unwrap_or(grid.size()), grid, journal);
         }
     }

@@ -103,6 +103,14 @@ impl<'a> Rounds<'a> {
         self.waiting.pop().expect("a round was due")
     }
 
+    /// Of two that have shared a job's frames, the one with the worst.
+    pub(crate) fn worse(self, other: Self) -> Self {
+        let psnr = |it: &Self| it.worst.as_ref().map(|it| it.0.psnr()).filter(|it| !it.is_nan());
+        let eyebox = self.eyebox.or(other.eyebox);
+        let is_other = psnr(&other).is_some_and(|it| psnr(&self).is_none_or(|own| it < own));
+        Self { eyebox, ..if is_other { other } else { self } }
+    }
+
     /// Tells how good the holograms are.
     pub(crate) fn tell(&self, journal: &mut Journal) {
         journal.fact("method", self.search.method.record());

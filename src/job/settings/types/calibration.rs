@@ -33,7 +33,7 @@ impl Value for Bits {
             Some(&[bits]) => Ok(Self::Plain(bits)),
             Some(counts) if counts == santec::PACKING => Ok(Self::Packed),
             _ => Err(format!(
-                "`{given}` is not a whole number from 8 to 16, or 3,3,4 for a Santec that is driven \
+                "`{given}` is not 1, a whole number from 8 to 16, or 3,3,4 for a Santec that is driven \
                  as a monitor"
             )),
         }

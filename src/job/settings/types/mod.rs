@@ -8,6 +8,7 @@ mod lengths;
 mod numbers;
 mod paths;
 mod shapes;
+mod tiles;
 mod words;
 
 pub(crate) use angles::*;
@@ -18,4 +19,5 @@ pub(crate) use lengths::*;
 pub(crate) use numbers::*;
 pub(crate) use paths::*;
 pub(crate) use shapes::*;
+pub(crate) use tiles::*;
 pub(crate) use words::*;

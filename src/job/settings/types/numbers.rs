@@ -13,6 +13,9 @@ wrappers! {
     /// `[width, height]` in pixels.
     #[derive(Copy)]
     Size([usize; 2]): "WxH", "Size", size;
+    /// The same, which may be a plate's.
+    #[derive(Copy)]
+    Sides([usize; 2]): "WxH", "Size", sides;
     /// The views `[across, down]`.
     #[derive(Copy)]
     Views([usize; 2]): "NxM", "Size", views;
@@ -47,6 +50,14 @@ wrappers! {
 }
 
 fn size(given: &Given) -> Parsed<[usize; 2]> {
+    pair(given).and_then(|size| Grid::check_size(size).map(|()| size))
+}
+
+fn sides(given: &Given) -> Parsed<[usize; 2]> {
+    Grid::of_plate(pair(given)?, [1e-6; 2]).map(|grid| grid.size()).map_err(reason)
+}
+
+fn pair(given: &Given) -> Parsed<[usize; 2]> {
     let sides = match given.as_text() {
         Some(text) => Given::text(text.replace(['x', 'X', '×'], ",")).wholes(),
         None => given.wholes(),
@@ -54,7 +65,7 @@ fn size(given: &Given) -> Parsed<[usize; 2]> {
     let Some(&[width, height]) = sides.as_deref() else {
         return Err(format!("`{given}` is not a width and a height in pixels, like 1920x1080"));
     };
-    Grid::new([width, height], [1e-6; 2]).map(|grid| grid.size()).map_err(reason)
+    Ok([width, height])
 }
 
 fn views(given: &Given) -> Parsed<[usize; 2]> {

@@ -2,22 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::Phase;
 use crate::job::settings::given::Given;
-use crate::job::settings::value::{Parsed, SettingKind, Value, choices, choose, reason, wrappers};
-use crate::{Device, Phase};
-
-impl Value for Device {
-    const HINT: &'static str = "auto|cpu|opencl|opencl:N";
-    const PYTHON: &'static str = "str";
-
-    fn parse(given: &Given) -> Parsed<Self> {
-        given.to_string().parse().map_err(reason)
-    }
-
-    fn record(&self) -> Json {
-        self.to_string().into()
-    }
-}
+use crate::job::settings::value::{Parsed, SettingKind, Value, choices, choose, wrappers};
 
 impl Value for bool {
     const HINT: &'static str = "true|false";
