@@ -142,14 +142,20 @@ impl<'a> Plate<'a> {
             let flags = "--device cpu --tolerance 1e-5 -o window.npy";
             end(self.start(&format!("--tile {col},{row},{WINDOW},{WINDOW} {flags}"), None)?)?;
             let field = io::read_field(self.folder.join("window.npy"))?.into_array();
-            let field = field.index_axis(Axis(0), 0).mapv(|u| Complex64::new(u.re.into(), u.im.into()));
+            let field =
+                field.index_axis(Axis(0), 0).mapv(|u| Complex64::new(u.re.into(), u.im.into()));
             errors.push(self.error_of(first, &field, &self.bits(first)?)?);
         }
         Ok(errors.into_iter().fold(0.0, f64::max))
     }
 
     /// That of a window's bits. Its `field` picks the pixels that are near the threshold.
-    fn error_of(&self, first: [usize; 2], field: &Array2<Complex64>, bits: &Array2<bool>) -> Result<f64> {
+    fn error_of(
+        &self,
+        first: [usize; 2],
+        field: &Array2<Complex64>,
+        bits: &Array2<bool>,
+    ) -> Result<f64> {
         let grid = Grid::new([WINDOW; 2], [PITCH; 2])?;
         let [x, y] = first.map(|at| ((at + WINDOW / 2) as f64 - (self.side / 2) as f64) * PITCH);
         let local = |point: [f64; 3]| [point[0] - x, point[1] + y, point[2]];
@@ -162,7 +168,8 @@ impl<'a> Plate<'a> {
             let Some(cloud) = &self.cloud else { return field[pixel] };
             let wave = |(point, amplitude, phase)| {
                 let setting = (Model::RayleighSommerfeld, grid, GREEN);
-                rolled_off::far_term(setting, local(point), pixel) * Complex64::from_polar(amplitude, phase)
+                rolled_off::far_term(setting, local(point), pixel)
+                    * Complex64::from_polar(amplitude, phase)
             };
             points(cloud).map(wave).sum()
         };
@@ -199,7 +206,8 @@ fn mask(device: &str, more: &str) -> String {
 }
 
 fn points(cloud: &PointCloud) -> impl Iterator<Item = ([f64; 3], f64, f64)> {
-    let weights = cloud.amplitudes().into_iter().flatten().zip(cloud.phases().into_iter().flatten());
+    let weights =
+        cloud.amplitudes().into_iter().flatten().zip(cloud.phases().into_iter().flatten());
     cloud.positions().iter().zip(weights).map(|(&point, (&a, &phase))| (point, a.into(), phase))
 }
 

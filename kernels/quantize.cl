@@ -73,6 +73,16 @@ void scale_unless_uniform(global const float2 *field, uint pixels, global const 
     scaled[i] = intensity.x >= MASK_EVENNESS * pixels * intensity.y ? field[i] : weights[pixel] * field[i];
 }
 
+// Adds a `Sphere` to one channel's phases. `layout` is the width, the pixels in a plane and the channel.
+KERNEL_OF(GROUP) add_sphere(uint4 layout, float8 axes, float2 depth, global uint *phases) {
+    const uint pixel = get_global_id(0);
+    if (pixel >= layout.y) return;
+    const Pair x = pair_add(axes.s01, pair_multiply(axes.s23, pair(pixel % layout.x)));
+    const Pair y = pair_add(axes.s45, pair_multiply(axes.s67, pair(pixel / layout.x)));
+    const Pair way = pair_sqrt(pair_add(pair_add(pair_multiply(x, x), pair_multiply(y, y)), pair_multiply(depth, depth)));
+    phases[(ulong)layout.z * layout.y + pixel] += to_phase(sign(depth.x) * way);
+}
+
 // A step of `backend::quantize::fit`. `layout` is the pixels in a plane, the channel, the width, and
 // whether this is the start. `scales` are 1 over the wave's largest amplitude, and that amplitude.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))

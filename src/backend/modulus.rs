@@ -77,7 +77,7 @@ pub(crate) struct Rounder {
     /// Where each channel's table starts, and its length.
     parts: Vec<[u32; 2]>,
     /// The kernel, and the offsets' curvature.
-    device: Option<(Kernel<'static>, Buffer<u32>)>,
+    device: Option<(Kernel<'static>, crate::engine::Buffer<u32>)>,
 }
 
 impl Rounder {
@@ -95,8 +95,8 @@ impl Rounder {
         }
         let mut device = None;
         if let Some(kernel) = map_kernel(backend, "round_phase", grid.pixels())? {
-            let curvature = offsets.curvature.take().unwrap_or(vec![0]);
-            device = Some((kernel, Buffer::from_vec(backend, curvature)?));
+            let curvature = offsets.table(kernel.engine(), grid)?;
+            (device, offsets.curvature) = (Some((kernel, curvature)), None);
         }
         let tables = Buffer::from_vec(backend, [tables.concat(), vec![0]].concat())?;
         Ok(Self { size: grid.size(), offsets, tables, parts, device })
@@ -142,7 +142,7 @@ impl Rounder {
             dither,
             haze.device(),
             [start, across, down, u32::from(curvature.len() == field.len())],
-            curvature.device(),
+            &*curvature,
             self.tables.device(),
             self.parts[channel],
         ))?;

@@ -75,10 +75,12 @@ fn an_eye_sees_each_point_where_its_ray_crosses_the_focus() {
     for eye in [-6.0, 7.0] {
         let col = (15_000.0 + 1e3 * eye) as usize - 200;
         bench.run(&format!("{job} --tile {col},14800,400,400 -o a.tif"));
-        let pitch = bench.json("reconstruct a.tif --device cpu -o seen.npy")["pitch"][0].as_f64().unwrap();
+        let pitch =
+            bench.json("reconstruct a.tif --device cpu -o seen.npy")["pitch"][0].as_f64().unwrap();
         let seen: Array3<f32> = ndarray_npy::read_npy(bench.path("seen.npy")).unwrap();
         let share = |[x, y]: [f64; 2]| {
-            let [col, row] = [x, -y].map(|mm| ((seen.dim().1 / 2) as f64 + 1e-3 * mm / pitch).round() as usize);
+            let [col, row] =
+                [x, -y].map(|mm| ((seen.dim().1 / 2) as f64 + 1e-3 * mm / pitch).round() as usize);
             seen.slice(s![0, row - 2..row + 3, col - 2..col + 3]).sum() / seen.sum()
         };
         let shares = [[3.0, -2.0], [eye + (-4.0 - eye) / 1.2, 5.0 / 1.2]].map(share);

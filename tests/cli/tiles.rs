@@ -37,7 +37,9 @@ fn error(found: &Array3<Complex32>, right: &Array3<Complex32>) -> f32 {
 fn differing(bench: &Bench, names: [&str; 2]) -> f64 {
     let [a, b] = names.map(|name| levels(bench, name));
     assert_eq!(a.dim(), b.dim());
-    let is_apart = |&(&a, &b): &(&u16, &u16)| !matches!(a.abs_diff(b), 0 | 1 | 255) || a + b == 255 && a * b == 0;
+    let is_apart = |&(&a, &b): &(&u16, &u16)| {
+        !matches!(a.abs_diff(b), 0 | 1 | 255) || a + b == 255 && a * b == 0
+    };
     a.iter().zip(&b).filter(is_apart).count() as f64 / a.len() as f64
 }
 
@@ -98,9 +100,11 @@ fn errors_are_diffused_across_the_tiles() {
     let [whole, tiled, other] = ["", "--memory 40MiB", "--seed 1"].map(|flags| {
         bench.run(&format!("{job} {flags} -o a.png"));
         let image = io::read_fringes(bench.path("a.png")).unwrap();
-        let options = holo_gen::encode::Options::new().encoding(holo_gen::encode::Encoding::ErrorDiffusion);
+        let options =
+            holo_gen::encode::Options::new().encoding(holo_gen::encode::Encoding::ErrorDiffusion);
         let levels = image.levels().mapv(|level| level as u8);
-        let light = holo_gen::encode::decode(levels.view(), &image.optics().unwrap(), &[1.0], &options);
+        let light =
+            holo_gen::encode::decode(levels.view(), &image.optics().unwrap(), &[1.0], &options);
         light.unwrap().view().to_owned()
     });
     let (gaps, usual) = ((&tiled - &whole).mapv(|it| it.norm_sqr()), error(&tiled, &whole));
@@ -116,7 +120,8 @@ fn after_a_kill_only_unfinished_and_damaged_tiles_are_made() {
     let bench = bench();
     let job = format!("{JOB} {TIGHT} --wavelength 638nm,520nm,450nm");
     let all = bench.json(&format!("{job} -o right.tif"))["tiles"].as_u64().unwrap() as usize;
-    let mut child = bench.command(&format!("{job} -o a.tif")).stderr(Stdio::null()).spawn().unwrap();
+    let mut child =
+        bench.command(&format!("{job} -o a.tif")).stderr(Stdio::null()).spawn().unwrap();
     while parts(&bench, "a.tif").len() < 3 {
         assert!(child.try_wait().unwrap().is_none(), "it ended before it could be killed");
     }
@@ -128,7 +133,8 @@ fn after_a_kill_only_unfinished_and_damaged_tiles_are_made() {
     fs::write(&kept[1], bytes).unwrap();
 
     // The tiles keep their size, whatever memory there is now.
-    let told = bench.json(&format!("{JOB} --wavelength 638nm,520nm,450nm {TIGHT} -o a.tif --resume"));
+    let told =
+        bench.json(&format!("{JOB} --wavelength 638nm,520nm,450nm {TIGHT} -o a.tif --resume"));
     assert_eq!([&told["skipped"], &told["made"]], [kept.len() - 1, all + 1 - kept.len()]);
     assert!(bench.read("a.tif") == bench.read("right.tif") && !bench.path("a.tif.parts").exists());
     assert_eq!(bench.json(&format!("{job} -o a.tif --resume"))["made"], 0);
@@ -141,7 +147,8 @@ fn tasks_share_the_tiles_and_only_their_own_sound_parts_are_joined() {
     let all = bench.json(&format!("{JOB} {TIGHT} -o right.tif"))["tiles"].as_u64().unwrap();
     bench.fails(&format!("{job} --join"), 1, "no task has made any tiles");
     bench.fails(&format!("{job} --share auto"), 2, "no task of sbatch");
-    let task = |index: usize| bench.json(&format!("{job} --share {index}/3"))["made"].as_u64().unwrap();
+    let task =
+        |index: usize| bench.json(&format!("{job} --share {index}/3"))["made"].as_u64().unwrap();
     let made = task(0) + task(2);
     bench.fails(&format!("{job} --join"), 1, "tiles are not there");
     bench.fails(&format!("{job} --join --seed 1"), 1, "another job, which differs in seed");
@@ -162,7 +169,9 @@ fn tasks_share_the_tiles_and_only_their_own_sound_parts_are_joined() {
     assert_eq!(task(2), 1);
 
     bench.run(&format!("{job} --join"));
-    assert!(differing(&bench, ["a.tif", "right.tif"]) < 1e-3 && !bench.path("a.tif.parts").exists());
+    assert!(
+        differing(&bench, ["a.tif", "right.tif"]) < 1e-3 && !bench.path("a.tif.parts").exists()
+    );
     // A task or a join that is requeued late finds its work done.
     let before = bench.read("a.tif");
     assert_eq!(task(1), 0);
@@ -181,7 +190,9 @@ fn tasks_share_frames_and_the_join_checks_them() {
     bench.fails(&format!("{job} -o a.png --join --seed 2"), 1, "of another job");
     bench.run(&format!("{job} -o a.png --join"));
     for frame in 0..5 {
-        assert!(bench.read(&format!("a_00{frame}.png")) == bench.read(&format!("right_00{frame}.png")));
+        assert!(
+            bench.read(&format!("a_00{frame}.png")) == bench.read(&format!("right_00{frame}.png"))
+        );
     }
 }
 
@@ -231,12 +242,19 @@ fn two_opencl_devices_and_the_cpu_share_the_work_and_outlive_a_failure() {
         let [told, said] = finished(command.output().unwrap(), 0, &line);
         let told: serde_json::Value = serde_json::from_str(&told).unwrap();
         let shares = told["devices"].as_array().unwrap().iter();
-        (Vec::from_iter(shares.map(|it| (it["made"].as_u64().unwrap(), it["failed"] == true))), said)
+        (
+            Vec::from_iter(shares.map(|it| (it["made"].as_u64().unwrap(), it["failed"] == true))),
+            said,
+        )
     };
-    let job = "points cloud.xyz --size 400x300 --pitch 2um --wavelength 638nm,520nm,450nm --occlusion";
+    let job =
+        "points cloud.xyz --size 400x300 --pitch 2um --wavelength 638nm,520nm,450nm --occlusion";
     bench.run(&format!("{job} --device cpu -o right.npy"));
     let (shares, _) = run(&format!("{job} -o a.npy"), PathBuf::new());
-    assert!(shares.len() == 3 && shares.iter().all(|&(made, failed)| made > 0 && !failed), "{shares:?}");
+    assert!(
+        shares.len() == 3 && shares.iter().all(|&(made, failed)| made > 0 && !failed),
+        "{shares:?}"
+    );
     assert!(error(&bench.field("a.npy"), &bench.field("right.npy")) < 1e-3);
 
     let turn = "points cloud.xyz --size 64x48 --frames 6";
@@ -251,7 +269,9 @@ fn two_opencl_devices_and_the_cpu_share_the_work_and_outlive_a_failure() {
     bench.write("failing.c", FAILING);
     let build = "cc -shared -xc /dev/null -o libreal.so && cc -shared -fPIC failing.c -o libOpenCL.so.1 \
                  -Wl,--no-as-needed -L. -lreal && ln -sf $(cc -print-file-name=libOpenCL.so.1) libreal.so";
-    assert!(Command::new("sh").args(["-c", build]).current_dir(&bench.0).status().unwrap().success());
+    assert!(
+        Command::new("sh").args(["-c", build]).current_dir(&bench.0).status().unwrap().success()
+    );
     let (shares, said) = run(&format!("{job} -o b.npy"), bench.path(""));
     assert_eq!(Vec::from_iter(shares.into_iter().filter(|it| it.1)), [(0, true)]);
     assert!(said.contains("the other devices did its work"), "{said}");

@@ -205,7 +205,8 @@ fn spot_arrays() {
     });
     let panel = holo_gen::panel::Panel::new().level_count(4).lens(0.1);
     assert_agree(1e-5, |device| {
-        let encoder = encode::Options::new().panel(panel.clone());
+        let encoder =
+            encode::Options::new().panel(panel.clone()).reference_point([1e-3, 0.0, -0.3]);
         let options = spots::Options::new()
             .device(device)
             .bench(Bench::new().beam(beam.clone()).encoder(encoder));

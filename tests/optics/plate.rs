@@ -4,7 +4,7 @@ use fastrand::Rng;
 use holo_gen::mesh::{self, Mesh};
 use holo_gen::plate::{Plan, Plate, Sources};
 use holo_gen::point_cloud::{self, Method, Model, Options, PointCloud};
-use holo_gen::{Complex32, Device, Field, Grid, Monitor, Optics, Phase};
+use holo_gen::{Complex32, Device, Field, Grid, Monitor, Optics, Phase, encode};
 use ndarray::{ArrayView2, Axis, s};
 use num_complex::Complex64;
 
@@ -72,7 +72,7 @@ fn a_window_is_the_band_limited_wave_at_any_tolerance_pitch_and_depth() {
             for place @ [col, row, ..] in [[0, 0, 260, 220], [171, 13, 89, 150]] {
                 let found = window(sources.as_ref().unwrap(), place, device);
                 let error = error(found.view().index_axis(Axis(0), 0), right.view(), [col, row]);
-                eprintln!("{error:e} of {tolerance} at {pitch:?} on {device}");
+                assert!(error < tolerance, "{error:e} of {tolerance} at {pitch:?} on {device}");
             }
         }
     }
@@ -95,7 +95,6 @@ fn the_far_corner_of_the_largest_plate_has_the_formulas_phase() {
         let found = window(&sources, [corner[0], corner[1], size, size], device);
         let setting = (Model::RayleighSommerfeld, found.optics().grid(), GREEN);
         let error = formula::error(found.view().index_axis(Axis(0), 0), &local, setting, &pixels);
-        eprintln!("{error:e}");
         assert!(error < 1e-3, "{error:e} on {device}");
     }
 }
@@ -188,7 +187,6 @@ fn a_plates_mesh_is_as_bright_as_its_colour_and_hides_what_is_behind_it() {
         // From where the ray crosses the black square's plane.
         let seen = |from: f64| radiance(&field, ((x - from) / 40e-3).atan().sin());
         let [middle, beside] = [seen(0.0), seen(2.5e-3)];
-        eprintln!("{middle} {beside}");
         assert!(middle < 0.03 && (0.8..1.2).contains(&beside), "{middle} and {beside} from {x}");
     }
 }
@@ -207,4 +205,65 @@ fn what_does_not_fit_is_refused_and_a_dark_window_is_zero() {
     assert!(plan.run([24_850, 0], &Monitor::new()).unwrap().power() > 100.0);
     let none = plate.points(&PointCloud::default(), &Options::new()).unwrap();
     assert_eq!(window(&none, [5, 5, 9, 9], Device::Cpu).power(), 0.0);
+}
+
+#[test]
+fn any_window_of_any_small_scene_is_within_its_tolerance() {
+    let mut rng = Rng::with_seed(3);
+    for case in 0..16 {
+        let (size, pitch) =
+            ([(); 2].map(|()| rng.usize(150..300)), [(); 2].map(|()| 1e-6 + 7e-6 * rng.f64()));
+        let (optics, unit) = (
+            Optics::new(Grid::new(size, pitch).unwrap(), &[GREEN]).unwrap(),
+            pitch[0] * pitch[1] / GREEN,
+        );
+        let [depth, half] = [600.0 * (rng.f64() - 0.5), 150.0 * rng.f64()].map(|it| it * unit);
+        // A tilted sheet in phase sends all its light one way, and scattered points send it every way.
+        let mut cloud = formula::random_cloud(
+            &mut rng,
+            3000,
+            [0.0, 0.0, depth],
+            [150.0 * pitch[0], 150.0 * pitch[1], half],
+        );
+        if case % 2 == 1 {
+            let place = |n: usize| [n % 70, n / 70].map(|it| it as f64 - 35.0);
+            let sheet = (0..4900)
+                .map(place)
+                .map(|[x, y]| [x * pitch[0], y * pitch[1], depth + half * x / 35.0]);
+            let sheet = Vec::from_iter(sheet);
+            let phases = sheet.iter().map(|it| std::f64::consts::TAU * it[2] / GREEN).collect();
+            cloud = PointCloud::new(sheet).and_then(|it| it.with_phases(phases)).unwrap();
+        }
+        let tolerance = [1e-2, 1e-3, 5e-4, 1e-4][case / 2 % 4];
+        let exact = Options::new().device(Device::Cpu).tolerance(1e-5);
+        let whole = point_cloud::hologram(&cloud, &optics, &exact).unwrap();
+        let sources =
+            Plate::new(size, pitch, &[GREEN]).unwrap().points(&cloud, &exact.tolerance(tolerance));
+        let [col, row] = size.map(|side| rng.usize(..side / 2));
+        let found = window(&sources.unwrap(), [col, row, size[0] / 2, size[1] / 2], Device::Cpu);
+        let [found, whole] = [&found, &whole].map(|it| it.view().index_axis_move(Axis(0), 0));
+        let error = error(found, whole.map(wide).view(), [col, row]);
+        assert!(error < tolerance, "{error:e} of {tolerance} in case {case}");
+    }
+}
+
+#[test]
+fn a_point_where_the_lamp_is_needs_no_fringes() {
+    let optics =
+        Optics::new(Grid::new([90, 71], [1e-6, 2e-6]).unwrap(), &[638e-9, 450e-9]).unwrap();
+    for lamp in [[2e-3, -1e-3, -0.04], [0.0, 0.0, 2e-3], [1.0, 2.0, -90.0]] {
+        let (cloud, sum) =
+            (PointCloud::new(vec![lamp]).unwrap(), Options::new().method(Method::Sum));
+        let field = point_cloud::hologram(&cloud, &optics, &sum.device(Device::Cpu)).unwrap();
+        for device in common::devices() {
+            let options = encode::Options::new().device(device).reference_point(lamp);
+            let fringes = encode::fringes(&field, &options).unwrap();
+            for plane in fringes.levels().outer_iter() {
+                let is_flat = |level: &u8| matches!(level.wrapping_sub(plane[[0, 0]]), 0 | 1 | 255);
+                assert!(plane.iter().all(is_flat), "{lamp:?} on {device}");
+            }
+        }
+    }
+    let near = encode::Options::new().reference_point([0.0, 0.0, -1e-4]);
+    refused(encode::Plan::new(&optics, &near), "further away");
 }

@@ -7,6 +7,7 @@ mod fit;
 mod frame;
 mod intensity;
 mod limit;
+mod offsets;
 mod opencl;
 mod rule;
 mod scale;
@@ -19,7 +20,8 @@ pub(crate) use frame::Frame;
 pub(crate) use intensity::{gain, measure};
 pub(crate) use limit::Limiter;
 use num_complex::Complex32;
-pub(crate) use rule::{Form, LATER_TURN, Offsets, Rule};
+pub(crate) use offsets::{Offsets, Sphere};
+pub(crate) use rule::{Form, LATER_TURN, Rule};
 pub(crate) use scale::Scaler;
 
 use super::{Backend, Buffer};

@@ -146,7 +146,8 @@ impl Kernels {
     ) -> Result<Self> {
         let count = optics.channels();
         let surveyor = || Totals::new(engine, "survey_phase", 3 * count);
-        let (is_curved, mut first) = (offsets.curvature.is_some().into(), 0);
+        let curvature = offsets.table(engine, optics.grid())?;
+        let (is_curved, mut first) = ((curvature.len() >= optics.samples()).into(), 0);
         let channel = |(&[start, across, down], table): (&[u32; 3], &Vec<u16>)| {
             let part = [first, table.len() as u32];
             first += part[1];
@@ -162,7 +163,7 @@ impl Kernels {
             peak,
             layout: [flip[0].into(), flip[1].into(), count as u32, level_bytes as u32],
             channels: offsets.carriers.iter().zip(&tables).map(channel).collect(),
-            curvature: Buffer::from_slice(engine, offsets.curvature.as_deref().unwrap_or(&[0]))?,
+            curvature,
             tables: Buffer::from_slice(engine, &tables.concat())?,
             frame: Buffer::zeros(engine, Frame::length(optics, level_bytes))?,
             fetches: 0,

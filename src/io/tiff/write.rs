@@ -35,7 +35,8 @@ fn write_as(
 ) -> Result<(), TiffError> {
     let ([width, height], length) = (rows.size, rows.length() * rows.channels);
     let (strip, endian) = ((STRIP / length).clamp(1, height), Endian::Little);
-    let (mut file, header) = (EndianWriter::new(file, endian)?, Header { endian, variant, first_ifd: 0 });
+    let (mut file, header) =
+        (EndianWriter::new(file, endian)?, Header { endian, variant, first_ifd: 0 });
     let (start, used) = header.to_bytes();
     file.write_bytes(&start[..used])?;
     let (mut line, mut offsets, mut counts) = (vec![0; length], Vec::new(), Vec::new());
@@ -94,13 +95,15 @@ mod tests {
 
     #[test]
     fn another_reader_finds_the_rows_in_either_variant() {
-        let (size @ [width, height], level) = ([1001, 700], |row: usize, at: usize| (row + 7 * at) as u8);
+        let (size @ [width, height], level) =
+            ([1001, 700], |row: usize, at: usize| (row + 7 * at) as u8);
         for (variant, version) in [(Variant::Classic, 42), (Variant::Big, 43)] {
             let read = &mut |[_, row]: [usize; 2], to: &mut [u8]| {
                 to.iter_mut().enumerate().for_each(|(at, byte)| *byte = level(row, at));
                 Ok(())
             };
-            let (mut file, mut rows) = (io::Cursor::new(Vec::new()), Rows { size, channels: 1, depth: 8, read });
+            let (mut file, mut rows) =
+                (io::Cursor::new(Vec::new()), Rows { size, channels: 1, depth: 8, read });
             write_as(variant, &mut file, &mut rows, [1e-6; 2]).unwrap();
             assert_eq!(file.get_ref()[2], version);
             file.set_position(0);

@@ -1,9 +1,7 @@
 //! The spherical reference wave of a lamp.
 
-use rayon::prelude::*;
-
-use crate::backend::host_zeros;
 use crate::backend::phase::to_phase;
+use crate::backend::quantize::{Offsets, Sphere};
 use crate::panel::check_tilt;
 use crate::values::{Window, require};
 use crate::{Error, Grid, Optics, Result};
@@ -16,9 +14,9 @@ pub(super) fn direction([x, y, z]: [f64; 3], at: [f64; 2]) -> [f64; 2] {
 
 /// Fails unless its fringes are nowhere finer than two pixels.
 pub(super) fn check_lamp(lamp: [f64; 3], optics: &Optics) -> Result<()> {
-    let is_sound = lamp.iter().all(|it| it.abs() <= 1e4) && lamp[2].abs() >= 1e-6;
+    let is_sound = lamp.iter().all(|it| it.abs() <= 100.0) && lamp[2].abs() >= 1e-6;
     require(is_sound, "reference point", || {
-        "it must be within 10 km, and at least 1 µm from the hologram's plane".into()
+        "it must be within 100 m, and at least 1 µm from the hologram's plane".into()
     })?;
     // Along each axis, the steepest ray is at an edge and level with the lamp.
     let grid = optics.grid();
@@ -40,24 +38,21 @@ pub(super) fn check_lamp(lamp: [f64; 3], optics: &Optics) -> Result<()> {
     })
 }
 
-/// Takes off the `phases`, on a window of the `whole`, what a lamp's wave has beyond a plane wave with this `tilt`.
+/// On a window of the `whole`, adds to the `offsets` what takes a lamp's wave off a field. They have taken off a
+/// plane wave with this `tilt`, which is put back.
 pub(super) fn take_off_lamp(
     ([x, y, z], tilt): ([f64; 3], [f64; 2]),
-    phases: Option<Vec<u32>>,
-    optics: &Optics,
+    offsets: &mut Offsets,
+    wavelengths: &[f64],
     (whole, window): (Grid, Window),
-) -> Result<Vec<u32>> {
-    let mut phases = phases.map_or_else(|| host_zeros(optics.samples()), Ok)?;
-    let ([width, height], [across, down]) = (window.size, tilt.map(f64::sin));
-    let (nearest, sign) = ((x * x + y * y + z * z).sqrt(), -z.signum());
-    let columns = Vec::from_iter((window.first[0]..window.end()[0]).map(|col| whole.x(col)));
-    phases.par_chunks_mut(width).enumerate().for_each(|(line, phases)| {
-        let turns = optics.wavelengths()[line / height].recip();
-        let v = whole.y(window.first[1] + line % height);
-        for (phase, u) in phases.iter_mut().zip(&columns) {
-            let path = ((u - x).powi(2) + (v - y).powi(2) + z * z).sqrt() - nearest;
-            *phase = phase.wrapping_add(to_phase(turns * (across * u + down * v - sign * path)));
-        }
-    });
-    Ok(phases)
+) {
+    let ([px, py], [across, down]) = (whole.pitch(), tilt.map(f64::sin));
+    let (left, top) = (whole.x(window.first[0]), whole.y(window.first[1]));
+    let nearest = (x * x + y * y + z * z).sqrt().copysign(z);
+    for (carrier, wavelength) in offsets.carriers.iter_mut().zip(wavelengths) {
+        let plane = [across * left + down * top - nearest, across * px, -down * py];
+        *carrier = [0, 1, 2].map(|i| carrier[i].wrapping_add(to_phase(plane[i] / wavelength)));
+        let axes = [[left - x, px], [top - y, -py]].map(|axis| axis.map(|it| it / wavelength));
+        offsets.spheres.push(Sphere { axes, depth: z / wavelength });
+    }
 }

@@ -94,12 +94,15 @@ impl Options {
             let [across, down] = self.carrier(optics, channel);
             [piston - across * col - down * row, across, down].map(to_phase)
         };
-        let mut curvature = self.panel.curvature(optics, place, self.encoding.is_phase())?;
+        let mut offsets = Offsets {
+            carriers: (0..optics.channels()).map(carrier).collect(),
+            curvature: self.panel.curvature(optics, place, self.encoding.is_phase())?,
+            spheres: Vec::new(),
+        };
         if let Some(lamp) = self.reference_point {
-            curvature =
-                Some(take_off_lamp((lamp, self.reference_angle), curvature, optics, place)?);
+            take_off_lamp((lamp, self.reference_angle), &mut offsets, optics.wavelengths(), place);
         }
-        Ok(Offsets { carriers: (0..optics.channels()).map(carrier).collect(), curvature })
+        Ok(offsets)
     }
 
     /// How a field with these optics becomes levels.

@@ -71,8 +71,8 @@ impl<'a> Planner<'a> {
     ) -> Self {
         let tolerance = sources.budget.0;
         // Where sub-bands meet, the taper is divided out, and so is rounding magnified.
-        let overlap = if tolerance.get() >= 1e-4 { 3 } else { 4 };
-        let beta = (3.0 / tolerance.get()).ln() / (1.0 - (2.0 / overlap as f64).powi(2)).sqrt();
+        let overlap = if tolerance.get() >= 5e-4 { 3 } else { 4 };
+        let beta = (10.0 / tolerance.get()).ln() / (1.0 - (2.0 / overlap as f64).powi(2)).sqrt();
         let (costs, sum_costs) = (Costs::of(backend), spread::Costs::of(backend, tolerance));
         let largest = backend.largest_array();
         Self { sources, channel, size, costs, sum_costs, largest, overlap, beta }
@@ -188,9 +188,9 @@ impl<'a> Planner<'a> {
         let (mut blocks, mut stride, mut first) = ([0; 2], [0; 2], [0; 2]);
         for i in 0..2 {
             let views = sources.view_tail(i, self.channel) * scale[i];
-            // A taper's time-frequency cell is an ellipse, which a chirp shears.
             let chirp = 0.25 * (furthest - nearest) * spread[i] * scale[i];
-            let half = (self.beta / PI).hypot(chirp).hypot(views);
+            // Found numerically, for light that lies all where sub-bands meet, as a smooth scene's does.
+            let half = (self.beta / PI).hypot(views) + 1.13 * chirp;
             stride[i] = Some((SIDE as f64 - 2.0 * half) as usize).filter(|&it| it >= 4)?;
 
             let beam = 0.5 * nearest.abs().max(furthest.abs()) * spread[i] * scale[i];
