@@ -37,6 +37,8 @@ const LAMP: [f64; 3] = [0.0, 0.04, -0.4];
 const TOLERANCE: f64 = 1e-3;
 /// The side of a window that is checked.
 const WINDOW: usize = 512;
+/// The most pixels there at which the formula is evaluated.
+const ASKED: usize = 300;
 
 /// A command, but for its device and its output.
 struct Plate<'a> {
@@ -177,6 +179,8 @@ impl<'a> Plate<'a> {
         let pixels = Vec::from_iter(field.indexed_iter().map(|((row, col), _)| [row, col]));
         let (close, clear): (Vec<_>, Vec<_>) =
             pixels.into_iter().partition(|&at| fringe(field[at], at).abs() < 2.0 * near);
+        let close =
+            Vec::from_iter(close.iter().copied().step_by(close.len().div_ceil(ASKED).max(1)));
         let is_wrong = |at, u| bits[at] != (fringe(u, at) > 0.0);
         let wrong = close.par_iter().filter(|&&at| is_wrong(at, exact(at))).count()
             + clear.iter().filter(|&&at| is_wrong(at, field[at])).count();

@@ -5,7 +5,7 @@ python tests/manual.py HOLO_GEN [PAGE...]
 Each page runs from top to bottom in a folder of its own, which has `data` and a stand-in for each
 of the reader's own files, such as scan.ply. To be quick, the commands are changed in these ways:
 
-- The panel is 320x180, and any --size or --region is a sixth as wide and as high.
+- The panel is 320x180, and any --size, --region or --tile is a sixth as wide and as high.
 - Pictures are optimised for 2 iterations, and a turntable has 3 frames.
 - `cargo run` takes what is built already, and raw frames go to a file and not to ffmpeg.
 - The monitor is Xvfb's, and the last frame does not stay on it.
@@ -87,6 +87,11 @@ def quicker(line: str) -> str | None:
     rest = re.sub(
         r"(--size|--region) (\d+)x(\d+)",
         lambda size: f"{size[1]} {int(size[2]) // SHRINK}x{int(size[3]) // SHRINK}",
+        rest,
+    )
+    rest = re.sub(
+        r"(?<=--tile )\S+",
+        lambda tile: ",".join(str(int(it) // SHRINK) for it in tile[0].split(",")),
         rest,
     )
     rest = re.sub(r"--frames \d+", "--frames 3", re.sub(r"\|\s*ffmpeg .*", "> frames.raw", rest))

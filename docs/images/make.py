@@ -78,8 +78,23 @@ def film(folder: Path) -> None:
     frames[0].save(HERE / "turn.webp", append_images=frames[1:], save_all=True, duration=160)
 
 
+def plate(folder: Path) -> None:
+    """Only the tiles that the pupil needs are computed."""
+    job = "mesh data/shapes.obj --size 65536x65536 --pitch 1um --z -150mm --region 50000x50000"
+    mask, tiles = "--encoding threshold --reference-point 0,55mm,-400mm", []
+    for x in (-10, 0, 10):
+        holo_gen(f"{job} {mask} --tile {31268 + 1000 * x},31268,3000,3000 -o plate.tif", folder)
+        holo_gen("reconstruct plate.tif --bin 6 -o seen.png", folder)
+        seen = Image.open(folder / "seen.png")
+        tiles.append(seen.crop((45, 95, 45 + 372, 95 + 256)))
+    row(tiles, ["10 mm to the left", "The middle", "10 mm to the right"]).convert("L").save(
+        HERE / "plate.png", optimize=True
+    )
+
+
 def main(folder: Path) -> None:
     film(folder)
+    plate(folder)
     holo_gen(f"points data/knot.ply {COLOUR} -o knot.png", folder)
     holo_gen("reconstruct knot.png --bin 3 -o seen.png", folder)
     seen = middle(Image.open(folder / "seen.png"), SIDE)

@@ -80,6 +80,7 @@ class Encoder(TypedDict, total=False):
     # flags of points: Encoder -slm
     encoding: str | None
     reference_angle: Quantities | None
+    reference_point: Quantities | None
     sideband: str | None
     anti_alias: float | None
     threshold: float | None

@@ -98,7 +98,7 @@ fn false_sizes_and_wrong_contents_are_refused() {
     let nested = "(".repeat(99) + &")".repeat(99);
     for (file, expected) in [
         (npy("<c16", "False", "(64, 16384, 16384)", &[0; 8]), "holds 8: it is cut short"),
-        (npy("<c8", "False", "(4294967296, 4294967296)", &[]), "16384 pixels a side"),
+        (npy("<c8", "False", "(4294967296, 4294967296)", &[]), "262144"),
         (npy("<c8", "False", "(1080, 1920, 3)", &[]), "channels first"),
         (npy("<c8", "False", "(0, 4)", &[]), "the shape"),
         (npy("<c8", "False", &nested, &[]), "not a plain array"),

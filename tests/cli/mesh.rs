@@ -68,7 +68,9 @@ fn what_cannot_be_seen_or_read_is_told() {
         assert!(report["warnings"][0].as_str().unwrap().contains(warning), "{report}");
     }
     bench.fails(&format!("mesh a.obj {PANEL} --scale 1 --z 9"), 2, "--scale: seen from the panel");
-    bench.fails("mesh a.obj --size 16384x16384 -o h.npy", 2, "--size: seen from the panel");
+    let largest = "mesh a.obj --size 16384x16384 --tile 0,0,8,8 --device cpu -o h.npy";
+    bench.fails(&format!("{largest} --phase zero"), 2, "--size: seen from the panel");
+    assert!((1e6..4e6).contains(&bench.json(largest)["samples"].as_f64().unwrap()));
     bench.fails("mesh scene.xyz", 1, "must end in .gltf, .glb, .obj, .ply or .stl");
     bench.write("line.obj", "v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3");
     bench.fails(&format!("mesh line.obj {PANEL}"), 1, "line.obj: its triangles have no area");

@@ -111,6 +111,19 @@ fn stored_images_open_whole() {
 }
 
 #[test]
+fn stored_plates_open_whole() {
+    let bench = bench();
+    let job =
+        "points scene.csv --scale 1mm --z -2m --size 16400x2 --pitch 1um --encoding threshold";
+    bench.run(&format!("{job} --method sum --device cpu -o new.tif"));
+    for name in ["plate.tif", "plate.bmp", "plate.gds"] {
+        assert_eq!(bench.json(&format!("info {name}"))["job"]["scene"], "scene.csv");
+        let names = [name, "new.tif"].map(|it| format!("{it} --pupil 0.4mm --pupil-shift 8mm,0"));
+        assert!(distance(&bench, [&names[0], &names[1]]) < 0.05, "{name}");
+    }
+}
+
+#[test]
 fn the_stored_config_makes_the_same_field() {
     let bench = bench();
     bench.run("points --config job.toml --method sum -o new.npy");

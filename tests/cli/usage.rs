@@ -63,7 +63,7 @@ fn wrong_usage_exits_with_2_and_names_the_fix() {
         ("--rotate 30deg", "three angles"),
         ("--scale 0", "--scale"),
         ("--size 1920", "like 1920x1080"),
-        ("--size 99999x10", "16384"),
+        ("--size 999999x10", "262144"),
         ("--tolerance 1e-7", "--tolerance: 1e-7 is not between"),
         ("--seed -1", "whole number"),
         ("--model frenel", "did you mean `fresnel`?"),

@@ -375,7 +375,7 @@ fn a_mesh_of_too_many_pixels_is_refused_before_any_memory_is_taken() {
     let optics = Optics::new(Grid::new([16384; 2], [PITCH; 2]).unwrap(), &[GREEN; 64]).unwrap();
     for (side, blamed) in [(13e3, "size: "), (20e3, "scale: ")] {
         let mesh = soup(&plate([-side / 2.0; 2], [side; 2], 100.0 * MM), &[]);
-        refused(mesh::hologram(&mesh, &optics, &unlit()), blamed);
+        refused(mesh::hologram(&mesh, &optics, &unlit().phase(Phase::Zero)), blamed);
     }
 }
 

@@ -3,6 +3,8 @@
 //! Three things are not local. The added phase counts from the whole grid's axis. Filters need a margin. And the
 //! wave's [`Scale`] is that of the whole, which the caller finds first.
 
+use std::ops::Range;
+
 use num_complex::Complex32;
 use rayon::prelude::*;
 
@@ -11,6 +13,7 @@ use super::prefilter::{MARGIN, Narrowing, Prefilter};
 use super::{Encoding, Filter, Level, Options};
 use crate::backend::phase::{half_turns, polar};
 use crate::backend::quantize::{Frame, Limiter, Quantizer, Rule, gain};
+use crate::backend::tile_sums::TileSums;
 use crate::backend::{Backend, Buffer, host_zeros};
 use crate::values::host::made;
 use crate::values::{Window, require};
@@ -68,6 +71,8 @@ pub(crate) struct Windows {
     prefilter: Option<Prefilter>,
     limiter: Option<Limiter>,
     photometer: Photometer,
+    /// Finds the share of a frame's light that is in its core.
+    meter: TileSums,
     frame: Option<Frame>,
 }
 
@@ -185,6 +190,7 @@ impl Windows {
             prefilter: Prefilter::new(backend, &optics, &own)?,
             limiter: None,
             photometer: Photometer::of_rows(backend, &optics, &own, rows)?,
+            meter: TileSums::with_tiles(backend, &optics, size.map(|side| (side / 16).min(64)))?,
             frame: None,
             whole,
             optics,
@@ -269,13 +275,35 @@ impl Windows {
         })?;
         let encoded = Encoded { field, caught: &[1.0], wave, intensities: &intensities };
         self.photometer.measure(&encoded)?;
-        Ok((rows, self.photometer.lights(&encoded, 0).map(|light| light * share(core, frame))))
+        let ([scene, shown], mut shares) =
+            (self.photometer.lights(&encoded, 0), [share(core, frame); 2]);
+        if core.size != frame.size {
+            shares[0] = light_share(&mut self.meter, field, core)?;
+            if options.encoding.has_amplitude() {
+                shares[1] = light_share(&mut self.meter, wave, core)?;
+            }
+        }
+        Ok((rows, [scene * shares[0], shown * shares[1]]))
     }
 }
 
 /// The share of a frame's pixels that its core has.
 fn share(core: Window, frame: Window) -> f64 {
     (0..2).map(|i| core.size[i] as f64 / frame.size[i] as f64).product()
+}
+
+/// The same for the light of its values.
+fn light_share(meter: &mut TileSums, values: &Buffer<Complex32>, core: Window) -> Result<f64> {
+    meter.measure(values)?;
+    let inside = |tile: usize| {
+        let along = |(i, own): (usize, Range<usize>)| {
+            own.end.min(core.end()[i]).saturating_sub(own.start.max(core.first[i])) as f64
+                / own.len() as f64
+        };
+        meter.extent(tile).into_iter().enumerate().map(along).product()
+    };
+    let weights = Vec::from_iter((0..meter.tiles(0).len()).map(inside));
+    Ok(meter.weighted(0, &weights) / meter.total(0)[1].max(f64::MIN_POSITIVE))
 }
 
 fn filtered<'a>(

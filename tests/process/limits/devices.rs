@@ -89,7 +89,8 @@ fn the_host_samples_a_mesh_whose_depth_buffer_does_not_fit() {
 
 #[test]
 fn a_job_too_large_for_the_device_is_refused_with_the_figures() {
-    let flags = "--size 16384x16384 --method sum";
+    // Left to itself, it would take tiles.
+    let flags = "--size 16384x16384 --method sum --memory 1TiB";
     let Some(outcome) = points(("POCL_MEMORY_LIMIT", "1"), flags) else { return };
     let message = outcome.unwrap_err();
     assert!(message.contains("needs 2147483648 bytes"), "{message}");

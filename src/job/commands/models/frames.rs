@@ -118,7 +118,8 @@ impl<M: Models> Film<M> {
 
     fn tiled(&self) -> Result<Tiled<'_>> {
         require(self.search.is_none(), "optimize", || {
-            "a search needs the whole hologram at once, and cannot be made in tiles".into()
+            "a search needs the whole hologram at once, and cannot be made in tiles; give `none`"
+                .into()
         })?;
         Tiled::new(&self.delivery, &self.bench)
     }

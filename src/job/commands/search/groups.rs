@@ -1,7 +1,7 @@
 //! The settings of a search.
 
 use crate::encode::{self, Encoding};
-use crate::job::bench::Encoder;
+use crate::job::bench::{Encoder, Panel};
 use crate::job::journal::Journal;
 use crate::job::resolve::Merged;
 use crate::job::settings::{Extent, File, Number, Seconds, Value, choices, settings};
@@ -133,7 +133,9 @@ pub fn is_searched(merged: &Merged) -> Result<bool> {
         Some(Method::Gs | Method::Lbfgs) => true,
         Some(Method::None) => false,
         _ => {
-            is_for_pupils(merged) || merged.read::<Encoder>()?.encoding == Encoding::BinaryAmplitude
+            let is_binary = merged.read::<Encoder>()?.encoding == Encoding::BinaryAmplitude;
+            is_for_pupils(merged)
+                || (is_binary && !merged.read::<Panel>()?.plate()?.grid().is_plate())
         }
     })
 }
