@@ -86,6 +86,8 @@ fn an_eye_sees_each_point_where_its_ray_crosses_the_focus() {
         let shares = [[3.0, -2.0], [eye + (-4.0 - eye) / 1.2, 5.0 / 1.2]].map(share);
         assert!(shares.iter().all(|&it| it > 0.15), "{shares:?} from {eye}");
     }
+    bench.run("reconstruct a.tif --z -120mm..-100mm --planes 2 -o stack.png");
+    assert_eq!(levels(&bench, "stack_000.png").dim(), levels(&bench, "stack_001.png").dim());
 }
 
 #[test]

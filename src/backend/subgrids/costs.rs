@@ -24,7 +24,7 @@ pub(crate) struct Costs {
 impl Costs {
     pub(crate) fn of(backend: &Backend) -> Self {
         match backend {
-            // As measured on two cores.
+            // Estimates for two cores.
             Backend::Cpu => Self {
                 ray: 2.5e-7,
                 subgrid: [0.0, 2e-6],
@@ -34,7 +34,7 @@ impl Costs {
                 subgrid_bytes: 0,
                 scratch_bytes: 0,
             },
-            // As measured on an H100. Short runs keep a far slower GPU clear of a display's watchdog.
+            // Estimates for an H100. Short runs keep a far slower GPU clear of a display's watchdog.
             Backend::OpenCl(_) => Self {
                 ray: 8e-10,
                 subgrid: [2e-9, 1e-8],

@@ -79,8 +79,9 @@ impl Eye {
         Ok(light)
     }
 
-    /// The intensity of the `light` on its window, focused on `z`, across the plate's own extent.
-    pub(crate) fn look(&self, light: &Field, z: f64) -> Result<Intensity> {
+    /// The intensity of the `light` on its window, focused on `z`, across the plate's own extent. Its pixels
+    /// suit the `furthest` of the planes that are looked at.
+    pub(crate) fn look(&self, light: &Field, z: f64, furthest: f64) -> Result<Intensity> {
         let (optics, pitch) = (light.optics(), self.plate.pitch());
         // Nearer than this, the lens itself would alias.
         let nearest = 2.0 * self.diameter * pitch[0].max(pitch[1]) / optics.shortest_wavelength();
@@ -93,7 +94,7 @@ impl Eye {
         }
         let period = pitch.map(|pitch| smooth_length((1.1 * self.diameter / pitch) as usize + 4));
         let extent = [0, 1].map(|i| self.plate.size()[i] as f64 * pitch[i]);
-        let resolved = optics.longest_wavelength() * z.abs() / (1.1 * self.diameter);
+        let resolved = optics.longest_wavelength() * furthest / (1.1 * self.diameter);
         let step = resolved.max(extent[0].max(extent[1]) / PICTURE);
         let grid = Grid::new(extent.map(|it| (it / step).ceil() as usize), [step; 2])?;
         let seen = Optics::new(grid, optics.wavelengths())?;

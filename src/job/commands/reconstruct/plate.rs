@@ -86,10 +86,11 @@ impl Glimpse {
         Ok(Self { eye, lights })
     }
 
-    /// The mean intensity, focused on `z`.
-    pub(super) fn look(&self, z: f64) -> Result<Intensity> {
-        let mut mean = Mean::new();
-        self.lights.iter().try_for_each(|light| mean.add(self.eye.look(light, z)?))?;
+    /// The mean intensity, focused on one of some `planes`, whose pictures all have one grid.
+    pub(super) fn look(&self, planes: &[f64], index: usize) -> Result<Intensity> {
+        let (mut mean, z) = (Mean::new(), planes[index]);
+        let furthest = planes.iter().fold(0.0, |most, z| z.abs().max(most));
+        self.lights.iter().try_for_each(|light| mean.add(self.eye.look(light, z, furthest)?))?;
         Ok(mean.finish().expect("there is at least one subframe"))
     }
 }

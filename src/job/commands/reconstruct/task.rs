@@ -174,7 +174,7 @@ fn look_at_plate(
     journal.started(&[Backend::HOST]);
     for look in 0..looks {
         journal.enter(Stage::Compute)?;
-        let seen = glimpse.look(planes[look % planes.len()])?;
+        let seen = glimpse.look(planes, look % planes.len())?;
         if look == 0 {
             viewing.tell(seen.optics().grid(), "pupil", journal);
         }
