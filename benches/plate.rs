@@ -3,7 +3,7 @@
 //! `cargo bench --bench plate -- [DEVICE] [MESH] [WORD…]`
 //!
 //! The error is that of the written bits. Where the true fringe is within ±T of the threshold, an error of
-//! rms σ turns a share σ/(2T√π) of them, so counting the wrong ones there measures it. The true fringe of points is
+//! rms σ turns a share σ/(2T√π) of them, so counting the wrong ones there, and one more, measures it. The true fringe of points is
 //! the formula in f64. That of a mesh is the CPU's, at a hundredth of the tolerance. The large plates are left out
 //! on the CPU. `HOLO_GEN` names another copy of the program.
 
@@ -50,7 +50,13 @@ struct Plate<'a> {
 
 fn main() -> Result<()> {
     let (bench, folder) = (harness::Bench::from_args(), tempfile::tempdir()?);
-    let (is_cpu, folder, device) = (bench.start()?, folder.path(), bench.device.to_string());
+    let (folder, device) = (folder.path(), bench.device.to_string());
+    // This compiles any kernels. Only the commands open the device, which may take one process at a time.
+    let (told, _) =
+        end(Plate::of_points(folder, 64, 1)?.start(&format!("--device {device}"), None)?)?;
+    let is_cpu = told["device"] == "cpu";
+    println!("device: {}", told["device"].as_str().unwrap_or_default());
+
     let name = "200 points, 20000², in 1 GiB";
     if bench.wants(name) {
         Plate::of_points(folder, 20_000, 200)?.time(name, &device, "--memory 1GiB")?;
@@ -184,7 +190,7 @@ impl<'a> Plate<'a> {
         let is_wrong = |at, u| bits[at] != (fringe(u, at) > 0.0);
         let wrong = close.par_iter().filter(|&&at| is_wrong(at, exact(at))).count()
             + clear.iter().filter(|&&at| is_wrong(at, field[at])).count();
-        Ok(4.0 * TOLERANCE * PI.sqrt() * wrong as f64 / close.len() as f64)
+        Ok(4.0 * TOLERANCE * PI.sqrt() * (wrong + 1) as f64 / close.len() as f64)
     }
 
     fn bits(&self, [left, top]: [usize; 2]) -> Result<Array2<bool>> {

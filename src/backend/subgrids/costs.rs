@@ -14,6 +14,8 @@ pub(crate) struct Costs {
     pub sample: [f64; 2],
     /// A run of sub-bands, and the longest that one should take.
     pub run: [f64; 2],
+    /// What summing any points directly adds to a window: its share of building those kernels and tables.
+    pub detour: f64,
     /// The sub-bands in a run that keep the back end busy.
     pub fewest: usize,
     /// What a subgrid takes until its plane is made, and a value of the transforms' scratch memory.
@@ -30,6 +32,7 @@ impl Costs {
                 subgrid: [0.0, 2e-6],
                 sample: [6e-9, 8e-9],
                 run: [2e-4, 0.25],
+                detour: 0.0,
                 fewest: rayon::current_num_threads(),
                 subgrid_bytes: 0,
                 scratch_bytes: 0,
@@ -40,6 +43,7 @@ impl Costs {
                 subgrid: [2e-9, 1e-8],
                 sample: [1e-10, 1e-10],
                 run: [1e-4, 0.01],
+                detour: 0.1,
                 fewest: 1,
                 subgrid_bytes: 9 * SIDE * SIDE,
                 scratch_bytes: 64,

@@ -33,11 +33,13 @@ pub(super) struct Tiff<R: Read + Seek> {
 
 impl<R: Read + Seek> Tiff<R> {
     pub(super) fn open(file: R, length: u64) -> Result<Self, String> {
-        let [stored, decoded] =
-            [length, most_bytes(length)].map(|it| it.try_into().unwrap_or(usize::MAX));
+        // A plate is never decoded whole, and a bit of it counts as a byte.
+        let [stored, decoded, image] =
+            [length, most_bytes(length), most_bytes(length).max(8 * length)]
+                .map(|it| it.try_into().unwrap_or(usize::MAX));
         let limits = Limits::default()
             .with_ifd_value_size(stored)
-            .with_max_image_bytes(decoded)
+            .with_max_image_bytes(image)
             .with_decoding_buffer_size(decoded)
             .with_intermediate_buffer_size(decoded.max(1 << 27));
         Ok(Self { decoder: Decoder::new(file).map_err(refusal)?.with_limits(limits), length })

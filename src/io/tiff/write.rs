@@ -113,4 +113,42 @@ mod tests {
             assert!(found.into_iter().eq((0..width * height).map(|n| level(n / width, n % width))));
         }
     }
+
+    /// A file that leaves holes for zeros.
+    struct Sparse<'a>(&'a std::fs::File);
+
+    impl Write for Sparse<'_> {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            match bytes.len() > 1000 && bytes == vec![0; bytes.len()] {
+                true => self.0.seek_relative(bytes.len() as i64).map(|()| bytes.len()),
+                false => self.0.write(bytes),
+            }
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    impl Seek for Sparse<'_> {
+        fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+            self.0.seek(to)
+        }
+    }
+
+    #[test]
+    fn the_last_pixels_of_the_largest_plate_are_found() {
+        let (file, side) = (tempfile::tempfile().unwrap(), crate::Grid::MAX_PLATE);
+        let read = &mut |[_, row]: [usize; 2], to: &mut [u8]| {
+            to[side / 8 - 1] = if row + 1 == side { 0b101 } else { 0 };
+            Ok(())
+        };
+        write(Sparse(&file), &mut Rows { size: [side; 2], channels: 1, depth: 1, read }, [1e-6; 2])
+            .unwrap();
+        let length = file.metadata().unwrap().len();
+        (&file).rewind().unwrap();
+        let corner = crate::values::Window { first: [side - 4, side - 2], size: [4, 2] };
+        let found = super::super::Tiff::open(file, length).unwrap().read_window(corner).unwrap();
+        assert_eq!(found.as_slice().unwrap(), [0, 0, 0, 0, 0, 255, 0, 255]);
+    }
 }

@@ -36,6 +36,9 @@ struct Made<'a> {
     encoder: Option<&'a mut Windows>,
 }
 
+/// Takes some figures of a frame's field, on its core.
+type Measure<'a> = dyn Fn(&mut Windows, &Buffer<Complex32>, Window) -> Result<Moments> + Sync + 'a;
+
 impl Making<'_> {
     fn encoder(&self) -> Option<&encode::Options> {
         self.tiled.levels.as_ref().map(|(encoder, _)| encoder)
@@ -140,10 +143,7 @@ impl Making<'_> {
         journal.note("this encoding needs the peak of the whole panel, which is measured first");
         let cut = self.cut(Window::whole(optics.grid().size()), crew, 1)?;
         let all = (&cut, &Vec::from_iter(0..cut.units())[..]);
-        let mut measure = |take: &(
-                                dyn Fn(&mut Windows, &Buffer<Complex32>, Window) -> Result<Moments>
-                                    + Sync
-                            )| {
+        let mut measure = |take: &Measure| {
             let found = Mutex::new(vec![[0.0; 3]; cut.units()]);
             self.for_each(all, "measured", crew, journal, |made| {
                 let own = take(

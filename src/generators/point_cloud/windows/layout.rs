@@ -254,7 +254,7 @@ impl<'a> Planner<'a> {
         let (pixels, costs) = (self.summed_pixels() as f64, self.sum_costs);
         let mut seconds = slab.points.len() as f64 * costs.of_wave(pixels);
         if self.sources.options.method != Method::Sum {
-            seconds = FILTERING * (seconds + costs.of_layer(pixels));
+            seconds = FILTERING * (seconds + costs.of_layer(pixels)) + self.costs.detour;
         }
         Layout { summed: vec![slab], ..Layout::new(period, seconds) }
     }
