@@ -69,26 +69,32 @@ fn tiles_are_the_whole_field_and_a_window_is_its_part() {
     let part = whole.slice(s![.., 33..233, 701..]).to_owned();
     assert!(error(&bench.field("window.npy"), &part) < 1e-3);
     assert_eq!(bench.files(), ["cloud.xyz", "scene.xyz", "tiled.npz", "whole.npz", "window.npy"]);
+
+    // Its reference wave counts from its own axis, so its record must not name another.
+    bench.run(&format!("{JOB} --tile 701,33,20,20 -o window.npz"));
+    let encoded = bench.json("encode window.npz --device cpu -o window.png");
+    assert!(encoded["job"]["tile"].is_null() && encoded["job"]["scene"] == "cloud.xyz");
 }
 
 #[test]
 fn the_levels_of_tiles_have_no_seams() {
     let bench = bench();
+    // Those with a filter need room for its margins.
     let cases = [
-        "--flip xy --lens 300mm --zernike noll:5=2rad",
-        "--encoding bipolar --reference-point 0,3mm,-40mm",
-        "--encoding threshold --threshold 0.1 --reference-angle 3deg",
-        "--encoding off-axis-ssb",
-        "--encoding lee",
+        (24, "--flip xy --lens 300mm --zernike noll:5=2rad"),
+        (24, "--encoding bipolar --reference-point 0,3mm,-40mm"),
+        (24, "--encoding threshold --threshold 0.1 --reference-angle 3deg"),
+        (56, "--encoding off-axis-ssb"),
+        (56, "--encoding lee"),
     ];
-    for flags in cases {
+    for (memory, flags) in cases {
         let job = format!("{JOB} {flags}");
         let whole = bench.json(&format!("{job} -o whole.png"));
-        let tiled = bench.json(&format!("{job} --memory 56MiB -o tiled.png"));
+        let tiled = bench.json(&format!("{job} --memory {memory}MiB -o tiled.png"));
         assert!(tiled["tiles"].as_u64().unwrap() > 1, "{flags}");
         let share = differing(&bench, ["tiled.png", "whole.png"]);
         let gain = tiled["gain"].as_f64().unwrap() / whole["gain"].as_f64().unwrap();
-        assert!(share < 1e-3 && (gain - 1.0).abs() < 0.03, "{share} and {gain} with {flags}");
+        assert!(share < 1e-3 && (gain - 1.0).abs() < 0.01, "{share} and {gain} with {flags}");
     }
 }
 

@@ -44,6 +44,6 @@ use crate::{Field, Optics, Result, generators};
 /// The hologram of one mesh, whose positions are in metres. For many, or to keep the field on the
 /// device, use a [`Plan`].
 pub fn hologram(mesh: &Mesh, optics: &Optics, options: &Options) -> Result<Field> {
-    check_span(mesh, optics)?;
+    check_span(mesh, optics, options.phase == crate::Phase::Zero)?;
     generators::once(Plan::new(optics, options)?, mesh)
 }

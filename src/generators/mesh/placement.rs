@@ -19,7 +19,7 @@ impl Mesh {
     ) -> Result<Placed> {
         let placed = placement.apply(&mut self.outline()?, body, optics)?;
         self.follow(&placed, optics)?;
-        check_span(self, optics)?;
+        check_span(self, optics, false)?;
         Ok(placed)
     }
 
@@ -35,9 +35,9 @@ impl Mesh {
 
 /// Refuses a placed mesh that has too many pixels to sample, as a run would, but before a plan and a
 /// field have taken their memory.
-pub(crate) fn check_span(mesh: &Mesh, optics: &Optics) -> Result<()> {
+pub(crate) fn check_span(mesh: &Mesh, optics: &Optics, is_smooth: bool) -> Result<()> {
     crate::values::host::fork::check()?;
-    lattice::Lattice::new(sampler::bounds(mesh, mesh.vertices().positions())?, optics, false)
+    lattice::Lattice::new(sampler::bounds(mesh, mesh.vertices().positions())?, optics, is_smooth)
         .map(drop)
 }
 

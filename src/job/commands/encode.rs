@@ -65,6 +65,10 @@ impl Task {
         if delivery.showing.has_levels || !bench::needs_encoder(&scene) {
             bench::forget_encoder(&mut scene);
         }
+        // A tile is encoded about its own middle, and so is no longer a part of the whole.
+        if scene.remove("tile").is_some() {
+            scene.retain(|name, _| name != "size" && name != "region");
+        }
         for (name, value) in &scene {
             if !["command", "holo-gen", "pitch", "wavelength"].contains(&name.as_str()) {
                 journal.record(name, value.clone());
