@@ -48,10 +48,11 @@ float subgrid_taper(uint index, float beta) {
     return exp(beta * (sqrt(1.0f - z * z) - 1.0f));
 }
 
-// Where the transform below leaves a subgrid's sample.
+// Where the transform below leaves a subgrid's sample: its five bits are reversed. Four come from a table,
+// since compilers turn the plain form into an instruction that Oclgrind lacks.
 uint subgrid_place(uint sample) {
     const uint n = sample ^ SUBGRID / 2;
-    return (n & 1) << 4 | (n & 2) << 2 | (n & 4) | (n & 8) >> 2 | n >> 4;
+    return (uint)(0xf7b3d591e6a2c480UL >> 4 * (n & 15) & 15) << 1 | n >> 4;
 }
 
 // The inverse DFT of every line, by decimation in frequency.
@@ -113,7 +114,7 @@ KERNEL_OF(GROUP) sum_subgrids(global const float8 *points, global const uint *ma
         if (id < count) {
             const uint slab = (done + id) / rows;
             const float2 from = low - (float)slab * moved / lengths.s78;
-            const int2 first = max(convert_int2_sat_rtn(from), 0);
+            const int2 first = max(convert_int2_sat_rtn(from), (int2)0);
             const int2 last = min(convert_int2_sat_rtn(from + reach), layout.s89 - 1);
             const int row = (done + id) % rows;
             uint2 run = 0;
