@@ -5,7 +5,7 @@
 //! at all, so any number of processes may share a folder, and may be killed at any moment.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::io::{BufReader, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crc32fast::Hasher;
@@ -230,7 +230,7 @@ pub(crate) struct Reader {
 impl Reader {
     /// With the last of its bytes, this fails if any of them has changed.
     pub(crate) fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
-        let mut read = |bytes: &mut [u8]| -> io::Result<()> { self.file.read_exact(bytes) };
+        let mut read = |bytes: &mut [u8]| self.file.read_exact(bytes);
         let mut stored = [0; 4];
         self.left -= bytes.len() as u64;
         let done =

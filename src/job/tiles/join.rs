@@ -4,7 +4,7 @@ use std::io;
 
 use super::cut::Cut;
 use super::plan::{FIELD_BITS, Tiled};
-use crate::encode::{Diffusion, Pixels, pack};
+use crate::encode::{Diffusion, Pixels, needed, pack, take_gain};
 use crate::io::parts::{Parts, Reader};
 use crate::io::trail::stored;
 use crate::io::{Batch, Record, Rows};
@@ -140,11 +140,8 @@ impl Tiled<'_> {
         }
         let mut of_image = records.of_image.clone();
         if let Some((encoder, _)) = &self.levels {
-            let mut powers = Vec::from_iter(
-                lights.iter().map(|&[scene, shown]| if shown > 0.0 { scene / shown } else { 0.0 }),
-            );
-            let gain = powers.iter().copied().fold(0.0, f64::max);
-            powers.iter_mut().filter(|power| **power > 0.0).for_each(|power| *power /= gain);
+            let mut powers = Vec::from_iter(lights.into_iter().map(needed));
+            let gain = take_gain(&mut powers);
             tell_of_lasers(optics, &powers, gain, journal);
             of_image.encoding = encoder.encoding.record().as_str().map(Into::into);
             (of_image.powers, of_image.gain) = (Some(powers), Some(gain));

@@ -121,12 +121,10 @@ impl Photometer {
         } else {
             self.measure(frame)?;
             for (channel, power) in powers.iter_mut().enumerate() {
-                let [scene, shown] = self.lights(frame, channel);
-                *power = if shown > 0.0 { scene / shown } else { 0.0 };
+                *power = needed(self.lights(frame, channel));
             }
         }
-        *gain = powers.iter().copied().fold(0.0, f64::max);
-        powers.iter_mut().filter(|power| **power > 0.0).for_each(|power| *power /= *gain);
+        *gain = take_gain(powers);
         Ok(())
     }
 
@@ -221,6 +219,18 @@ impl Photometer {
         (self.encoding == Encoding::Phase && has_one_phase)
             || levels.iter().all(|&level| level.into() == levels[0].into())
     }
+}
+
+/// A laser's intensity, from the scene's light and what one of intensity 1 shows of it.
+pub(crate) fn needed([scene, shown]: [f64; 2]) -> f64 {
+    if shown > 0.0 { scene / shown } else { 0.0 }
+}
+
+/// Divides the lasers' intensities by the largest, and returns that.
+pub(crate) fn take_gain(powers: &mut [f64]) -> f64 {
+    let gain = powers.iter().copied().fold(0.0, f64::max);
+    powers.iter_mut().filter(|power| **power > 0.0).for_each(|power| *power /= gain);
+    gain
 }
 
 /// Whether a filter stops much of the light in any channel. Each has what passes, and all.

@@ -36,7 +36,7 @@ pub(crate) use filter::Filter;
 pub(crate) use fringes::pack;
 pub use fringes::{BLANK, Fringes, Level};
 #[cfg(feature = "files")]
-pub(crate) use lasers::is_diffuse;
+pub(crate) use lasers::{is_diffuse, needed, take_gain};
 pub use options::{Encoding, Options, Sideband};
 pub use plan::Plan;
 #[cfg(feature = "files")]

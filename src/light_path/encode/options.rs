@@ -60,6 +60,12 @@ impl Encoding {
         matches!(self, Self::Lee | Self::Threshold | Self::ErrorDiffusion | Self::BinaryAmplitude)
     }
 
+    /// Whether a wave's peaks are clipped first. Binary fringes have noise by their range, which speckle's rare
+    /// peaks would set.
+    pub(super) fn limits(self, is_speckle: bool) -> bool {
+        is_speckle && matches!(self, Self::Lee | Self::ErrorDiffusion)
+    }
+
     /// Whether the field's amplitude reaches the light.
     pub(crate) fn has_amplitude(self) -> bool {
         !matches!(self, Self::Phase | Self::Threshold | Self::BinaryAmplitude)

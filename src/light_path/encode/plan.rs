@@ -144,8 +144,7 @@ impl<T: Level> Plan<T> {
         if let Some(prefilter) = &mut self.prefilter {
             values = prefilter.apply(values)?;
         }
-        // Binary fringes have noise by their range, which speckle's rare peaks would set.
-        if is_speckle && matches!(encoding, Encoding::Lee | Encoding::ErrorDiffusion) {
+        if encoding.limits(is_speckle) {
             values = made(&mut self.limiter, || Limiter::new(&self.backend, optics))?
                 .apply(values, None)?;
         }

@@ -128,7 +128,8 @@ impl Options {
         is_narrowed: bool,
         [most, squares, cubes]: Moments,
     ) -> Scale {
-        let peak = if self.limits(is_narrowed) && most > 0.0 { cubes / squares } else { most };
+        let peak =
+            if self.encoding.limits(is_narrowed) && most > 0.0 { cubes / squares } else { most };
         Scale { is_narrowed, peak: Some(peak as f32) }
     }
 
@@ -152,15 +153,12 @@ impl Options {
             };
             let Brightness { mean, most, .. } =
                 brightness(channel, if is_narrowed { passed } else { [0, 1].map(side) });
-            most.min(mean * if self.limits(is_narrowed) { LIMITED_PEAK } else { SPECKLE_PEAK })
-                as f32
+            most.min(
+                mean * if self.encoding.limits(is_narrowed) { LIMITED_PEAK } else { SPECKLE_PEAK },
+            ) as f32
         };
         let scale = |channel| Scale { is_narrowed, peak: self.needs_peak().then(|| peak(channel)) };
         (0..whole.channels()).map(scale).collect()
-    }
-
-    fn limits(&self, is_narrowed: bool) -> bool {
-        is_narrowed && matches!(self.encoding, Encoding::Lee | Encoding::ErrorDiffusion)
     }
 }
 
@@ -232,7 +230,7 @@ impl Windows {
     ) -> Result<(Vec<u8>, [f64; 2])> {
         let Self { backend, whole, optics, options, narrowing, prefilter, limiter, .. } = self;
         let mut wave = filtered((narrowing, prefilter), field, scale.is_narrowed)?;
-        if options.limits(scale.is_narrowed) {
+        if options.encoding.limits(scale.is_narrowed) {
             wave = made(limiter, || Limiter::new(backend, optics))?.apply(wave, scale.peak)?;
         }
         let rule = options.clone().within(whole.grid(), frame.first).rule(optics)?;
